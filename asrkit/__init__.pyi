@@ -1,0 +1,1 @@
+from .errors import AsrkitError as AsrkitError

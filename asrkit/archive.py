@@ -1,0 +1,119 @@
+"""Stored files: an uncompressed zip of one JSON tree and its NumPy arrays. Nothing in one is ever run.
+
+A tree holds JSON values, tuples, arrays, stages, chains and dataclasses marked :func:`storable`. A dataclass's field
+names are therefore part of the format, and its ``__post_init__`` is the place to refuse inconsistent values.
+"""
+
+import dataclasses
+import json
+import zipfile
+from typing import Any, TypeVar
+
+import numpy as np
+
+from asrkit.chain import Chain, Stage, stage_class
+from asrkit.errors import AsrkitError
+from asrkit.files import PathLike, new_file
+
+VERSION = 1
+_TREE = "contents.json"
+
+C = TypeVar("C", bound=type)
+_classes: dict[str, type] = {}
+
+
+class DamagedError(AsrkitError):
+    """A stored file is not what was written."""
+
+
+def storable(cls: C) -> C:
+    """Let a dataclass be part of a stored tree."""
+    _classes[cls.__name__] = cls
+    return cls
+
+
+def expect(condition: object, what: str) -> None:
+    """For a storable class's ``__post_init__``: kernels do not check indices, so whatever is loaded must hold together."""
+    if not condition:
+        raise ValueError(f"inconsistent {what}")
+
+
+def indexes(values: np.ndarray, size: int, lowest: int = 0) -> bool:
+    """Whether ``values`` are 32-bit integers from ``lowest`` to ``size - 1``."""
+    return values.dtype == np.int32 and bool(values.size == 0 or lowest <= values.min() <= values.max() < size)
+
+
+def save(path: PathLike, kind: str, tree: Any) -> None:
+    """Write ``tree`` whole or not at all. ``kind`` says what it is, such as "model"."""
+    arrays: list[np.ndarray] = []
+    contents = {"asrkit": kind, "version": VERSION, "tree": encode(tree, arrays)}
+    with new_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_TREE), json.dumps(contents, ensure_ascii=False))
+        for index, array in enumerate(arrays):
+            with archive.open(zipfile.ZipInfo(f"{index}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def load(path: PathLike, kind: str) -> Any:
+    """Read what :func:`save` wrote."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            expect(all(member.compress_type == zipfile.ZIP_STORED for member in archive.infolist()), "compression")
+            contents = json.loads(archive.read(_TREE))
+            expect(contents["asrkit"] == kind, "kind of file")
+            if contents["version"] > VERSION:
+                raise AsrkitError(f"it has format {contents['version']}, from a newer asrkit. Upgrade asrkit")
+            return _decode(contents["tree"], archive)
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise AsrkitError(f"cannot read the {kind} {path}: {error.strerror}") from None
+    except AsrkitError as error:
+        raise AsrkitError(f"cannot load the {kind} {path}: {error}") from None
+    except Exception as error:
+        reason = str(error)[:200] or type(error).__name__
+        raise DamagedError(
+            f"{path} is damaged or not an asrkit {kind} ({reason}). Restore it or make it again"
+        ) from None
+
+
+def encode(value: Any, arrays: list[np.ndarray]) -> Any:
+    """``value`` as JSON data. Its arrays are appended to ``arrays`` and named by position."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, list):
+        return [encode(item, arrays) for item in value]
+    if isinstance(value, np.ndarray):
+        arrays.append(np.asarray(value, order="C"))
+        return {"array": len(arrays) - 1}
+    if isinstance(value, tuple | Chain):
+        return {"chain" if isinstance(value, Chain) else "tuple": encode(list(value), arrays)}
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+        return {"dict": {key: encode(item, arrays) for key, item in value.items()}}
+    if isinstance(value, Stage) or _classes.get(type(value).__name__) is type(value):
+        fields = {f.name: encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value) if f.init}
+        name = {"stage": [value.family, value.name]} if isinstance(value, Stage) else {"class": type(value).__name__}
+        return {**name, "fields": fields}
+    raise AsrkitError(
+        f"a {type(value).__name__} cannot be stored. Use arrays, numbers, text, and lists or dicts of them"
+    )
+
+
+def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
+    if isinstance(node, list):
+        return [_decode(item, archive) if isinstance(item, list | dict) else item for item in node]
+    if not isinstance(node, dict):
+        return node
+    if "array" in node:
+        with archive.open(f"{node['array']}.npy") as member:
+            array = np.lib.format.read_array(member, allow_pickle=False)
+            expect(not member.read(1), "array size")  # Reading to the end also verifies the checksum.
+            return np.asarray(array, order="C")
+    if "tuple" in node:
+        return tuple(_decode(node["tuple"], archive))
+    if "chain" in node:
+        return Chain(tuple(_decode(node["chain"], archive)))
+    if "dict" in node:
+        return {key: _decode(item, archive) for key, item in node["dict"].items()}
+    cls = stage_class(*node["stage"]) if "stage" in node else _classes[node["class"]]
+    return cls(**{name: _decode(item, archive) for name, item in node["fields"].items()})

@@ -1,0 +1,42 @@
+"""Stages in users' own files."""
+
+import hashlib
+import inspect
+import sys
+import traceback
+import types
+from pathlib import Path
+
+from asrkit.chain.stage import Stage
+from asrkit.errors import AsrkitError
+from asrkit.files import PathLike, read_text
+
+
+def load_plugin(path: PathLike) -> None:
+    """Run a Python file, so that the stages it defines can be named in chains."""
+    source = read_text(path)
+    module = types.ModuleType("asrkit_plugin_" + hashlib.sha256(source.encode()).hexdigest()[:16])
+    module.__file__ = str(Path(path).resolve())
+    vars(module)["__source__"] = source
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(source, module.__file__, "exec"), vars(module))
+    except Exception as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == module.__file__
+        ]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise AsrkitError(f"{where}: the plugin failed to load: {type(error).__name__}: {error}") from error
+
+
+def plugin_source(stage: Stage) -> str | None:
+    """The text of each file that defines a user's stage or its bases; ``None`` where there is none, as at a prompt."""
+    sources = []
+    for cls in type(stage).__mro__:
+        if issubclass(cls, Stage) and not cls.built_in():
+            try:
+                module = sys.modules[cls.__module__]
+                sources.append(vars(module).get("__source__") or inspect.getsource(module))
+            except (KeyError, OSError, TypeError):
+                return None
+    return "\n".join(sources)

@@ -1,0 +1,22 @@
+"""The one way in which loops are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Sums may be reordered so that they vectorise, but infinities keep their meaning: -inf is log 0 throughout.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+
+
+def kernel(function: F) -> F:
+    """Compile on first call and keep the result on disk. The GIL is released and indices are not checked."""
+    return cast(F, numba.njit(cache=True, **_OPTIONS)(function))  # type: ignore[call-overload]
+
+
+def subroutine(function: F) -> F:
+    """Compile a function that only kernels call, which is quicker as it needs no Python entry point."""
+    options = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(F, numba.njit(**options)(function))  # type: ignore[call-overload]

@@ -1,0 +1,20 @@
+import os
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of real corpora, noises and format samples."""
+    folder = os.environ.get("ASRKIT_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("needs real corpora: set ASRKIT_TEST_DATA to their folder")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ASRKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
