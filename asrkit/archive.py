@@ -33,7 +33,7 @@ def storable(cls: C) -> C:
 
 
 def expect(condition: object, what: str) -> None:
-    """For a storable class's ``__post_init__``: kernels do not check indices, so whatever is loaded must hold together."""
+    """For a storable class's ``__post_init__``: kernels do not check indices, so what loads must be sound."""
     if not condition:
         raise ValueError(f"inconsistent {what}")
 
@@ -90,7 +90,7 @@ def encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"chain" if isinstance(value, Chain) else "tuple": encode(list(value), arrays)}
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {"dict": {key: encode(item, arrays) for key, item in value.items()}}
-    if isinstance(value, Stage) or _classes.get(type(value).__name__) is type(value):
+    if dataclasses.is_dataclass(value) and (isinstance(value, Stage) or type(value) in _classes.values()):
         fields = {f.name: encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value) if f.init}
         name = {"stage": [value.family, value.name]} if isinstance(value, Stage) else {"class": type(value).__name__}
         return {**name, "fields": fields}

@@ -1,7 +1,10 @@
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+
+from asrkit.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -18,3 +21,16 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ASRKIT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs ``asrkit ARGUMENTS...`` in this process, and returns its ``status``, ``out`` and ``err``."""
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        captured = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=captured.out, err=captured.err)
+
+    return run

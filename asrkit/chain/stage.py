@@ -78,7 +78,7 @@ class Stage:
     @classmethod
     def option_types(cls) -> dict[str, Any]:
         """Each option's annotation, in order."""
-        return _option_types(cls)
+        return _option_types(typing.cast(Any, cls))
 
     def options(self) -> dict[str, Any]:
         """Each option's value, in order."""
@@ -141,7 +141,7 @@ def _load_entry_points() -> None:
 
 
 @functools.cache
-def _option_types(cls: type[Stage]) -> dict[str, Any]:
+def _option_types(cls: Any) -> dict[str, Any]:
     hints = typing.get_type_hints(cls)
     fields = {field.name: field for field in dataclasses.fields(cls)}
     if any(name not in fields and typing.get_origin(hint) is not ClassVar for name, hint in hints.items()):
