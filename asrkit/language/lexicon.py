@@ -1,0 +1,91 @@
+"""Words and their pronunciations, in flat arrays."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from asrkit.archive import expect, indexes, storable
+from asrkit.errors import AsrkitError
+from asrkit.language.spelling import WordIndex
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """An entry is one pronunciation of one word. Every word has an entry, and every entry a phone.
+
+    >>> Lexicon.from_entries([("a", "AH"), ("at", "AE T"), ("a", "EY")]).pronunciations("A")
+    [('AH',), ('EY',)]
+    """
+
+    words: list[str] = field(repr=False)
+    phones: list[str]  # sorted
+    entry_word: np.ndarray  # (entries,) int32, ascending
+    first_phone: np.ndarray  # (entries + 1,) int32: entry e is phone_ids[first_phone[e]:first_phone[e + 1]]
+    phone_ids: np.ndarray  # int32
+
+    def __post_init__(self) -> None:
+        entries, first = self.entry_word.size, self.first_phone
+        for names in self.words, self.phones:
+            expect(isinstance(names, list) and set(map(type, names)) <= {str}, "words or phones")
+        expect(self.phones == sorted(set(self.phones)), "order of phones")
+        expect(self.entry_word.ndim == 1 and indexes(self.entry_word, len(self.words)), "lexicon entries")
+        expect((np.diff(self.entry_word) >= 0).all(), "order of lexicon entries")
+        expect(np.bincount(self.entry_word, minlength=len(self.words)).all(), "lexicon entries")
+        expect(self.phone_ids.ndim == 1 and indexes(self.phone_ids, len(self.phones)), "pronunciations")
+        expect(first.shape == (entries + 1,) and indexes(first, self.phone_ids.size + 1), "phone offsets")
+        expect(first[0] == 0 and first[-1] == self.phone_ids.size and (np.diff(first) > 0).all(), "phone offsets")
+
+    @classmethod
+    def from_entries(cls, entries: Iterable[tuple[str, str | Sequence[str]]]) -> "Lexicon":
+        """From (word, phones) pairs, without duplicates. Words and their variants keep their order."""
+        numbers: dict[str, int] = {}
+        distinct: dict[tuple[int, str], None] = {}
+        for word, phones in entries:
+            spoken = " ".join(phones.split() if isinstance(phones, str) else phones)
+            if not spoken:
+                raise AsrkitError(f"the word '{word}' has no phones. Give its pronunciation, or remove it")
+            distinct[numbers.setdefault(word, len(numbers)), spoken] = None
+        ordered = sorted(distinct, key=lambda entry: entry[0])
+        sequence = list(chain.from_iterable(spoken.split(" ") for _, spoken in ordered))
+        phone_numbers = {phone: number for number, phone in enumerate(sorted(set(sequence)))}
+        return cls(
+            words=list(numbers),
+            phones=list(phone_numbers),
+            entry_word=np.array([word for word, _ in ordered], np.int32),
+            first_phone=np.cumsum([0, *(spoken.count(" ") + 1 for _, spoken in ordered)], dtype=np.int32),
+            phone_ids=np.fromiter(map(phone_numbers.__getitem__, sequence), np.int32),
+        )
+
+    @cached_property
+    def _index(self) -> WordIndex:
+        return WordIndex(self.words)
+
+    def find(self, words: Iterable[str]) -> np.ndarray:
+        """Each word's index (int32): exactly, or else ignoring letter case and Unicode form; -1 where absent."""
+        return self._index.find(words)
+
+    def missing(self, words: Iterable[str]) -> Counter[str]:
+        """How often each of ``words`` that has no pronunciation occurs."""
+        return Counter({word: count for word, count in Counter(words).items() if self._index.position(word) < 0})
+
+    def pronunciations(self, word: str) -> list[tuple[str, ...]]:
+        """The phone sequences of ``word``, matched as by :meth:`find`; none if it is absent."""
+        number = self._index.position(word)
+        first, last = self.entry_word.searchsorted(np.array([number, number + 1], np.int32))
+        spans = (self.phone_ids[self.first_phone[entry] : self.first_phone[entry + 1]] for entry in range(first, last))
+        return [tuple(self.phones[phone] for phone in span.tolist()) for span in spans]
+
+
+def base_phone(phone: str) -> str:
+    """``phone`` without its stress or tone digits and its Kaldi word-position suffix.
+
+    >>> [base_phone(phone) for phone in ("AH0", "ang4_E", "T_B", "a_2", "9")]
+    ['AH', 'ang', 'T', 'a', '9']
+    """
+    return re.sub(r"(?<=.)_[BIES]$", "", phone).rstrip("0123456789").removesuffix("_") or phone

@@ -1,0 +1,61 @@
+"""Lexicon files in CMUdict, Kaldi, HTK and Sphinx form: ``WORD(2) [OUTPUT] 0.5 phone phone sp  # comment``."""
+
+import re
+from collections.abc import Iterator
+
+from asrkit.errors import AsrkitError
+from asrkit.files import PathLike, read_text
+from asrkit.language.lexicon import Lexicon, base_phone
+
+_VARIANT = re.compile(r"(?<=.)\(\d{1,3}\)$")
+_DECIMAL = re.compile(r"\d*+\.\d++(e[-+]?\d++)?|\d++e-\d++", re.IGNORECASE)
+_SILENCE_PHONES = {"sil", "sp", "<sil>"}
+_SILENCE_WORDS = {"sil", "sp", "silence", "sent-start", "sent-end", "sent_start", "sent_end"}
+
+
+def read_lexicon(path: PathLike) -> Lexicon:
+    """Read a lexicon. Probabilities and output symbols are ignored, and entries for silence are left out."""
+    rows = list(_rows(read_text(path)))
+    leading = {fields[0] for _, _, fields in rows if fields}
+    has_probabilities = leading == {"1"} or any(map(_DECIMAL.fullmatch, leading))
+    has_pauses = any(fields[-1] == "sp" for _, _, fields in rows if len(fields) > 1)
+    entries = []
+    for line, word, phones in rows:
+        if has_probabilities:
+            phones = _without_probabilities(phones)
+        if has_pauses and len(phones) > 1 and phones[-1] in _SILENCE_PHONES:
+            phones = phones[:-1]
+        if not phones:
+            raise AsrkitError(
+                f"{path}, line {line}: '{word[:60]}' has no phones. Write a word and its phones, separated by spaces"
+            )
+        if len(phones) > 1 or not _is_silence(word, phones[0]):
+            entries.append((word, phones))
+    if not entries:
+        raise AsrkitError(f"{path} has no pronunciations. Write a word and its phones on each line")
+    return Lexicon.from_entries(entries)
+
+
+def _rows(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+    """The line number, word and remaining fields of each entry."""
+    for number, line in enumerate(text.split("\n"), 1):
+        word, *fields = line.split() or ["#"]
+        if word == "#" or word.startswith((";;", "##")):
+            continue
+        if "#" in line:
+            fields = fields[: next((i for i, field in enumerate(fields) if field[0] == "#"), None)]
+        if fields and fields[0][0] == "[" and fields[0][-1] == "]":
+            del fields[0]
+        if word[-1] == ")":
+            word = _VARIANT.sub("", word)
+        yield number, word[1:] if word.startswith(("\\'", '\\"')) else word, tuple(fields)
+
+
+def _without_probabilities(fields: tuple[str, ...]) -> tuple[str, ...]:
+    """Kaldi's lexiconp has one number before the phones, and its lexiconp_silprob has four."""
+    numbers = [field in ("0", "1") or bool(_DECIMAL.fullmatch(field)) for field in fields[:4]]
+    return fields[4:] if numbers == [True] * 4 else fields[sum(numbers[:1]) :]
+
+
+def _is_silence(word: str, phone: str) -> bool:
+    return base_phone(phone).lower() in _SILENCE_PHONES and (word[0] in "<![+" or word.lower() in _SILENCE_WORDS)

@@ -1,0 +1,40 @@
+"""Matching words between files that spell them in different letter cases or Unicode forms."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+BEGIN, END, UNKNOWN = MARKERS = ("<s>", "</s>", "<unk>")
+
+
+def fold(word: str) -> str:
+    """One spelling for all letter cases and Unicode forms of ``word``."""
+    if word.isascii():
+        return word.lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
+
+
+class WordIndex:
+    """Positions in a list of words.
+
+    >>> WordIndex(["us", "US", "them"]).find(["US", "Them", "you"]).tolist()
+    [1, 2, -1]
+    """
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self._words = words
+        self._exact = {word: index for index, word in enumerate(words)}
+
+    @cached_property
+    def _folded(self) -> dict[str, int]:
+        return {fold(self._words[index]): index for index in reversed(range(len(self._words)))}
+
+    def position(self, word: str) -> int:
+        """Where ``word`` is; failing that, the first word that differs only in case or form; failing that, -1."""
+        return self._exact[word] if word in self._exact else self._folded.get(fold(word), -1)
+
+    def find(self, words: Iterable[str]) -> np.ndarray:
+        """The :meth:`position` of each word, as int32."""
+        return np.fromiter(map(self.position, words), np.int32)
