@@ -1,3 +1,4 @@
+from .arpa import read_arpa as read_arpa
 from .automaton import WordAutomaton as WordAutomaton
 from .automaton import isolated_words as isolated_words
 from .automaton import word_loop as word_loop
