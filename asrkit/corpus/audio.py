@@ -1,0 +1,97 @@
+"""A signal, and what is known of how it was made."""
+
+import dataclasses
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import soxr
+
+from asrkit.errors import AsrkitError
+from asrkit.gsm import GsmFrames
+
+LOWEST_RATE, HIGHEST_RATE = 1000, 768_000
+MOST_CHANNELS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Audio:
+    """Mono float32 ``samples`` with full scale 1. Other arrays are converted: see :func:`as_samples`.
+
+    The other fields are aligned in time with the samples, and are ``None`` when unknown. Arrays may be shared with
+    other objects, so make new ones and never write to these.
+    """
+
+    samples: np.ndarray
+    rate: int
+    id: str = ""
+    clean: "Audio | None" = None
+    """The signal before the degrading conditions, at its own rate and padded alike."""
+    noise: np.ndarray | None = None
+    """The added noise, after any later linear filters and resampling."""
+    gsm: GsmFrames | None = None
+    """The frames that decode to exactly these samples."""
+    uncoded: np.ndarray | None = None
+    """The samples that were encoded to give ``gsm``."""
+    span: tuple[int, int] | None = None
+    """Where the samples that are not padding start and stop."""
+
+    def __post_init__(self) -> None:
+        name = self.id or "audio"
+        if not isinstance(self.rate, int | float | np.number) or not LOWEST_RATE <= self.rate <= HIGHEST_RATE:
+            raise AsrkitError(f"{name}: the sample rate must be {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {self.rate!r}")
+        object.__setattr__(self, "rate", round(float(self.rate)))
+        object.__setattr__(self, "samples", as_samples(self.samples, name))
+
+    @property
+    def seconds(self) -> float:
+        """The duration."""
+        return len(self.samples) / self.rate
+
+    @property
+    def unpadded(self) -> slice:
+        """The samples that are not padding."""
+        return slice(*self.span) if self.span else slice(0, len(self.samples))
+
+    def with_samples(self, samples: np.ndarray, **changes: Any) -> "Audio":
+        """This audio with other samples at the same times, to which its GSM frames no longer apply."""
+        return dataclasses.replace(self, **{"samples": samples, "gsm": None, "uncoded": None, **changes})
+
+    def filtered(self, linear: Callable[[np.ndarray], np.ndarray], **changes: Any) -> "Audio":
+        """This audio, and the noise in it, through a linear filter."""
+        noise = None if self.noise is None else linear(self.noise)
+        return self.with_samples(linear(self.samples), noise=noise, **changes)
+
+    def resampled(self, rate: int) -> "Audio":
+        """This audio at another sample rate."""
+        if rate == self.rate:
+            return self
+        span = self.span and (round(self.span[0] * rate / self.rate), round(self.span[1] * rate / self.rate))
+        return self.filtered(lambda samples: soxr.resample(samples, self.rate, rate), rate=rate, span=span)
+
+
+def as_samples(values: Any, name: str) -> np.ndarray:
+    """Mono float32 samples. Channels, along the shorter axis, are averaged; integers are scaled by their type's range.
+
+    Python's and NumPy's default 64-bit integers are taken as 16-bit samples.
+    """
+    array = np.asarray(values)
+    if array.dtype.kind not in "fiu" or array.ndim not in (1, 2):
+        raise AsrkitError(f"{name}: audio is a 1-D or 2-D array of numbers, not {array.dtype} of shape {array.shape}")
+    if array.dtype.kind != "f":
+        half = 2.0 ** (15 if array.itemsize == 8 else 8 * array.itemsize - 1)
+        array = (array / half - (array.dtype.kind == "u")).astype(np.float32)
+        if array.size and np.abs(array).max() > 1:
+            raise AsrkitError(f"{name}: the scale of 64-bit integer samples is unknown. Give floats with full scale 1")
+    if array.ndim == 2:
+        if min(array.shape) > MOST_CHANNELS:
+            raise AsrkitError(f"{name}: an array of shape {array.shape} is not audio. Give (samples, channels)")
+        array = array.mean(axis=int(array.shape[1] <= array.shape[0])) if array.size else array.ravel()
+    return np.ascontiguousarray(array, np.float32)
+
+
+def require_finite(samples: np.ndarray, name: str) -> None:
+    """Refuse NaN and infinity, which would spoil every statistic that they reach."""
+    if not np.isfinite(samples).all():
+        raise AsrkitError(f"{name}: the samples include NaN or infinity. Repair this audio, or leave it out")
