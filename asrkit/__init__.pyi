@@ -1,1 +1,3 @@
 from .errors import AsrkitError as AsrkitError
+from .scoring import Score as Score
+from .scoring import score as score

@@ -1,0 +1,106 @@
+"""95% intervals for an error rate and for the difference between two, from a seeded block bootstrap.
+
+Whole speakers are resampled where there are enough, and otherwise whole utterances. The percentiles of a bootstrap over
+a few blocks are far too narrow, so it supplies only the standard error s, and the interval is Student's:
+
+    estimate ± t(G - 1) · s · √(G / (G - 1)),    G = (Σ n)² / Σ n²  for blocks of n reference tokens.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.scoring.alignment import Alignment
+
+ENOUGH_SPEAKERS = 5
+_RESAMPLES = 2000
+_MOST_BLOCKS = 1000
+_RARE = 10
+_NORMAL_QUANTILE = 1.959964
+
+
+class Spread(NamedTuple):
+    """An estimate's standard error, and the degrees of freedom behind it."""
+
+    error: float
+    freedom: float
+
+    def margin(self) -> float:
+        """Half the width of the 95% interval."""
+        values, tails = _student_tails(self.freedom)
+        return self.error * float(np.interp(0.05, tails[::-1], values[::-1]))
+
+    def p_value(self, estimate: float) -> float:
+        """The two-sided chance of an estimate this far from a true value of zero."""
+        if not self.error:
+            return float(estimate == 0)
+        return float(np.interp(abs(estimate) / self.error, *_student_tails(self.freedom)))
+
+
+def has_enough_speakers(utterances: Sequence[Alignment]) -> bool:
+    """Whether speakers, rather than utterances, are resampled."""
+    return len({utterance.speaker for utterance in utterances} - {None}) >= ENOUGH_SPEAKERS
+
+
+def rate_interval(utterances: Sequence[Alignment]) -> tuple[float, float]:
+    """The interval of the pooled error rate."""
+    counts = _block_counts([utterances], has_enough_speakers(utterances))
+    errors, length = (float(total) for total in counts.sum(axis=0))
+    rate, margin = errors / max(length, 1), _spread(counts).margin()
+    low = high = rate
+    if errors:  # Rates are skewed, and less so their square roots.
+        low, high = (max(math.sqrt(rate) + side * margin / (2 * math.sqrt(rate)), 0) ** 2 for side in (-1, 1))
+    if rate <= 1 and (min(errors, length - errors) < _RARE or not margin):
+        least, most = _wilson(rate, length)  # Resampling cannot show errors that the sample lacks.
+        low, high = min(low, least), max(high, most)
+    if not any("I" in utterance.edits for utterance in utterances):
+        high = min(high, 1.0)
+    return low, high
+
+
+def difference_spread(baseline: Sequence[Alignment], system: Sequence[Alignment]) -> Spread:
+    """The spread of the difference in error rate, with the same blocks drawn for both systems."""
+    spread = _spread(_block_counts([system, baseline], has_enough_speakers(baseline)))
+    return spread if spread.error else _spread(_block_counts([system, baseline], False))
+
+
+def _block_counts(systems: Sequence[Sequence[Alignment]], by_speaker: bool) -> np.ndarray:
+    """(blocks, 2 * systems): each system's errors and reference length. Repeats of an utterance share a block."""
+    speakers = {utterance.id: utterance.speaker for utterance in systems[-1]} if by_speaker else {}
+    names = [[speakers.get(utterance.id) or utterance.id for utterance in system] for system in systems]
+    index = {name: position for position, name in enumerate(sorted(set(names[-1])))}
+    # Very many blocks are dealt into fewer at random: the variance of the total is the same.
+    bundles = np.random.default_rng(0).permutation(len(index)) % _MOST_BLOCKS
+    columns = []
+    for system, blocks in zip(systems, names, strict=True):
+        rows = bundles[[index[name] for name in blocks]]
+        columns.append(np.bincount(rows, [utterance.errors for utterance in system]))
+        columns.append(np.bincount(rows, [utterance.reference_length for utterance in system]))
+    return np.stack(columns, axis=1)
+
+
+def _spread(counts: np.ndarray) -> Spread:
+    """The spread of the first system's rate, less the second's if there is one."""
+    blocks = len(counts)
+    draws = np.random.default_rng(0).integers(blocks, size=(_RESAMPLES, blocks), dtype=np.int16)
+    totals = np.stack([column[draws].sum(axis=1) for column in counts.T])
+    rates = totals[::2] / np.maximum(totals[1::2], 1)
+    error = float(np.std(rates[0] - rates[1:].sum(axis=0)))
+    effective = max(float(counts[:, 1].sum() ** 2 / max((counts[:, 1] ** 2).sum(), 1)), 2)
+    return Spread(error * math.sqrt(effective / (effective - 1)) if error > 1e-12 else 0.0, effective - 1)
+
+
+def _student_tails(freedom: float) -> tuple[np.ndarray, np.ndarray]:
+    """Rising values of t, and P(|T| > t), without scipy's import time: θ = atan(t / √ν) has density ∝ cos(θ)^(ν-1)."""
+    edges = np.linspace(0, np.pi / 2, 4001)
+    tails = np.cumsum((np.cos((edges[1:] + edges[:-1]) / 2) ** (freedom - 1))[::-1])[::-1]
+    return math.sqrt(freedom) * np.tan(edges[:-1]), tails / tails[0]
+
+
+def _wilson(rate: float, trials: float) -> tuple[float, float]:
+    """The binomial interval, as if every token were independent."""
+    weight = _NORMAL_QUANTILE**2 / max(trials, 1)
+    centre, margin = rate + weight / 2, math.sqrt(weight * rate * (1 - rate) + weight**2 / 4)
+    return max(centre - margin, 0) / (1 + weight), (centre + margin) / (1 + weight)
