@@ -1,8 +1,14 @@
 from .arpa import read_arpa as read_arpa
+from .arpa import write_arpa as write_arpa
 from .automaton import WordAutomaton as WordAutomaton
 from .automaton import isolated_words as isolated_words
 from .automaton import word_loop as word_loop
+from .evaluation import Perplexity as Perplexity
+from .evaluation import perplexity as perplexity
+from .grammar import read_grammar as read_grammar
+from .kneser_ney import estimate_ngrams as estimate_ngrams
 from .lexicon import Lexicon as Lexicon
 from .lexicon import base_phone as base_phone
 from .lexicon_file import read_lexicon as read_lexicon
+from .ngram import Ngrams as Ngrams
 from .spelling import WordIndex as WordIndex

@@ -16,10 +16,9 @@ from asrkit.cache import Cache
 from asrkit.errors import AsrkitError, listing
 from asrkit.files import PathLike, new_file
 from asrkit.language.automaton import WordAutomaton
-from asrkit.language.ngram import END_ID, Ngrams, Table
+from asrkit.language.ngram import END_ID, MAX_ORDER, Ngrams, Table
 from asrkit.language.spelling import MARKERS
 
-MAX_ORDER = 32
 MAX_LINE = 1 << 20
 IMPOSSIBLE = -99
 

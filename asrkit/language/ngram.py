@@ -16,6 +16,7 @@ import numpy as np
 from asrkit.language.automaton import WordAutomaton
 from asrkit.language.spelling import MARKERS
 
+MAX_ORDER = 32
 BEGIN_ID, END_ID, UNKNOWN_ID = range(len(MARKERS))
 
 

@@ -1,0 +1,82 @@
+"""JSGF grammars as word automata."""
+
+import math
+from collections import deque
+
+from asrkit.errors import AsrkitError, unknown
+from asrkit.files import PathLike, read_text
+from asrkit.language.automaton import WordAutomaton
+from asrkit.language.jsgf import HALF, Choice, Expansion, LineError, Reference, Repeat, Rule, parse
+from asrkit.language.network import FINAL, START, Network
+from asrkit.language.spelling import MARKERS
+
+MAX_CHARACTERS = 2_000_000
+
+
+def read_grammar(path: PathLike) -> WordAutomaton:
+    """Compile a JSGF file. A sentence is whatever any of its public rules allows."""
+    text = read_text(path)
+    try:
+        if len(text) > MAX_CHARACTERS:
+            raise AsrkitError(f"a grammar may have at most {MAX_CHARACTERS:,} characters. Use an n-gram")
+        return _expand(parse(text)).automaton()
+    except AsrkitError as error:
+        raise AsrkitError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
+
+
+def _expand(rules: dict[str, Rule]) -> Network:
+    """Lay each expansion between two nodes.
+
+    Uses of a rule that end at the same node share one copy. A rule that ends with itself therefore becomes a loop,
+    and one that needs a new copy inside itself recurses in a way that no finite network can hold.
+    """
+    public = [Reference(name, rule.line) for name, rule in rules.items() if rule.is_public and name == rule.name]
+    if not public:
+        raise AsrkitError("the grammar has no public rule. Write 'public' before the rule for a whole sentence")
+    network = Network()
+    copies: dict[tuple[Rule, int], int] = {}
+    pending: deque[tuple[Expansion, int, int, float, tuple[Rule, ...]]] = deque()
+    pending += ((reference, START, FINAL, -math.log(len(public)), ()) for reference in public)
+    while pending:
+        expansion, source, target, weight, inside = pending.popleft()
+        queued = len(pending)
+        match expansion:
+            case str(word):
+                network.arc(source, target, weight, "" if word.lower() in MARKERS else word)
+            case []:
+                network.arc(source, target, weight)
+            case [*items]:
+                nodes = [source, *(network.node() for _ in items[1:]), target]
+                pending += (
+                    (item, nodes[i], nodes[i + 1], 0.0 if i else weight, inside) for i, item in enumerate(items)
+                )
+            case Choice(options):
+                pending += ((body, source, target, weight + share, inside) for share, body in options)
+            case Repeat(body):
+                before, after = network.node(), network.node()
+                network.arc(source, before, weight)
+                network.arc(after, before, HALF)
+                network.arc(after, target, HALF)
+                pending.append((body, before, after, 0.0, inside))
+            case Reference(name, line):
+                if name not in rules:
+                    raise LineError(line, str(unknown("rule", name[:80], {rule.name for rule in rules.values()})))
+                rule = rules[name]
+                if (rule, target) not in copies:
+                    if rule in inside:
+                        raise _unbounded(line, inside[inside.index(rule) :])
+                    network.spend(2 + len(inside) // 16)
+                    copies[rule, target] = network.node()
+                    pending.append((rule.body, copies[rule, target], target, 0.0, (*inside, rule)))
+                network.arc(source, copies[rule, target], weight)
+        network.spend(len(pending) - queued)
+    return network
+
+
+def _unbounded(line: int, cycle: tuple[Rule, ...]) -> LineError:
+    route = " -> ".join(f"<{rule.name}>" for rule in (*cycle[:10], cycle[0]))
+    return LineError(
+        line,
+        f"the rule <{cycle[0].name}> recurses without bound ({route}). "
+        "A rule may refer to itself only as its last item: move the reference there, or repeat with + or *",
+    )
