@@ -10,5 +10,8 @@ from .kneser_ney import estimate_ngrams as estimate_ngrams
 from .lexicon import Lexicon as Lexicon
 from .lexicon import base_phone as base_phone
 from .lexicon_file import read_lexicon as read_lexicon
+from .lexicon_file import write_lexicon as write_lexicon
 from .ngram import Ngrams as Ngrams
 from .spelling import WordIndex as WordIndex
+from .text import read_sentences as read_sentences
+from .text import text_files as text_files

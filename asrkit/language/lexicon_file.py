@@ -4,18 +4,25 @@ import re
 from collections.abc import Iterator
 
 from asrkit.errors import AsrkitError
-from asrkit.files import PathLike, read_text
+from asrkit.files import PathLike, read_text, write_text
 from asrkit.language.lexicon import Lexicon, base_phone
 
 _VARIANT = re.compile(r"(?<=.)\(\d{1,3}\)$")
 _DECIMAL = re.compile(r"\d*+\.\d++(e[-+]?\d++)?|\d++e-\d++", re.IGNORECASE)
+_HEADER = re.compile(r"words?\W+(pronunciation|phone|phoneme|transcription)s?", re.IGNORECASE)
+_SEPARATED = re.compile(r".[,;|].")
 _SILENCE_PHONES = {"sil", "sp", "<sil>"}
 _SILENCE_WORDS = {"sil", "sp", "silence", "sent-start", "sent-end", "sent_start", "sent_end"}
 
 
 def read_lexicon(path: PathLike) -> Lexicon:
     """Read a lexicon. Probabilities and output symbols are ignored, and entries for silence are left out."""
-    rows = list(_rows(read_text(path)))
+    rows = list(_rows(path))
+    if rows and _HEADER.fullmatch(" ".join([rows[0][1], *rows[0][2]])):
+        del rows[0]
+    if len(joined := [row for row in rows if _SEPARATED.search(row[1])]) > len(rows) / 2:
+        line, word, _ = joined[0]
+        raise AsrkitError(f"{path}, line {line}: '{word[:60]}' looks like CSV. Put a space or a tab after each word")
     leading = {fields[0] for _, _, fields in rows if fields}
     has_probabilities = leading == {"1"} or any(map(_DECIMAL.fullmatch, leading))
     has_pauses = any(fields[-1] == "sp" for _, _, fields in rows if len(fields) > 1)
@@ -36,12 +43,23 @@ def read_lexicon(path: PathLike) -> Lexicon:
     return Lexicon.from_entries(entries)
 
 
-def _rows(text: str) -> Iterator[tuple[int, str, tuple[str, ...]]]:
+def write_lexicon(path: PathLike, lexicon: Lexicon) -> None:
+    """Write ``word phone phone`` lines, sorted by word, whole or not at all."""
+    lines = (
+        f"{word} {' '.join(phones)}\n" for word in sorted(lexicon.words) for phones in lexicon.pronunciations(word)
+    )
+    write_text(path, "".join(lines))
+
+
+def _rows(path: PathLike) -> Iterator[tuple[int, str, tuple[str, ...]]]:
     """The line number, word and remaining fields of each entry."""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         word, *fields = line.split() or ["#"]
         if word == "#" or word.startswith((";;", "##")):
             continue
+        head, _, tail = line.strip().partition("\t")
+        if " " in tail and " " in head.rstrip() and not any(mark in line for mark in "[#"):
+            raise AsrkitError(f"{path}, line {number}: '{head[:60]}' is several words. Join them, as in new_york")
         if "#" in line:
             fields = fields[: next((i for i, field in enumerate(fields) if field[0] == "#"), None)]
         if fields and fields[0][0] == "[" and fields[0][-1] == "]":

@@ -1,0 +1,40 @@
+"""``asrkit lm``"""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from asrkit.errors import AsrkitError
+
+
+def command(
+    texts: Annotated[list[Path], Argument(metavar="TEXT...", help="Files with a sentence on each line, or corpora.")],
+    out: Annotated[Path | None, Option(metavar="FILE", help="Estimate a model and write it here (.gz too).")] = None,
+    perplexity: Annotated[Path | None, Option(metavar="FILE", help="Measure this ARPA model on the text.")] = None,
+    order: Annotated[int, Option(metavar="N", help="The longest n-gram to estimate.")] = 3,
+    unit: Annotated[str, Option(metavar="word|char", help="Model words, or characters as for Mandarin.")] = "word",
+    lexicon: Annotated[Path | None, Option(metavar="FILE", help="Estimate over this lexicon's words.")] = None,
+    ids: Annotated[bool | None, Option("--ids/--no-ids", help="Whether lines hold utterance ids.")] = None,
+) -> None:
+    """Estimate a Kneser-Ney n-gram as an ARPA file, or measure one's perplexity."""
+    from asrkit import language
+    from asrkit.files import protect_inputs
+
+    if (out is None) == (perplexity is None):
+        raise AsrkitError("give either --out FILE, to estimate a model, or --perplexity FILE, to measure one")
+    if perplexity and lexicon:
+        raise AsrkitError("--lexicon applies only to estimation. Leave it out, or use --out")
+    sentences = [sentence for text in texts for sentence in language.read_sentences(text, unit, ids)]
+    if perplexity:
+        print(language.perplexity(language.read_arpa(perplexity), sentences))
+    elif out:
+        protect_inputs(out, [lexicon, *(file for text in texts for file in language.text_files(text))])
+        vocabulary = language.read_lexicon(lexicon).words if lexicon else None
+        if vocabulary and unit == "char":
+            vocabulary = [word for word in vocabulary if len(word) == 1]
+        model = language.estimate_ngrams(sentences, order, vocabulary)
+        language.write_arpa(out, model)
+        sizes = ", ".join(f"{len(table.words):,} {n}-grams" for n, table in enumerate(model.tables, 1))
+        logging.getLogger(__name__).info("Wrote %s: %s", out, sizes)

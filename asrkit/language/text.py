@@ -1,0 +1,66 @@
+"""The sentences of a text file or of a corpus's transcripts."""
+
+import os
+import re
+from pathlib import Path
+
+from asrkit.corpus import CorpusLike, load_corpus
+from asrkit.corpus.tables import is_table, read_table
+from asrkit.corpus.transcripts import read_kaldi_text, read_trn
+from asrkit.errors import AsrkitError, unknown
+from asrkit.files import PathLike, read_text
+from asrkit.language.spelling import BEGIN, END
+
+_CHARACTER = re.compile(r"<[^<>\s]{1,30}>|\S")
+_ID = re.compile(r"[^0-9_]*[0-9_].*")
+_BRACKETED = re.compile(r"\(\S+\)")
+
+
+def read_sentences(source: CorpusLike, unit: str = "word", ids: bool | None = None) -> list[list[str]]:
+    """The words of each line of a text file, or of each transcript of a corpus, without <s> and </s>.
+
+    ``unit="char"`` gives characters instead. ``ids`` says whether a file's lines are ``id words`` or ``words (id)``;
+    it is needed only if they seem to be.
+    """
+    if unit not in ("word", "char"):
+        raise unknown("unit", unit, ["word", "char"])
+    if isinstance(source, str | os.PathLike) and is_table(source):
+        lines = [row.cells["text"] for row in read_table(source, required=["text"])]
+    elif isinstance(source, str | os.PathLike) and not Path(source).is_dir():
+        lines = _lines(source, ids)
+    else:
+        lines = [" ".join(words) for words in load_corpus(source).transcripts().values()]
+    split = _CHARACTER.findall if unit == "char" else str.split
+    shared: dict[str, str] = {}  # One object for each spelling saves most of the memory.
+    sentences = []
+    for line in lines:
+        words = split(line)
+        if "<" in line:
+            words = [word for word in words if word.lower() not in (BEGIN, END)]
+        if words:
+            sentences.append(list(map(shared.setdefault, words, words)))
+    if not sentences:
+        name = source if isinstance(source, str | os.PathLike) else "the corpus"
+        raise AsrkitError(f"{name} has no sentences. Write one on each line")
+    return sentences
+
+
+def text_files(source: PathLike) -> list[Path]:
+    """The files behind a text or a corpus, which no output may replace."""
+    return load_corpus(source).files() if Path(source).is_dir() else [Path(source)]
+
+
+def _lines(path: PathLike, ids: bool | None) -> list[str]:
+    lines = read_text(path).split("\n")
+    sample = [words for line in lines[:1000] if (words := line.split())]
+    ends_in_ids = all(_BRACKETED.fullmatch(words[-1]) for words in sample)
+    if ids:
+        return list((read_trn if ends_in_ids else read_kaldi_text)(path).values())
+    starts = {words[0] for words in sample}
+    starts_with_ids = len(starts) == len(sample) and all(map(_ID.fullmatch, starts))
+    if ids is None and len(sample) > 1 and max(map(len, sample)) > 1 and (starts_with_ids or ends_in_ids):
+        raise AsrkitError(
+            f"{path}: each line seems to hold an utterance id, such as '{sample[0][-1 if ends_in_ids else 0][:60]}'. "
+            "Pass --ids (ids=True) to leave them out, or --no-ids (ids=False) if they are words"
+        )
+    return lines
