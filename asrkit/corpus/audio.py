@@ -39,9 +39,7 @@ class Audio:
 
     def __post_init__(self) -> None:
         name = self.id or "audio"
-        if not isinstance(self.rate, int | float | np.number) or not LOWEST_RATE <= self.rate <= HIGHEST_RATE:
-            raise AsrkitError(f"{name}: the sample rate must be {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {self.rate!r}")
-        object.__setattr__(self, "rate", round(float(self.rate)))
+        object.__setattr__(self, "rate", valid_rate(self.rate, name))
         object.__setattr__(self, "samples", as_samples(self.samples, name))
 
     @property
@@ -69,6 +67,13 @@ class Audio:
             return self
         span = self.span and (round(self.span[0] * rate / self.rate), round(self.span[1] * rate / self.rate))
         return self.filtered(lambda samples: soxr.resample(samples, self.rate, rate), rate=rate, span=span)
+
+
+def valid_rate(rate: Any, name: str) -> int:
+    """A sample rate as a whole number of hertz."""
+    if not isinstance(rate, int | float | np.number) or not LOWEST_RATE <= rate <= HIGHEST_RATE:
+        raise AsrkitError(f"{name}: the sample rate must be {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {rate!r}")
+    return round(float(rate))
 
 
 def as_samples(values: Any, name: str) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import BinaryIO, Literal, NamedTuple
 import soundfile
 
 from asrkit import gsm
-from asrkit.corpus.audio import HIGHEST_RATE, LOWEST_RATE
+from asrkit.corpus.audio import valid_rate
 from asrkit.errors import AsrkitError
 from asrkit.gsm.frames import FRAME_BYTES, WAV49_BLOCK_BYTES
 
@@ -40,8 +40,7 @@ def read_header(path: str) -> Header:
             raise AsrkitError(f"{path} is empty. Replace it, or leave it out")
         header = _wav_header(path, file, size) if start[:4] == b"RIFF" and start[8:12] == b"WAVE" else None
     header = header or _other_header(path, start, size)
-    if not LOWEST_RATE <= header.rate <= HIGHEST_RATE:
-        raise AsrkitError(f"{path}: its sample rate of {header.rate} Hz is outside {LOWEST_RATE} to {HIGHEST_RATE} Hz")
+    valid_rate(header.rate, path)
     return header
 
 

@@ -1,31 +1,117 @@
 """Any form of corpus, as a :class:`Corpus`."""
 
+import numbers
 import os
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from asrkit.corpus.audio import Audio
+import numpy as np
+
+from asrkit.corpus import folder, kaldi, lhotse, sphinx
+from asrkit.corpus.audio import Audio, require_finite
 from asrkit.corpus.corpus import Corpus
+from asrkit.corpus.manifest import Problems, file_ids
+from asrkit.corpus.tables import is_table
+from asrkit.corpus.tabular import read_tabular_corpus
 from asrkit.corpus.utterance import Utterance
+from asrkit.errors import AsrkitError, listing
 from asrkit.files import PathLike
 
-CorpusLike = Corpus | PathLike | Audio | Utterance | tuple[Any, int] | Sequence[Any]
+_Item = PathLike | Audio | Utterance | tuple[Any, int]
+CorpusLike = Corpus | _Item | Iterable[_Item]
 
 
 def load_corpus(source: CorpusLike) -> Corpus:
-    """Audio files, arrays or utterances as a corpus."""
+    """A corpus from a path in any corpus form, or from audio files, ``(samples, rate)`` pairs, audio or utterances.
+
+    Only manifests are read; audio is read when it is needed.
+    """
     if isinstance(source, Corpus):
         return source
-    single = isinstance(source, str | os.PathLike | Audio | Utterance) or isinstance(source[-1], int)
-    return Corpus(_utterance(item, index) for index, item in enumerate([source] if single else source))  # type: ignore[arg-type]
+    problems = Problems()
+    corpus = read_corpus(source, problems)
+    problems.refuse()
+    return corpus
 
 
-def _utterance(item: Any, index: int) -> Utterance:
-    if isinstance(item, Utterance):
-        return item
-    if isinstance(item, Audio):
-        return Utterance(item.id or f"audio{index + 1}", item)
-    if isinstance(item, tuple):
-        return Utterance.from_array(f"audio{index + 1}", *item)
-    return Utterance.from_file(Path(item).stem, item)
+def read_corpus(source: CorpusLike, problems: Problems) -> Corpus:
+    """As much of a corpus as can be read. What is wrong with the rest is added to ``problems``."""
+    if isinstance(source, Corpus):
+        corpus = source
+    elif isinstance(source, str | os.PathLike):
+        corpus = _read_path(Path(source), problems)
+    elif isinstance(source, Iterable) and not isinstance(source, np.ndarray | dict) and not _is_pair(source):
+        corpus = _read_items(list(source), problems)
+    else:
+        corpus = _read_items([source], problems)
+    if repeated := [name for name, count in Counter(utterance.id for utterance in corpus).items() if count > 1]:
+        problems.append(f"{corpus.name}: duplicate ids: {listing(repeated)}. Remove or rename the repeats")
+    if not corpus and not problems:
+        problems.append(f"{corpus.name} has no utterances")
+    return corpus
+
+
+def _read_path(path: Path, problems: Problems) -> Corpus:
+    if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it also takes a name that is too long
+        if folder.is_pattern(path):
+            return folder.read_pattern(path, problems)
+        raise AsrkitError(
+            f"{path} does not exist. Give a corpus (a folder, a table or a name pattern) or an audio file"
+        )
+    if path.is_dir():
+        return _read_folder(path, problems)
+    if path.name in kaldi.FILES:
+        return _read_folder(path.parent, problems)
+    if path.suffix.lower() in sphinx.SUFFIXES:
+        return sphinx.read_sphinx_corpus(path, problems)
+    if is_table(path) or path.suffix.lower() == ".json":
+        is_lhotse = ".json" in path.name.lower() and lhotse.is_lhotse(path)
+        return lhotse.read_lhotse_corpus(path, problems) if is_lhotse else read_tabular_corpus(path, problems)
+    return Corpus([Utterance.from_file(file_ids([str(path)])[0], path)], name=str(path))
+
+
+def _read_folder(path: Path, problems: Problems) -> Corpus:
+    if (path / "wav.scp").exists():
+        return kaldi.read_kaldi_directory(path, problems)
+    if (path / "text").is_file():
+        raise AsrkitError(f"{path} has a file named text but no wav.scp. Add one, with lines of: id path")
+    for pattern in ("metadata.csv", "metadata.jsonl", "*cuts*.jsonl*", "*supervisions*.jsonl*"):
+        if len(manifests := sorted(path.glob(pattern))) == 1:
+            return _read_path(manifests[0], problems)
+        if manifests:
+            raise AsrkitError(f"{path} holds several corpora. Give one of: {listing(manifests)}")
+    if parts := sorted([*(each.parent for each in path.glob("*/wav.scp")), *path.glob("etc/*.fileids")]):
+        raise AsrkitError(f"{path} is a folder of corpora. Give one of: {listing(parts)}")
+    return folder.read_folder(path, problems)
+
+
+def _is_pair(item: Any) -> bool:
+    return isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[1], numbers.Real)
+
+
+def _read_items(items: list[Any], problems: Problems) -> Corpus:
+    """Audio that has no id is called ``audio1``, ``audio2`` and so on."""
+    paths = [Path(item).absolute() for item in items if isinstance(item, str | os.PathLike)]
+    if len(items) == len(paths) == 1:
+        return _read_path(Path(items[0]), problems)
+    names = dict(zip(paths, file_ids(list(map(str, paths))), strict=True))
+    utterances, manifests = [], []
+    for number, item in enumerate(items, 1):
+        if isinstance(item, Utterance):
+            utterances.append(item)
+        elif isinstance(item, Audio):
+            require_finite(item.samples, item.id or f"audio{number}")
+            utterances.append(Utterance(item.id or f"audio{number}", item))
+        elif _is_pair(item):
+            utterances.append(Utterance.from_array(f"audio{number}", *item))
+        elif not isinstance(item, str | os.PathLike):
+            raise AsrkitError(f"a {type(item).__name__} is not a corpus. Give a path, or an array as (samples, rate)")
+        elif Path(item).suffix.lower() in folder.AUDIO_SUFFIXES and Path(item).is_file():
+            utterances.append(Utterance.from_file(names[Path(item).absolute()], item))
+        else:
+            part = _read_path(Path(item), problems)
+            utterances += part
+            manifests += part.manifests
+    return Corpus(utterances, manifests)

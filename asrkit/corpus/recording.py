@@ -1,6 +1,7 @@
 """Audio files, and stretches of them."""
 
 import hashlib
+import math
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -43,7 +44,9 @@ class Recording:
             except (OSError, soundfile.SoundFileError) as error:
                 raise self._unreadable(error) from None
             if self.channel is not None and not 0 <= self.channel < header.channels:
-                raise AsrkitError(f"{self.path} has {header.channels} channel(s), so no channel {self.channel + 1}")
+                raise AsrkitError(
+                    f"{self.path} has no channel {self.channel}: it has {header.channels}, counted from 0"
+                )
             self._header = header
         return self._header
 
@@ -139,6 +142,10 @@ class Segment:
     recording: Recording
     start: float = 0.0
     end: float | None = None
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.start < (math.inf if self.end is None else self.end) and self.end != math.inf):
+            raise AsrkitError(f"a segment cannot run from {self.start} to {self.end} s. Give 0 <= start < end")
 
     @property
     def rate(self) -> int:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import soundfile
 
+from asrkit.dsp.pcm import as_pcm16
 from asrkit.gsm.frames import FRAME_SAMPLES, RATE, pack, unpack
 
 _RAW: dict[str, Any] = {"samplerate": RATE, "channels": 1, "format": "RAW", "subtype": "GSM610"}
@@ -15,7 +16,7 @@ def encode(samples: np.ndarray) -> np.ndarray:
     """Parameters (frames, 76) of 8 kHz ``samples``, which are clipped at full scale and padded to whole frames."""
     stream = io.BytesIO()
     with soundfile.SoundFile(stream, "w", **_RAW) as file:
-        file.write(np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16))
+        file.write(as_pcm16(samples))
     return unpack(stream.getvalue())
 
 

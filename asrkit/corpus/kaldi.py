@@ -1,0 +1,72 @@
+"""Reading a Kaldi data directory: ``wav.scp``, with optional ``segments``, ``text`` and ``utt2spk``, in any order."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from asrkit.corpus.commands import read_command
+from asrkit.corpus.corpus import Corpus
+from asrkit.corpus.manifest import Problems, Recordings, channel_index, seconds, without_spaces
+from asrkit.corpus.recording import Recording, Segment
+from asrkit.corpus.tables import read_keyed_lines
+from asrkit.corpus.utterance import Step, Utterance
+from asrkit.errors import AsrkitError, listing
+
+FILES = ("wav.scp", "segments", "text", "utt2spk", "spk2utt")
+
+_Lines = dict[str, tuple[int, str]]
+
+
+def read_kaldi_directory(folder: Path, problems: Problems) -> Corpus:
+    """The utterances, sorted by id so that the order of the lines never changes a result."""
+    tables: dict[str, _Lines] = {}
+    for name in FILES:
+        if (folder / name).exists() and not (name == "spk2utt" and (folder / "utt2spk").exists()):
+            with problems.at():
+                tables[name] = read_keyed_lines(folder / name)
+    index = "segments" if (folder / "segments").exists() else "wav.scp"
+    if index not in tables or "wav.scp" not in tables:
+        return Corpus([])
+    words = {name: tuple(text.split()) for name, (_, text) in tables.get("text", {}).items()}
+    speakers = {name: speaker for speaker, (_, names) in tables.get("spk2utt", {}).items() for name in names.split()}
+    speakers |= {name: without_spaces(speaker) for name, (_, speaker) in tables.get("utt2spk", {}).items() if speaker}
+    _require_listed(words, folder / "text", tables[index], index, problems)
+    if speakers:
+        _require_listed(tables[index], folder / index, speakers, "utt2spk", problems)
+    utterances = [
+        Utterance(name, source, words.get(name), speakers.get(name, ""), steps)
+        for name, source, steps in _sources(folder, tables["wav.scp"], tables.get("segments"), problems)
+    ]
+    return Corpus(sorted(utterances, key=lambda each: each.id), [folder / name for name in FILES], str(folder))
+
+
+def _require_listed(ids: Collection[str], path: Path, others: Collection[str], other: str, problems: Problems) -> None:
+    if missing := [name for name in ids if name not in others]:
+        problems.append(f"{path}: {len(missing)} id(s) are not in {other}: {listing(missing, 5)}. Add or remove them")
+
+
+def _sources(
+    folder: Path, audio: _Lines, segments: _Lines | None, problems: Problems
+) -> Iterator[tuple[str, Segment, tuple[Step, ...]]]:
+    recordings, path = Recordings(folder), folder / "wav.scp"
+    found: dict[str, tuple[Recording, tuple[Step, ...]]] = {}
+    for name, (line, entry) in audio.items():
+        with problems.at(path, line):
+            is_command = entry.endswith("|") or entry.startswith("|")
+            found[name] = read_command(entry, recordings) if is_command else (recordings.get(entry.strip('"')), ())
+    if segments is None:
+        yield from ((name, Segment(recording), steps) for name, (recording, steps) in found.items())
+        return
+    path = folder / "segments"
+    for name, (line, entry) in segments.items():
+        with problems.at(path, line):
+            fields = entry.split()
+            if len(fields) not in (3, 4):
+                raise AsrkitError("write each line as: utterance recording start end")
+            if fields[0] not in audio:
+                raise AsrkitError(f"the recording '{fields[0]}' is not in wav.scp. Add it, or remove this line")
+            if fields[0] in found:
+                recording, steps = found[fields[0]]
+                if len(fields) == 4 and recording.channel is None:
+                    recording = recordings.get(recording.path, channel_index(fields[3]))
+                end = seconds(fields[2])
+                yield name, Segment(recording, seconds(fields[1]), None if end == -1 else end), steps
