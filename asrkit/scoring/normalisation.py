@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
 
 from asrkit.errors import unknown
 
@@ -29,6 +30,7 @@ class Normalisation:
     case_sensitive: bool = False
     remove_punctuation: bool = False
     unicode_form: str = "NFC"
+    ignore: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.unit not in UNITS:
@@ -38,14 +40,23 @@ class Normalisation:
 
     def tokens(self, text: str) -> list[str]:
         """The words or characters of ``text``. None of them holds a space."""
-        text = unicodedata.normalize("NFKC" if self.unicode_form == "NFKC" else "NFC", text)
-        if not self.case_sensitive:
-            text = text.replace("İ", "i").lower()  # lower() alone makes two characters of the Turkish İ.
+        text = self._folded(text)
+        if self.ignore:
+            text = " ".join([word for word in text.split() if word not in self._ignored])
         if self.remove_punctuation:
             text = _MARK.sub(_without_punctuation, text)
         if self.unit == "word":
             return text.split()
         return list("".join(text.split())) if self.unit == "char" else re.findall(_MIXED_TOKEN, text)
+
+    def _folded(self, text: str) -> str:
+        text = unicodedata.normalize("NFKC" if self.unicode_form == "NFKC" else "NFC", text)
+        # lower() alone makes two characters of the Turkish İ.
+        return text if self.case_sensitive else text.replace("İ", "i").lower()
+
+    @cached_property
+    def _ignored(self) -> frozenset[str]:
+        return frozenset(map(self._folded, self.ignore))
 
     def __str__(self) -> str:
         steps = [
@@ -53,6 +64,8 @@ class Normalisation:
             "case kept" if self.case_sensitive else "case folded",
             "punctuation removed" if self.remove_punctuation else "punctuation kept",
         ]
+        if self.ignore:
+            steps.append(f"without {' '.join(self.ignore)}")
         splitting = {"char": ["spaces ignored"], "mixed": ["Chinese characters and other words"]}
         return ", ".join(steps + splitting.get(self.unit, []))
 

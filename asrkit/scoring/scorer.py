@@ -1,42 +1,112 @@
 """Match hypotheses to references by id, and align each pair."""
 
 import logging
-import os
-from collections.abc import Mapping
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from asrkit.corpus.transcripts import read_kaldi_text, read_trn
 from asrkit.errors import AsrkitError, listing
+from asrkit.files import PathLike
 from asrkit.scoring.alignment import Alignment, as_text, edit_strings
+from asrkit.scoring.alternatives import FEWEST_ERRORS, SCLITE_COSTS, align_items
+from asrkit.scoring.markup import Items, has_markup, parse
 from asrkit.scoring.normalisation import Normalisation
 from asrkit.scoring.scores import Score
+from asrkit.scoring.sources import Transcripts, find_speakers, load_transcripts
 
 log = logging.getLogger(__name__)
 
-
-def _load(source: Any) -> tuple[dict[str, str], Mapping[str, str]]:
-    if isinstance(source, Mapping):
-        return {name: as_text(words) for name, words in source.items()}, {}
-    if isinstance(source, str | os.PathLike) and Path(source).suffix in ("", ".txt", ".trn") and Path(source).is_file():
-        return (read_trn if Path(source).suffix == ".trn" else read_kaldi_text)(source), {}
-    import asrkit.corpus
-
-    corpus = getattr(asrkit.corpus, "load_corpus")(source)  # noqa: B009
-    return _load(corpus.transcripts())[0], {utterance.id: utterance.speaker for utterance in corpus}
+# jiwer makes several objects for each word. In small batches they are freed before the garbage collector meets them.
+_BATCH = 32
 
 
-def score(reference: Any, hypothesis: Any, unit: str = "word", *, speakers: Mapping[str, str] | None = None) -> Score:
-    """Count the errors in ``hypothesis``. Each side is a file or a mapping from id to text; a corpus is a reference."""
-    normalisation = Normalisation(unit)
-    (said, known), (heard, _) = _load(reference), _load(hypothesis)
-    if extra := [name for name in heard if name not in said]:
-        raise AsrkitError(f"the reference lacks {listing(extra)}")
-    missing = tuple(name for name in said if name not in heard)
+def score(
+    reference: Any,
+    hypothesis: Any,
+    unit: str = "word",
+    *,
+    case_sensitive: bool = False,
+    remove_punctuation: bool = False,
+    unicode_form: str = "NFC",
+    ignore: str | Sequence[str] = (),
+    speakers: Mapping[str, str] | PathLike | None = None,
+    sclite_weights: bool = False,
+    reference_format: str | None = None,
+    hypothesis_format: str | None = None,
+) -> Score:
+    """Count the errors in ``hypothesis``. Each side is a transcript file, a corpus, or a mapping from id to words.
+
+    ``unit`` is ``"word"``, ``"char"`` or ``"mixed"``. The words in ``ignore`` are dropped from both sides. ``speakers``
+    replaces those that the reference names: a mapping, an ``utt2spk`` file, or a regular expression to find in each id.
+    ``sclite_weights`` aligns as sclite does, which now and then counts more than the fewest errors.
+
+    >>> score({"a": "one two", "b": "six"}, {"a": "ONE TEN", "b": ["six"]}).substitutions
+    1
+    """
+    ignored = tuple(as_text(ignore).split())
+    normalisation = Normalisation(unit, case_sensitive, remove_punctuation, unicode_form, ignored)
+    said = load_transcripts(reference, reference_format)
+    heard = _matched(said, load_transcripts(hypothesis, hypothesis_format, said))
+    names = list(said.texts)
+    known = said.speakers if speakers is None else find_speakers(speakers, names)
+    missing = tuple(name for name in names if name not in heard.texts)
     if missing:
-        log.warning("no hypothesis for %s", listing(missing))
-    references = [normalisation.tokens(text) for text in said.values()]
-    hypotheses = [normalisation.tokens(heard.get(name, "")) for name in said]
-    rows = zip(said, references, hypotheses, edit_strings(references, hypotheses), strict=True)
-    utterances = (Alignment(i, (speakers or known).get(i), " ".join(r), " ".join(h), e) for i, r, h, e in rows)
+        share = f"{len(missing)} of {len(names)} utterances"
+        log.warning("%s: %s have no hypothesis, and count as deletions: %s", heard.name, share, listing(missing, 5))
+    utterances = [
+        Alignment(name, known.get(name), *aligned)
+        for start in range(0, len(names), _BATCH)
+        for name, aligned in _aligned(names[start : start + _BATCH], said, heard, normalisation, sclite_weights)
+    ]
     return Score(tuple(utterances), normalisation, missing)
+
+
+def _matched(said: Transcripts, heard: Transcripts) -> Transcripts:
+    """The hypotheses under the reference's ids, which may differ in letter case where that is not ambiguous."""
+    if not said.texts:
+        raise AsrkitError(f"{said.name} holds no utterances. Give a reference with one line for each")
+    if heard.texts and heard.texts.keys() <= said.texts.keys():
+        return heard
+    counts = Counter(name.lower() for name in said.texts)
+    spellings = {name.lower(): name for name in said.texts if counts[name.lower()] == 1}
+    texts = {}
+    for name, text in heard.texts.items():
+        proper = spellings.get(name.lower(), name)
+        if proper in texts:
+            raise AsrkitError(f"{heard.name}: duplicate id '{name}', in two letter cases. Remove or rename one")
+        texts[proper] = text
+    extra = [name for name in texts if name not in said.texts]
+    if len(extra) == len(texts):
+        raise AsrkitError(
+            f"no ids in common: {said.name} has {listing(said.texts, 3)}, and {heard.name} has "
+            f"{listing(texts, 3) or 'none'}. Check that they are for the same test set, and that each line has its id"
+        )
+    if extra:
+        raise AsrkitError(
+            f"{heard.name} has ids that are not in {said.name}: {listing(extra, 5)}. Remove them, or add references"
+        )
+    return replace(heard, texts=texts)
+
+
+def _aligned(
+    names: list[str], said: Transcripts, heard: Transcripts, normalisation: Normalisation, sclite_weights: bool
+) -> Iterator[tuple[str, tuple[str, str, str]]]:
+    """Each id, with its reference, hypothesis and edits."""
+
+    def marked(side: Transcripts, name: str) -> bool:
+        return side.markup and has_markup(side.texts.get(name, ""))
+
+    def items(side: Transcripts, name: str) -> Items:
+        if marked(side, name):
+            return parse(side.texts[name], normalisation.tokens, f"{side.name}, utterance {name}")
+        return [*normalisation.tokens(side.texts.get(name, ""))]
+
+    plain = [] if sclite_weights else [name for name in names if not marked(said, name) and not marked(heard, name)]
+    references = [normalisation.tokens(said.texts[name]) for name in plain]
+    hypotheses = [normalisation.tokens(heard.texts.get(name, "")) for name in plain]
+    rows = zip(map(" ".join, references), map(" ".join, hypotheses), edit_strings(references, hypotheses), strict=True)
+    done = dict(zip(plain, rows, strict=True))
+    costs = SCLITE_COSTS if sclite_weights else FEWEST_ERRORS
+    for name in names:
+        yield name, done.get(name) or align_items(items(said, name), items(heard, name), costs)

@@ -1,0 +1,104 @@
+"""``asrkit score``."""
+
+import json
+import shutil
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from asrkit.errors import AsrkitError
+
+if TYPE_CHECKING:
+    from asrkit.scoring import Score
+
+
+def command(
+    reference: Annotated[str, Argument(metavar="REF", help="A transcript file or a corpus.")],
+    hypotheses: Annotated[list[str], Argument(metavar="HYP...", help="Of several, the first is the baseline.")],
+    unit: Annotated[str, Option(metavar="word|char|mixed", help="mixed: Chinese characters, other words.")] = "word",
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object, or a list for several HYP.")] = False,
+    by_speaker: Annotated[bool, Option("--by-speaker", help="Add each speaker's score.")] = False,
+    alignments: Annotated[bool, Option("--alignments", help="Add each reference above its hypothesis.")] = False,
+    confusions: Annotated[int, Option(metavar="N", min=0, help="Add the N commonest errors.")] = 0,
+    speakers: Annotated[
+        str | None,
+        Option(metavar="FILE|REGEX", help="An utt2spk file, a pattern in each id, or 'prefix': up to a - or _."),
+    ] = None,
+    case_sensitive: Annotated[bool, Option("--case-sensitive", help="Do not fold letter case.")] = False,
+    remove_punctuation: Annotated[bool, Option("--remove-punctuation", help="Take punctuation as spaces.")] = False,
+    unicode_form: Annotated[str, Option(metavar="NFC|NFKC", help="NFKC also folds full-width letters.")] = "NFC",
+    ignore: Annotated[list[str] | None, Option(metavar="WORD", help="Drop a word from both sides; repeatable.")] = None,
+    sclite_weights: Annotated[bool, Option("--sclite-weights", help="Align with sclite's costs.")] = False,
+    ref_format: Annotated[str | None, Option(metavar="FORMAT", help="kaldi, trn, stm, ctm, mlf or table.")] = None,
+    hyp_format: Annotated[str | None, Option(metavar="FORMAT", help="By default, each file shows its own.")] = None,
+) -> None:
+    """Count the errors in transcripts, and test whether systems differ."""
+    from asrkit.scoring import compare_all, report, score
+    from asrkit.scoring.sources import load_transcripts
+
+    said = load_transcripts(reference, ref_format)
+    if by_speaker and not said.speakers and not speakers:
+        raise AsrkitError(
+            f"{reference} names no speakers. Add --speakers with an utt2spk file, with 'prefix' for each id up to its "
+            "first - or _, or with a regular expression such as '^...'"
+        )
+    scores = [
+        score(
+            said,
+            hypothesis,
+            unit,
+            case_sensitive=case_sensitive,
+            remove_punctuation=remove_punctuation,
+            unicode_form=unicode_form,
+            ignore=ignore or (),
+            speakers=speakers,
+            sclite_weights=sclite_weights,
+            hypothesis_format=hyp_format,
+        )
+        for hypothesis in hypotheses
+    ]
+    systems = list(zip(hypotheses, scores, strict=True))
+    comparisons = compare_all((scores[0], system) for system in scores[1:])
+    if as_json:
+        records = [{"system": name} | _record(one, by_speaker, alignments, confusions) for name, one in systems]
+        for record, comparison in zip(records[1:], comparisons, strict=True):
+            record["comparison"] = comparison.to_dict()
+        print(json.dumps(records if comparisons else records[0], indent=2))
+        return
+    sections = []
+    for name, one in systems:
+        if details := _details(one, by_speaker, alignments, confusions):
+            sections += [f"== {name}", *details] if comparisons else details
+    if comparisons:
+        sections.append(report.score_table("system", dict(systems)))
+        sections.append(report.comparison_table(hypotheses[0], dict(zip(hypotheses[1:], comparisons, strict=True))))
+    else:
+        sections.append(report.summary(scores[0]))
+    print("\n\n".join(sections), report.method(scores[0]), sep="\n")
+
+
+def _record(score: "Score", by_speaker: bool, alignments: bool, confusions: int) -> dict[str, Any]:
+    record = score.to_dict()
+    if by_speaker:
+        record["speakers"] = {name: part.to_dict() for name, part in score.by_speaker().items()}
+    if confusions:
+        record["confusions"] = [
+            {"reference": said, "hypothesis": heard, "count": count}
+            for (said, heard), count in score.confusions().most_common(confusions)
+        ]
+    if alignments:
+        record["alignments"] = [utterance._asdict() for utterance in score.utterances]
+    return record
+
+
+def _details(score: "Score", by_speaker: bool, alignments: bool, confusions: int) -> list[str]:
+    from asrkit.scoring import report
+
+    sections = []
+    if alignments:
+        sections.append(report.aligned_lines(score, shutil.get_terminal_size((120, 24)).columns))
+    if confusions:
+        sections.append(report.confusion_table(score, confusions))
+    if by_speaker:
+        sections.append(report.score_table("speaker", score.by_speaker()))
+    return sections

@@ -1,0 +1,137 @@
+"""Edit alignment when either side has alternatives: the one case that jiwer cannot align.
+
+The hypothesis is laid out as columns, and a row holds the least cost of reaching each column, less a gap for each
+column, so that insertions are a running minimum. A reference token turns one row into the next, and a choice takes the
+least of its branches' rows. Rows are kept for a few places only, and made again on the way back, which bounds memory.
+"""
+
+import math
+from functools import reduce
+from itertools import accumulate
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.scoring.markup import Items, Omissible
+
+_KEPT_ROWS = 256
+_NEVER = 2**60
+
+
+class Costs(NamedTuple):
+    """Of a substitution, a deletion or insertion, and leaving out an optional word."""
+
+    substitution: int
+    gap: int
+    omission: int
+
+
+SCLITE_COSTS = Costs(4, 3, 2)
+# The fewest errors; and among alignments with that many, the one that sclite would prefer.
+FEWEST_ERRORS = Costs(2**28 + 4, 2**28 + 3, 2)
+
+
+def align_items(reference: Items, hypothesis: Items, costs: Costs = FEWEST_ERRORS) -> tuple[str, str, str]:
+    """The best reading of each side, as tokens joined by spaces, and the edits between them."""
+    search = _Search(hypothesis, costs)
+    start = np.full(len(search.tokens), _NEVER)
+    start[0] = 0
+    start = search.with_insertions(start)
+    column = search.trace(start, reference, len(start) - 1)
+    while column:
+        column = search.step_left(start, column)
+    steps = search.steps[::-1]
+    said, heard = (" ".join([step[side] for step in steps if step[side]]) for side in (1, 2))
+    return said, heard, "".join([step[0] for step in steps])
+
+
+class _Search:
+    def __init__(self, hypothesis: Items, costs: Costs) -> None:
+        self.costs = costs
+        self.steps: list[tuple[str, str, str]] = []
+        # A column with no token starts a run of tokens, and can be reached free from the columns in its sources.
+        self.tokens = [""]
+        self.sources: dict[int, list[int]] = {0: []}
+        self._lay_out(hypothesis)
+        self.runs = list(zip(self.sources, [*list(self.sources)[1:], len(self.tokens)], strict=True))
+        self.codes = {token: code for code, token in enumerate(self.tokens)}
+        self.columns = np.array([self.codes[token] for token in self.tokens[1:]], np.int32)
+        self.mismatch = np.where(self.columns == self.codes[""], _NEVER, costs.substitution - costs.gap)
+
+    def _lay_out(self, items: Items) -> int:
+        for item in items:
+            if isinstance(item, Omissible):
+                item = ([str(item)], [])
+            if isinstance(item, str):
+                self.tokens.append(item)
+                continue
+            before, ends = len(self.tokens) - 1, []
+            for branch in item:
+                self._start_run([before])
+                ends.append(self._lay_out(branch))
+            self._start_run(ends)
+        return len(self.tokens) - 1
+
+    def _start_run(self, sources: list[int]) -> None:
+        self.sources[len(self.tokens)] = sources
+        self.tokens.append("")
+
+    def with_insertions(self, row: np.ndarray) -> np.ndarray:
+        for start, end in self.runs:
+            for source in self.sources[start]:
+                row[start] = min(row[start], row[source] + (source - start) * self.costs.gap)
+            run = row[start:end]
+            np.minimum.accumulate(run, out=run)
+        return row
+
+    def advance(self, row: np.ndarray, items: Items) -> np.ndarray:
+        """The row after ``items``."""
+        for item in items:
+            if isinstance(item, str):
+                diagonal = row[:-1] + self.mismatch
+                if item in self.codes:
+                    diagonal[self.columns == self.codes[item]] -= self.costs.substitution
+                row = row + self._deletion(item)
+                np.minimum(row[1:], diagonal, out=row[1:])
+                row = self.with_insertions(row)
+            else:
+                row = reduce(np.minimum, (self.advance(row, branch) for branch in item))
+        return row
+
+    def trace(self, row: np.ndarray, items: Items, column: int) -> int:
+        """Record the best path back from ``column`` after ``items``, and return the column where it meets ``row``."""
+        size = max(math.ceil(len(items) / _KEPT_ROWS), 1)
+        blocks = [items[start : start + size] for start in range(0, len(items), size)]
+        rows = list(accumulate(blocks, self.advance, initial=row))
+        for block in reversed(blocks):
+            after, before = rows.pop(), rows[-1]
+            if size > 1:
+                column = self.trace(before, block, column)
+            elif isinstance(block[0], str):
+                column = self._trace_token(before, after, block[0], column)
+            else:
+                best = next(branch for branch in block[0] if self.advance(before, branch)[column] == after[column])
+                column = self.trace(before, best, column)
+        return column
+
+    def _trace_token(self, before: np.ndarray, after: np.ndarray, said: str, column: int) -> int:
+        while True:
+            heard, cost = self.tokens[column], after[column]
+            if heard and cost == before[column - 1] + (said != heard) * self.costs.substitution - self.costs.gap:
+                self.steps.append(("C" if said == heard else "S", said, heard))
+                return column - 1
+            inserted = heard and cost == after[column - 1]
+            if not inserted and cost == before[column] + self._deletion(said):
+                self.steps.append(("O" if isinstance(said, Omissible) else "D", said, ""))
+                return column
+            column = self.step_left(after, column)
+
+    def step_left(self, row: np.ndarray, column: int) -> int:
+        """Go back over an insertion, or into the best branch of a choice in the hypothesis."""
+        if self.tokens[column]:
+            self.steps.append(("I", "", self.tokens[column]))
+            return column - 1
+        return min(self.sources[column], key=lambda source: row[source] + source * self.costs.gap)
+
+    def _deletion(self, token: str) -> int:
+        return self.costs.omission if isinstance(token, Omissible) else self.costs.gap
