@@ -25,7 +25,7 @@ def read_lexicon(path: PathLike) -> Lexicon:
         raise AsrkitError(f"{path}, line {line}: '{word[:60]}' looks like CSV. Put a space or a tab after each word")
     leading = {fields[0] for _, _, fields in rows if fields}
     has_probabilities = leading == {"1"} or any(map(_DECIMAL.fullmatch, leading))
-    has_pauses = any(fields[-1] == "sp" for _, _, fields in rows if len(fields) > 1)
+    has_pauses = sum(fields[-1] == "sp" for _, _, fields in rows if len(fields) > 1) > len(rows) / 4
     entries = []
     for line, word, phones in rows:
         if has_probabilities:
@@ -58,7 +58,7 @@ def _rows(path: PathLike) -> Iterator[tuple[int, str, tuple[str, ...]]]:
         if word == "#" or word.startswith((";;", "##")):
             continue
         head, _, tail = line.strip().partition("\t")
-        if " " in tail and " " in head.rstrip() and not any(mark in line for mark in "[#"):
+        if " " in tail and " " in head.rstrip() and fields[0][0] not in "[.01" and "#" not in line:
             raise AsrkitError(f"{path}, line {number}: '{head[:60]}' is several words. Join them, as in new_york")
         if "#" in line:
             fields = fields[: next((i for i, field in enumerate(fields) if field[0] == "#"), None)]
