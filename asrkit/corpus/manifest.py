@@ -1,6 +1,7 @@
 """What the readers of every corpus form share: the list of problems, and turning paths and times into segments."""
 
-# ruff: noqa: PTH - os.path is several times faster than pathlib, which tells in a corpus of 100,000 files.
+# os.path is several times faster than pathlib, which tells in a corpus of 100,000 files.
+# ruff: noqa: PTH110, PTH111, PTH117, PTH118, PTH119, PTH122
 
 import math
 import os
@@ -99,7 +100,7 @@ def file_ids(paths: list[str]) -> list[str]:
     """Ids for audio files: their names or, if two files share one, their paths below the folder that holds all."""
     ids = [os.path.splitext(os.path.basename(path))[0] for path in paths]
     if len(set(ids)) < len(set(paths)):
-        skipped = len(os.path.commonprefix(paths).rpartition(os.sep)[0])
+        skipped = len(os.path.commonpath(paths))
         ids = [os.path.splitext(path[skipped:].lstrip(os.sep))[0].replace(os.sep, "-") for path in paths]
     return [without_spaces(name) for name in ids]
 

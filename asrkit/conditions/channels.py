@@ -1,0 +1,106 @@
+"""Linear channels. None delays the signal, so frames of clean and filtered audio correspond."""
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import soxr
+
+from asrkit.conditions.condition import Condition, Draw, Role
+from asrkit.corpus import Audio, Utterance
+from asrkit.dsp.filters import Filter, band_pass, biquad_response, zero_phase
+
+TELEPHONE_RATE = 8000
+LONGEST_RESPONSE = 30.0
+
+
+@dataclass(frozen=True)
+class Lowpass(Condition):
+    """Remove everything above ``cutoff`` Hz, and keep the sample rate."""
+
+    cutoff: float
+
+    def check(self) -> None:
+        self.require(self.cutoff >= 100, "cutoff is in Hz, and must be at least 100")
+
+    def apply(self, audio: Audio, draw: Draw) -> Audio:
+        return audio if self.cutoff >= audio.rate / 2 else audio.filtered(band_pass(0, self.cutoff, audio.rate))
+
+
+@dataclass(frozen=True)
+class Narrowband(Condition, abstract=True):
+    """A condition whose result is at 8 kHz."""
+
+    def shape(self, rate: int, seconds: float) -> tuple[int, float]:
+        return TELEPHONE_RATE, seconds
+
+
+@dataclass(frozen=True)
+class Telephone(Narrowband):
+    """Resample to 8 kHz and apply the ITU-T G.712 channel, which passes 300 to 3400 Hz."""
+
+    def apply(self, audio: Audio, draw: Draw) -> Audio:
+        return audio.resampled(TELEPHONE_RATE).filtered(_g712())
+
+
+@dataclass(frozen=True)
+class Channel(Condition):
+    """Filter by the impulse ``response`` in an audio file, by a ``tilt`` in dB per octave about 1 kHz, or by both.
+
+    A response is scaled to unit energy, and advanced so that its peak has no delay. A tilt is flat below 100 Hz.
+    """
+
+    response: str | None = None
+    tilt: float | None = None
+
+    def check(self) -> None:
+        self.require(bool(self.response) or self.tilt is not None, "give tilt=-3, or response='room.wav'")
+        self.require(abs(self.tilt or 0) <= 12, "tilt must be -12 to 12 dB per octave")
+
+    def located(self, folder: Path) -> Self:
+        if not self.response:
+            return self
+        return dataclasses.replace(self, response=str((folder / Path(self.response).expanduser()).absolute()))
+
+    def files(self) -> list[Path]:
+        return [Path(self.response)] if self.response else []
+
+    def check_files(self, role: Role) -> None:
+        self.require(not self.response or self._impulse.samples.any(), f"{self.response} is silent. Give another file")
+
+    def apply(self, audio: Audio, draw: Draw) -> Audio:
+        if self.response:
+            audio = audio.filtered(_response_filter(self._impulse, audio.rate))
+        return audio.filtered(_tilt_filter(self.tilt, audio.rate)) if self.tilt else audio
+
+    @functools.cached_property
+    def _impulse(self) -> Audio:
+        impulse = Utterance.from_file("response", self.response or "")
+        self.require(impulse.source.seconds <= LONGEST_RESPONSE, f"{self.response} is over {LONGEST_RESPONSE:g} s long")
+        return impulse.load()
+
+
+@functools.cache
+def _g712() -> Filter:
+    """The two second-order sections of the ITU-T Software Tools' filter for 8 kHz. Its delay is about one sample."""
+    hertz = np.fft.rfftfreq(1024, 1 / TELEPHONE_RATE)
+    low_pass = biquad_response(hertz, TELEPHONE_RATE, (1.9714084, 1), (1.5681495, 0.69044531))
+    high_pass = biquad_response(hertz, TELEPHONE_RATE, (-1.9930131, 1), (-1.797044, 0.8301293))
+    return Filter(np.fft.irfft(0.69529625 * low_pass * high_pass)[:160])
+
+
+@functools.cache
+def _tilt_filter(tilt: float, rate: int) -> Filter:
+    return zero_phase(lambda hertz: 10 ** (tilt * np.log2(np.maximum(hertz, 100) / 1000) / 20), rate, 0.064)
+
+
+@functools.lru_cache(maxsize=32)
+def _response_filter(impulse: Audio, rate: int) -> Filter:
+    taps = impulse.samples / np.linalg.norm(impulse.samples)
+    if rate != impulse.rate:
+        # Room at the ends for the resampler's ringing; the factor keeps the gain at each frequency.
+        taps = soxr.resample(np.pad(taps, impulse.rate // 50), impulse.rate, rate) * impulse.rate / rate
+    return Filter(taps, int(np.abs(taps).argmax()))

@@ -1,0 +1,128 @@
+"""The base of every condition, and applying a chain of them to a corpus."""
+
+import dataclasses
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from asrkit import cache
+from asrkit.chain import ChainLike, Stage, parse
+from asrkit.corpus import Audio, Corpus, CorpusLike, load_corpus
+from asrkit.corpus.audio import require_finite
+from asrkit.errors import unknown
+from asrkit.files import PathLike
+
+Role = Literal["train", "test"]
+
+
+@dataclass(frozen=True)
+class Draw:
+    """What one application of a condition may depend on, besides its audio."""
+
+    seed: int
+    id: str
+    position: int
+    role: Role
+
+    @cached_property
+    def random(self) -> np.random.Generator:
+        """Random numbers that depend on the fields alone, so on neither the order of the work nor its threads."""
+        key = hashlib.sha256(f"{self.seed} {self.id} {self.position} {self.role}".encode(errors="replace"))
+        return np.random.Generator(np.random.SFC64(int.from_bytes(key.digest()[:16])))
+
+
+@dataclass(frozen=True)
+class Condition(Stage):
+    """Something that happens to audio before the recogniser hears it."""
+
+    family = "condition"
+
+    def apply(self, audio: Audio, draw: Draw) -> Audio:
+        """The changed audio: usually ``audio.with_samples(...)``, or ``audio.filtered(...)`` for a linear filter."""
+        raise NotImplementedError
+
+    def shape(self, rate: int, seconds: float) -> tuple[int, float]:
+        """Override if the condition changes the sample rate or the duration."""
+        return rate, seconds
+
+    def check_files(self, role: Role) -> None:
+        """Override to refuse unusable files before any work is done."""
+
+
+@dataclass(frozen=True)
+class _Step:
+    """A condition as part of loading an utterance. If it is not ``degrading``, its result counts as clean."""
+
+    condition: Condition
+    seed: int
+    role: Role
+    degrading: bool
+
+    def apply(self, audio: Audio, position: int) -> Audio:
+        if self.degrading and audio.clean is None:
+            audio = dataclasses.replace(audio, clean=audio)
+        result = self.condition.apply(audio, Draw(self.seed, audio.id, position, self.role))
+        if not self.condition.built_in():
+            result = self._vetted(audio, result)
+        return result if self.degrading else dataclasses.replace(result, clean=None, noise=None)
+
+    def _vetted(self, audio: Audio, result: Audio) -> Audio:
+        """A user's result, with only what still holds of it."""
+        require = self.condition.require
+        require(isinstance(result, Audio), "apply must return an Audio, such as audio.with_samples(samples)")
+        require(result.rate == self.shape(audio.rate, audio.seconds)[0], "it changes the rate, so must override shape")
+        require_finite(result.samples, f"{audio.id}, after {self.condition.name}")
+        clean = result.clean or audio.clean
+        aligned = clean is not None and abs(clean.seconds - result.seconds) < 0.001
+        coded = result.gsm is not audio.gsm or result.samples is audio.samples
+        return dataclasses.replace(
+            result if coded else result.with_samples(result.samples),
+            id=audio.id,
+            clean=clean if aligned else None,
+            noise=result.noise if np.shape(result.noise) == result.samples.shape else None,  # type: ignore[arg-type]
+        )
+
+    def shape(self, rate: int, seconds: float) -> tuple[int, float]:
+        return self.condition.shape(rate, seconds)
+
+    def files(self) -> list[Path]:
+        return self.condition.files()
+
+    def fingerprint(self) -> str | None:
+        return cache.fingerprint(self.condition, self.seed, self.role, self.degrading)
+
+
+def degrade(
+    corpus: CorpusLike, chain: ChainLike | None, seed: int = 0, role: Role = "test", folder: PathLike | None = None
+) -> Corpus:
+    """The corpus as heard through a chain of conditions, which are applied when an utterance is loaded.
+
+    Each ``role`` has its own random numbers and its own half of a noise file. Files are relative to ``folder``.
+    """
+    return _with_steps(corpus, chain, seed, role, folder, degrading=True)
+
+
+def prepare(
+    corpus: CorpusLike, chain: ChainLike | None, seed: int = 0, role: Role = "test", folder: PathLike | None = None
+) -> Corpus:
+    """As :func:`degrade`, but the result is the clean original for any later conditions."""
+    return _with_steps(corpus, chain, seed, role, folder, degrading=False)
+
+
+def _with_steps(
+    source: CorpusLike, chain: ChainLike | None, seed: int, role: Role, folder: PathLike | None, degrading: bool
+) -> Corpus:
+    if role not in ("train", "test"):
+        raise unknown("role", role, ["train", "test"])
+    conditions = parse(chain, Condition, None if folder is None else Path(folder))
+    for condition in conditions:
+        condition.check_files(role)
+    corpus = load_corpus(source)
+    steps = tuple(_Step(condition, seed, role, degrading) for condition in conditions)
+    if not steps:
+        return corpus
+    return corpus.with_utterances(dataclasses.replace(each, steps=each.steps + steps) for each in corpus)

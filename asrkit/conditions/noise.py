@@ -1,0 +1,71 @@
+"""Additive noise: ``y = x + g n``, with ``g`` such that ``10 log10(P(x) / P(g n))`` is the SNR."""
+
+import dataclasses
+import functools
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from asrkit.conditions.condition import Condition, Draw, Role
+from asrkit.conditions.recorded_noise import RecordedNoise
+from asrkit.conditions.synthetic_noise import SPECTRA, synthetic_noise
+from asrkit.corpus import Audio
+from asrkit.dsp.level import active_power, power
+from asrkit.errors import AsrkitError, unknown
+
+
+@dataclass(frozen=True)
+class Noise(Condition):
+    """Add noise at an exact signal-to-noise ratio, in dB.
+
+    ``source`` is 'white', 'pink', 'car', 'resonant', or an audio file or a folder of them. The speech ``level`` is its
+    mean power over the 'whole' utterance, or while it is 'active' (ITU-T P.56); neither padding nor noise added
+    earlier counts. ``band=(low, high)`` limits the noise to those hertz before it is scaled. Nothing is clipped.
+    """
+
+    source: str = "white"
+    snr: float = 10.0
+    level: Literal["whole", "active"] = "whole"
+    band: tuple[float, float] | None = None
+
+    def check(self) -> None:
+        self.require(-100 <= self.snr <= 200, "snr must be -100 to 200 dB")
+        self.require(bool(self.source.strip()), "source must name a noise, a file or a folder")
+        low, high = self.band or (0, math.inf)
+        self.require(0 <= low <= high - 50, "band must be (low, high) in Hz, and at least 50 Hz wide")
+
+    def located(self, folder: Path) -> Self:
+        if self.source in SPECTRA:
+            return self
+        path = (folder / Path(self.source).expanduser()).absolute()
+        if not path.exists() and self.source.isalpha():
+            raise AsrkitError(f"{unknown('noise', self.source, SPECTRA)}, or give an audio file or a folder")
+        return dataclasses.replace(self, source=str(path))
+
+    def files(self) -> list[Path]:
+        return [] if self.source in SPECTRA else self._recorded.files()
+
+    def check_files(self, role: Role) -> None:
+        if self.source not in SPECTRA:
+            self._recorded.check(role)
+
+    def apply(self, audio: Audio, draw: Draw) -> Audio:
+        if self.band and self.band[0] > audio.rate / 2 - 50:
+            raise AsrkitError(f"noise: band={self.band} is above the {audio.rate / 2:g} Hz that {audio.id} can hold")
+        speech = (audio.samples if audio.noise is None else audio.samples - audio.noise)[audio.unpadded]
+        level = power(speech) if self.level == "whole" else active_power(speech, audio.rate)
+        if level == 0:
+            noise = np.zeros_like(audio.samples)
+        elif self.source in SPECTRA:
+            noise = synthetic_noise(self.source, len(audio.samples), audio.rate, self.band, draw.random)
+        else:
+            noise = self._recorded.stretch(audio, self.band, draw)
+        noise *= np.float32(math.sqrt(level / (power(noise[audio.unpadded]) or 1) * 10 ** (-self.snr / 10)))
+        return audio.with_samples(audio.samples + noise, noise=noise if audio.noise is None else audio.noise + noise)
+
+    @functools.cached_property
+    def _recorded(self) -> RecordedNoise:
+        return RecordedNoise(Path(self.source))

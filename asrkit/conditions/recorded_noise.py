@@ -1,0 +1,91 @@
+"""Stretches of noise recordings. Training hears only each file's first half, and testing only its second."""
+
+import functools
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from asrkit.conditions.condition import Draw, Role
+from asrkit.conditions.synthetic_noise import Band
+from asrkit.corpus import Audio
+from asrkit.corpus.folder import audio_files
+from asrkit.corpus.recording import Recording
+from asrkit.dsp.filters import band_pass
+from asrkit.dsp.level import power
+from asrkit.errors import AsrkitError
+
+SHORTEST = 0.2
+"""Seconds that a noise file must last."""
+
+_SILENT = 1e-13  # Power: 30 dB under the rounding noise of 16-bit samples.
+_QUIET = 1e-6  # Of a recording's power: a stretch under this is a gap, and scaling it up would not give that noise.
+_ATTEMPTS = 20
+
+logger = logging.getLogger(__name__)
+
+
+class RecordedNoise:
+    """A noise file, or a folder of them."""
+
+    def __init__(self, path: Path) -> None:
+        self._recordings = [Recording(name) for name in (audio_files(path) if path.is_dir() else [str(path)])]
+        if not self._recordings:
+            raise AsrkitError(f"the noise folder {path} holds no audio files. Add some, or give another folder")
+
+    def files(self) -> list[Path]:
+        """The noise files."""
+        return [Path(recording.path) for recording in self._recordings]
+
+    def check(self, role: Role) -> None:
+        """Refuse a file that is unreadable, too short or silent."""
+        for recording in self._recordings:
+            _half(recording, role)
+
+    def stretch(self, audio: Audio, band: Band, draw: Draw) -> np.ndarray:
+        """A random stretch of a random file, to go with ``audio``. A half that is too short is repeated."""
+        recording = self._recordings[draw.random.integers(len(self._recordings))]
+        noise, level = _converted(recording, draw.role, audio.rate, band)
+        length = len(audio.samples)
+        for start in draw.random.integers(
+            len(noise) - length + 1 if length < len(noise) else len(noise), size=_ATTEMPTS
+        ):
+            stretch = _looped(noise, start, length)
+            if power(stretch[audio.unpadded]) > _QUIET * level:
+                return stretch
+        return _looped(noise, (int(np.abs(noise).argmax()) - audio.unpadded.start) % len(noise), length)
+
+
+def _looped(noise: np.ndarray, start: int, length: int) -> np.ndarray:
+    if start + length <= len(noise):
+        return noise[start : start + length].copy()
+    return np.resize(noise, start + length)[start:]
+
+
+@functools.lru_cache(maxsize=8)
+def _half(recording: Recording, role: Role) -> Audio:
+    """One role's half, without its mean."""
+    rate, length = recording.header.rate, recording.header.length
+    if length < SHORTEST * rate:
+        raise AsrkitError(f"the noise file {recording.path} lasts {length / rate:g} s. Give at least {SHORTEST} s")
+    samples = recording.read(*((0, length // 2) if role == "train" else (length // 2, length))).samples
+    samples = samples - np.float32(samples.sum(dtype=np.float64) / max(len(samples), 1))
+    if power(samples) < _SILENT:
+        part = "first half, which training" if role == "train" else "second half, which testing"
+        raise AsrkitError(f"the noise file {recording.path} is silent in its {part} uses. Give another recording")
+    return Audio(samples, rate)
+
+
+@functools.lru_cache(maxsize=64)
+def _converted(recording: Recording, role: Role, rate: int, band: Band) -> tuple[np.ndarray, float]:
+    half = _half(recording, role)
+    if half.rate < rate:
+        logger.warning(
+            "%s has no noise above %g Hz, but the speech reaches %g", recording.path, half.rate / 2, rate / 2
+        )
+    noise = half.resampled(rate).samples
+    noise = band_pass(*band, rate)(noise) if band else noise
+    if (level := power(noise)) < max(_SILENT, 1e-8 * power(half.samples)):
+        low, high = band or (0, rate / 2)
+        raise AsrkitError(f"the noise file {recording.path} is silent from {low:g} to {high:g} Hz. Give another")
+    return noise, level

@@ -1,0 +1,84 @@
+"""Conditions that change the duration or the sample rate."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import soxr
+
+from asrkit.conditions.condition import Condition, Draw
+from asrkit.corpus import Audio
+from asrkit.corpus.audio import valid_rate
+from asrkit.dsp.level import power
+
+_ROUNDING_NOISE = 2.0**-15 / math.sqrt(12)
+
+
+@dataclass(frozen=True)
+class Pad(Condition):
+    """Add ``seconds`` of quiet at each end: white noise ``floor`` dB under the utterance's power, not digital zeros."""
+
+    seconds: float = 0.25
+    floor: float = 40.0
+
+    def check(self) -> None:
+        self.require(0 <= self.seconds <= 60, "seconds must be 0 to 60")
+        self.require(0 < self.floor <= 200, "floor is how many dB the padding lies under the speech: 0 to 200")
+
+    def shape(self, rate: int, seconds: float) -> tuple[int, float]:
+        return rate, seconds + 2 * round(self.seconds * rate) / rate
+
+    def apply(self, audio: Audio, draw: Draw) -> Audio:
+        count, span = round(self.seconds * audio.rate), audio.unpadded
+        if count == 0:
+            return audio
+        original = audio.clean or audio
+        deviation = max(
+            math.sqrt(power(original.samples[original.unpadded])) / 10 ** (self.floor / 20), _ROUNDING_NOISE
+        )
+        ends = draw.random.standard_normal((2, count), np.float32) * np.float32(deviation)
+        return audio.with_samples(
+            np.concatenate([ends[0], audio.samples, ends[1]]),
+            span=(span.start + count, span.stop + count),
+            noise=None if audio.noise is None else np.pad(audio.noise, count),
+            clean=audio.clean and self.apply(audio.clean, Draw(draw.seed, draw.id, draw.position, draw.role)),
+        )
+
+
+@dataclass(frozen=True)
+class Speed(Condition):
+    """Play ``factor`` times as fast, which moves pitch and formants too, as Kaldi's speed perturbation does."""
+
+    factor: float
+
+    def check(self) -> None:
+        self.require(0.25 <= self.factor <= 4, "factor must be 0.25 to 4")
+
+    def shape(self, rate: int, seconds: float) -> tuple[int, float]:
+        return rate, seconds / self.factor
+
+    def apply(self, audio: Audio, draw: Draw) -> Audio:
+        if self.factor == 1:
+            return audio
+        span = audio.span and (round(audio.span[0] / self.factor), round(audio.span[1] / self.factor))
+        result = audio.filtered(lambda samples: soxr.resample(samples, self.factor, 1), span=span, clean=None)
+        if audio.clean is None:
+            return result
+        clean = result if audio.clean.samples is audio.samples else self.apply(audio.clean, draw)
+        return result.with_samples(result.samples, clean=clean)
+
+
+@dataclass(frozen=True)
+class Resample(Condition):
+    """Change the sample rate to ``rate`` Hz."""
+
+    rate: int
+
+    def check(self) -> None:
+        valid_rate(self.rate, self.name)
+
+    def shape(self, rate: int, seconds: float) -> tuple[int, float]:
+        return self.rate, seconds
+
+    def apply(self, audio: Audio, draw: Draw) -> Audio:
+        return audio.resampled(self.rate)

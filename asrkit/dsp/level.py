@@ -1,0 +1,33 @@
+"""The power of a signal, over all of it or while speech is active."""
+
+import numpy as np
+
+_TIME_CONSTANT, _HANGOVER, _MARGIN = 0.03, 0.2, 10 ** (15.9 / 10)
+
+
+def power(samples: np.ndarray) -> float:
+    """The mean square."""
+    return float(np.einsum("i,i->", samples, samples, dtype=np.float64)) / max(len(samples), 1)
+
+
+def active_power(samples: np.ndarray, rate: int) -> float:
+    """The active speech level of ITU-T P.56, method B, at a resolution of 2 ms: total energy over active time.
+
+    The envelope is the magnitude, smoothed twice over 30 ms. Speech is active while that exceeds a threshold, and for
+    200 ms after. The threshold is the lowest that is within 15.9 dB of the level that it gives.
+    """
+    size = rate // 500
+    count, step = len(samples) // size, size / rate
+    if count == 0:
+        return power(samples)
+    decay, lags = np.exp(-step / _TIME_CONSTANT), np.arange(round(12 * _TIME_CONSTANT / step))
+    magnitudes = np.abs(samples[: count * size]).reshape(count, size) @ np.full(size, 1 / size, np.float32)
+    held = np.convolve(magnitudes, (1 - decay) ** 2 * (lags + 1) * decay**lags)[:count]
+    reach, hangover = 0, round(_HANGOVER / step)
+    while shift := min(reach + 1, hangover - reach):
+        held[shift:] = np.maximum(held[shift:], held[:-shift])
+        reach += shift
+    thresholds = np.sort(held)[::-1]
+    levels = power(samples) * count / np.arange(1, count + 1)
+    close = np.flatnonzero(levels <= _MARGIN * thresholds**2)
+    return float(levels[close[-1] if len(close) else -1])
