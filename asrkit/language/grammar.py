@@ -10,7 +10,7 @@ from asrkit.language.jsgf import HALF, Choice, Expansion, LineError, Reference, 
 from asrkit.language.network import FINAL, START, Network
 from asrkit.language.spelling import MARKERS
 
-MAX_CHARACTERS = 2_000_000
+MAX_CHARACTERS = 1_000_000
 
 
 def read_grammar(path: PathLike) -> WordAutomaton:

@@ -10,7 +10,7 @@ from asrkit.language.lexicon import Lexicon, base_phone
 _VARIANT = re.compile(r"(?<=.)\(\d{1,3}\)$")
 _DECIMAL = re.compile(r"\d*+\.\d++(e[-+]?\d++)?|\d++e-\d++", re.IGNORECASE)
 _HEADER = re.compile(r"words?\W+(pronunciation|phone|phoneme|transcription)s?", re.IGNORECASE)
-_SEPARATED = re.compile(r".[,;|].")
+_SEPARATED = re.compile(r'.[,;|].|^".+"$')
 _SILENCE_PHONES = {"sil", "sp", "<sil>"}
 _SILENCE_WORDS = {"sil", "sp", "silence", "sent-start", "sent-end", "sent_start", "sent_end"}
 
@@ -22,7 +22,7 @@ def read_lexicon(path: PathLike) -> Lexicon:
         del rows[0]
     if len(joined := [row for row in rows if _SEPARATED.search(row[1])]) > len(rows) / 2:
         line, word, _ = joined[0]
-        raise AsrkitError(f"{path}, line {line}: '{word[:60]}' looks like CSV. Put a space or a tab after each word")
+        raise AsrkitError(f"{path}, line {line}: '{word[:60]}' looks like CSV. Use spaces or tabs, and no quotes")
     leading = {fields[0] for _, _, fields in rows if fields}
     has_probabilities = leading == {"1"} or any(map(_DECIMAL.fullmatch, leading))
     has_pauses = sum(fields[-1] == "sp" for _, _, fields in rows if len(fields) > 1) > len(rows) / 4

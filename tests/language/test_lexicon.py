@@ -54,6 +54,7 @@ def test_real_words_that_look_special_are_kept(read):
         ("a 1.0 AH\nthe 0.5\n", "line 2: 'the' has no phones"),
         ("<s> SIL\n", "no pronunciations"),
         ("one,W AH N\ntwo,T UW\n", "line 1: 'one,W' looks like CSV"),
+        ('"one"\t"W AH N"\n', "no quotes"),
         ("a\tAH\nnew york\tN UW Y AO R K\n", "line 2: 'new york' is several words"),
     ],
 )
