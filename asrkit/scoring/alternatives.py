@@ -7,14 +7,17 @@ least of its branches' rows. Rows are kept for a few places only, and made again
 
 import math
 from functools import reduce
-from itertools import accumulate
+from itertools import accumulate, islice, product
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
+from asrkit.scoring.alignment import edit_strings
 from asrkit.scoring.markup import Items, Omissible
 
 _KEPT_ROWS = 256
+_MOST_READINGS = 32
 _NEVER = 2**60
 
 
@@ -33,6 +36,43 @@ FEWEST_ERRORS = Costs(2**28 + 4, 2**28 + 3, 2)
 
 def align_items(reference: Items, hypothesis: Items, costs: Costs = FEWEST_ERRORS) -> tuple[str, str, str]:
     """The best reading of each side, as tokens joined by spaces, and the edits between them."""
+    if costs == FEWEST_ERRORS and (found := _by_trying_each_reading(reference, hypothesis)):
+        return found
+    return _by_search(reference, hypothesis, costs)
+
+
+def _by_trying_each_reading(reference: Items, hypothesis: Items) -> tuple[str, str, str] | None:
+    """A quicker way for few readings. It fails if jiwer's alignment of the best is not one that sclite would prefer."""
+    pairs = list(islice(product(_readings(reference), _readings(hypothesis)), _MOST_READINGS + 1))
+    if not 0 < len(pairs) <= _MOST_READINGS:
+        return None
+    substitution, gap, _ = FEWEST_ERRORS
+    costs = [Levenshtein.distance(*pair, weights=(gap, gap, substitution)) for pair in pairs]
+    said, heard = pairs[costs.index(min(costs))]
+    [edits] = edit_strings([said], [heard])
+    if substitution * edits.count("S") + gap * (edits.count("D") + edits.count("I")) > min(costs):
+        return None
+    return " ".join(said), " ".join(heard), edits
+
+
+def _readings(items: Items) -> list[list[str]]:
+    """Every way to read ``items``; none if there are too many, or they are long, or a word is optional."""
+    if len(items) > _KEPT_ROWS:
+        return []
+    readings: list[list[str]] = [[]]
+    plain: list[str] = []
+    for item in items:
+        if type(item) is str:
+            plain.append(item)
+            continue
+        branches = [] if isinstance(item, str) else [_readings(branch) for branch in item]
+        if not all(branches) or not 0 < len(readings) * sum(map(len, branches)) <= _MOST_READINGS:
+            return []
+        readings, plain = [start + plain + end for start in readings for branch in branches for end in branch], []
+    return [reading + plain for reading in readings]
+
+
+def _by_search(reference: Items, hypothesis: Items, costs: Costs) -> tuple[str, str, str]:
     search = _Search(hypothesis, costs)
     start = np.full(len(search.tokens), _NEVER)
     start[0] = 0

@@ -17,6 +17,7 @@ from asrkit.scoring.alignment import Alignment
 ENOUGH_SPEAKERS = 5
 _RESAMPLES = 2000
 _MOST_BLOCKS = 1000
+_MOST_SKEW = 1 / 3
 _RARE = 10
 _NORMAL_QUANTILE = 1.959964
 
@@ -49,15 +50,15 @@ def rate_interval(utterances: Sequence[Alignment]) -> tuple[float, float]:
     counts = _block_counts([utterances], has_enough_speakers(utterances))
     errors, length = (float(total) for total in counts.sum(axis=0))
     rate, margin = errors / max(length, 1), _spread(counts).margin()
-    low = high = rate
-    if errors:  # Rates are skewed, and less so their square roots.
-        low, high = (max(math.sqrt(rate) + side * margin / (2 * math.sqrt(rate)), 0) ** 2 for side in (-1, 1))
+    bounded = not any("I" in utterance.edits for utterance in utterances)
+    # A rate is skewed away from 0, and from 1 unless insertions can take it past. The logit's curvature says how much.
+    skew = margin * (1 - 2 * rate) / (2 * rate * (1 - rate)) if 0 < rate < 1 else 0.0
+    centre = rate + margin * min(max(skew, -_MOST_SKEW if bounded else 0.0), _MOST_SKEW)
+    low, high = centre - margin, centre + margin
     if rate <= 1 and (min(errors, length - errors) < _RARE or not margin):
         least, most = _wilson(rate, length)  # Resampling cannot show errors that the sample lacks.
         low, high = min(low, least), max(high, most)
-    if not any("I" in utterance.edits for utterance in utterances):
-        high = min(high, 1.0)
-    return low, high
+    return max(low, 0.0), min(high, 1.0) if bounded else high
 
 
 def difference_spread(baseline: Sequence[Alignment], system: Sequence[Alignment]) -> Spread:
@@ -103,4 +104,4 @@ def _wilson(rate: float, trials: float) -> tuple[float, float]:
     """The binomial interval, as if every token were independent."""
     weight = _NORMAL_QUANTILE**2 / max(trials, 1)
     centre, margin = rate + weight / 2, math.sqrt(weight * rate * (1 - rate) + weight**2 / 4)
-    return max(centre - margin, 0) / (1 + weight), (centre + margin) / (1 + weight)
+    return (centre - margin) / (1 + weight), (centre + margin) / (1 + weight)

@@ -48,6 +48,8 @@ def parse(text: str, tokens: Callable[[str], list[str]], place: str) -> Items:
 
 
 def _words(text: str, tokens: Callable[[str], list[str]]) -> Items:
+    if not has_markup(text):
+        return [*tokens(text)]
     items: Items = []
     for index, piece in enumerate(re.split(r"(?<!\S)(?:@|\(([^\s()]+)\))(?!\S)", text)):
         items += map(Omissible, tokens(piece or "")) if index % 2 else tokens(piece)

@@ -40,12 +40,12 @@ def load_transcripts(source: Any, form: str | None = None, reference: Transcript
         return Transcripts(f"the {side}", _mapping_texts(source, side))
     if not isinstance(source, str | os.PathLike):
         return _from_corpus(source, side)
-    if Path(source).is_dir():
-        text = Path(source, "text")
-        return _from_file(text, "kaldi", reference) if text.is_file() else _from_corpus(source, side)
-    if Path(source).suffix.lower() == ".fileids":
-        return _from_corpus(source, side)
-    return _from_file(Path(source), form or _format_of(Path(source)), reference)
+    path = Path(source)
+    if path.is_dir() and (path / "text").is_file():
+        return _from_file(path / "text", "kaldi", reference)
+    if form is None and not reference and _is_corpus(path):
+        return _from_corpus(path, side)
+    return _from_file(path, form or _format_of(path), reference)
 
 
 def find_speakers(speakers: Mapping[str, str] | PathLike, names: Sequence[str]) -> Mapping[str, str]:
@@ -70,7 +70,9 @@ def _speakers_in_ids(pattern: str, names: Sequence[str]) -> dict[str, str]:
         expression = re.compile(pattern)
     except re.error as error:
         raise AsrkitError(f"speakers '{pattern}' is neither a file nor a regular expression ({error})") from None
-    return {name: match[min(expression.groups, 1)] for name in names if (match := expression.search(name))}
+    found = {name: match[min(expression.groups, 1)] for name in names if (match := expression.search(name))}
+    spellings: dict[str, str] = {}  # As in the ids themselves, letter case does not count.
+    return {name: spellings.setdefault(speaker.lower(), speaker) for name, speaker in found.items() if speaker}
 
 
 def _mapping_texts(source: Mapping[Any, Any], side: str) -> dict[str, str]:
@@ -93,16 +95,22 @@ def _from_corpus(source: Any, side: str) -> Transcripts:
     return Transcripts(corpus.name, _mapping_texts(corpus.transcripts(), side), speakers)
 
 
+def _is_corpus(path: Path) -> bool:
+    """Whether ids or speakers depend on more than this one file: a folder, a name pattern, or Sphinx's layout."""
+    if path.suffix.lower() == ".transcription":
+        return path.with_suffix(".fileids").exists() and (path.resolve().parent.parent / "wav").is_dir()
+    pattern = "{" in str(path) or "*" in str(path)
+    return path.is_dir() or path.suffix.lower() == ".fileids" or (pattern and not path.exists())
+
+
 def _format_of(path: Path) -> str:
     suffix = path.suffix.lower()[1:]
-    if tables.is_table(path):
+    if tables.is_table(path) or suffix == "json":
         return "table"
     if suffix in FORMATS:
         return suffix
-    if path.name == "text":
+    if path.name == "text" or not path.is_file():  # A pipe can be read only once.
         return "kaldi"
-    if path.exists() and not path.is_file():
-        raise AsrkitError(f"{path} can be read only once, so its format must be named: {', '.join(FORMATS)}")
     text = read_text(path)
     if text.lstrip().startswith(transcripts.MLF_HEADER):
         return "mlf"
@@ -136,10 +144,22 @@ def _from_file(path: Path, form: str, reference: Transcripts | None) -> Transcri
 
 
 def _from_table(path: Path, side: str) -> Transcripts:
+    if ".json" in path.name.lower() and "supervisions" in next(tables.read_json_lines(path), (0, {}))[1]:
+        return _from_corpus(path, side)  # Lhotse's cuts.
     columns = {name: tables.COLUMNS[name] for name in ("id", "audio", "speaker")}
     rows = tables.read_table(path, ["text"], columns | {"text": (*_SIDES[side], *tables.COLUMNS["text"])})
-    if unnamed := [row.line for row in rows if not row.cells.get("id")]:
-        raise AsrkitError(f"{path}, line {unnamed[0]}: no utterance id. Give every row one, in a column named id")
-    cells = tables.by_id(path, ((row.line, row.cells["id"], row.cells) for row in rows))
-    speakers = {name: row["speaker"] for name, (_, row) in cells.items() if row.get("speaker")}
-    return Transcripts(str(path), {name: row["text"] for name, (_, row) in cells.items()}, speakers)
+    names = [row.cells.get("id", "") for row in rows]
+    if not all(names) and all(row.cells.get("audio") for row in rows):
+        from asrkit.corpus.manifest import file_ids
+
+        stems = file_ids([str(path.absolute().parent / row.cells["audio"].replace("\\", "/")) for row in rows])
+        if len(set(stems)) < len(stems):  # Rows that share a file are numbered as the corpus numbers them.
+            return _from_corpus(path, side)
+        names = [name or stem for name, stem in zip(names, stems, strict=True)]
+    if not all(names):
+        line = rows[names.index("")].line
+        raise AsrkitError(f"{path}, line {line}: no utterance id. Give every row one, in a column named id")
+    entries = ((row.line, "_".join(name.split()), row.cells) for name, row in zip(names, rows, strict=True))
+    cells = {name: row for name, (_, row) in tables.by_id(path, entries).items()}
+    speakers = {name: row["speaker"] for name, row in cells.items() if row.get("speaker")}
+    return Transcripts(str(path), {name: row["text"] for name, row in cells.items()}, speakers)
