@@ -69,7 +69,7 @@ class Channel(Condition):
         return [Path(self.response)] if self.response else []
 
     def check_files(self, role: Role) -> None:
-        self.require(not self.response or self._impulse.samples.any(), f"{self.response} is silent. Give another file")
+        self.require(not self.response or bool(self._impulse.samples.any()), f"{self.response} is silent. Give another")
 
     def apply(self, audio: Audio, draw: Draw) -> Audio:
         if self.response:

@@ -55,7 +55,8 @@ def read_command(command: str, recordings: Recordings) -> tuple[Recording, tuple
     )
     if len(command) > MOST_CHARACTERS or _SHELL.search(_QUOTED.sub("", command)):
         raise refusal
-    files, channel, rate = [], None, None
+    files: list[str] = []
+    channel = rate = None
     for part in command.rstrip("| ").split("|"):
         try:
             program, *arguments = shlex.split(part) if re.search(r"['\"\\]", part) else part.split()

@@ -97,7 +97,8 @@ def _read_items(items: list[Any], problems: Problems) -> Corpus:
     if len(items) == len(paths) == 1:
         return _read_path(Path(items[0]), problems)
     names = dict(zip(paths, file_ids(list(map(str, paths))), strict=True))
-    utterances, manifests = [], []
+    utterances: list[Utterance] = []
+    manifests: list[Path] = []
     for number, item in enumerate(items, 1):
         if isinstance(item, Utterance):
             utterances.append(item)
