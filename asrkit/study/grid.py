@@ -1,0 +1,92 @@
+"""The systems and conditions of a study: each entry of the file, with its sweeps spelt out."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+from asrkit.chain import Chain, Stage, parse, sweep
+from asrkit.conditions import Condition
+from asrkit.errors import AsrkitError
+from asrkit.recogniser import Settings
+
+MAX_CELLS = 5000
+
+T = TypeVar("T")
+Swept = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Variant(Generic[T]):
+    """One setting of an entry in the study file. ``swept`` holds the value that each of its lists takes."""
+
+    entry: str
+    swept: Swept
+    value: T
+
+    @property
+    def name(self) -> str:
+        """Such as ``white snr=10``."""
+        return label(self.entry, self.swept)
+
+
+def label(entry: str, swept: Swept) -> str:
+    """An entry's name, followed by its swept options."""
+    return " ".join([entry, *(f"{option}={value}" for option, value in swept.items())])
+
+
+def check_size(cells: int) -> None:
+    """Refuse a grid that is too large to be meant."""
+    if cells > MAX_CELLS:
+        raise AsrkitError(
+            f"a study has at most {MAX_CELLS} cells (systems x conditions x test sets x seeds), and this one has "
+            f"{cells} or more. Shorten the sweeps, or split the study"
+        )
+
+
+def conditions(entry: str, text: Any, folder: Path) -> list[Variant[Chain[Condition]]]:
+    """The conditions that one entry of ``[conditions]`` stands for."""
+    if not isinstance(text, str):
+        raise AsrkitError("a condition is a chain in quotes, such as \"noise('white', snr=[20, 10])\"")
+    return [Variant(entry, swept, parse(chain, Condition, folder)) for swept, chain in sweep(text, Condition)]
+
+
+def systems(entry: str, own: Any, shared: Mapping[str, Any], folder: Path) -> list[Variant[Settings]]:
+    """The systems that one entry of ``[systems]`` stands for. Its ``own`` settings override the ``shared`` ones."""
+    if not isinstance(own, str | dict):
+        raise AsrkitError('a system is a chain in quotes, or a table such as { frontend = "mfcc", mixtures = 8 }')
+    families = Settings.chain_families()
+    options = {**shared, **({"frontend": own} if isinstance(own, str) else own)}
+    # TOML has no null, so "" takes back a shared setting.
+    options = {key: value for key, value in options.items() if value != "" or key in families or key not in shared}
+    choices = {key: _choices(value, families.get(key)) for key, value in options.items()}
+    return [
+        Variant(entry, swept, Settings.from_options(dict(zip(choices, values, strict=True)), folder))
+        for swept, values in _combinations(choices)
+    ]
+
+
+def _choices(value: Any, family: type[Stage] | None) -> list[tuple[Swept, Any]]:
+    """The values that a setting takes: several where its chain, or one in its array of chains, has a list."""
+    if family and isinstance(value, str):
+        return sweep(value, family)
+    if family and isinstance(value, list) and all(isinstance(text, str) for text in value):
+        return _combinations({str(number): sweep(text, family) for number, text in enumerate(value, 1)})
+    return [({}, value)]
+
+
+def _combinations(parts: dict[str, list[tuple[Swept, Any]]]) -> list[tuple[Swept, list[Any]]]:
+    """Every way to take one choice from each part. An option swept in two parts is keyed ``part.option``."""
+    check_size(math.prod(map(len, parts.values())))
+    options = [option for choices in parts.values() for option in choices[0][0]]
+    combinations = []
+    for chosen in itertools.product(*parts.values()):
+        swept = {
+            f"{part}.{option}" if options.count(option) > 1 else option: value
+            for part, (values, _) in zip(parts, chosen, strict=True)
+            for option, value in values.items()
+        }
+        combinations.append((swept, [value for _, value in chosen]))
+    return combinations

@@ -1,0 +1,30 @@
+"""What a study can measure in each cell."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from asrkit.corpus import Corpus
+
+if TYPE_CHECKING:
+    from asrkit.recogniser import Recogniser
+
+
+@dataclass(frozen=True)
+class SignalMeasure:
+    """``compute`` gives a few named numbers for a recogniser and a degraded corpus, or none where it does not apply.
+
+    Lower is better. Over folds, seeds and conditions, each number is averaged by the count of utterances.
+    """
+
+    title: str
+    compute: Callable[["Recogniser", Corpus], dict[str, float]]
+
+
+# The unit that each error rate counts, and its title.
+ERROR_RATES = {
+    "wer": ("word", "Word error rate"),
+    "cer": ("char", "Character error rate"),
+    "mer": ("mixed", "Mixed error rate"),
+}
+SIGNAL_MEASURES: dict[str, SignalMeasure] = {}
