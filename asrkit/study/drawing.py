@@ -73,6 +73,8 @@ def _render(plot: Plot) -> dict[str, bytes]:
             axes.set_xticks(points, plot.categories, rotation=30, ha="right", rotation_mode="anchor")
         elif len(points) <= _MOST_TICKS:
             axes.set_xticks(points, [f"{value:g}" for value in points])
+        else:
+            axes.locator_params(axis="x", integer=True)
         if any(line.low for line in plot.lines):
             top = max(axes.get_ylim()[1], 1)
             axes.set_ylim(-0.02 * top, top)
