@@ -11,7 +11,6 @@ from asrkit.files import PathLike, read_text
 
 # Sphinx's decoders write their score after the id.
 _TRN_ID = re.compile(r"\(\s*([^\s()]+)(?:\s+-?\d+)?\s*\)")
-_MLF_PATTERN = re.compile(r'"(?=[^"]*(?:/|\.\w))[^"]+"')
 MLF_HEADER = "#!MLF!#"
 
 
@@ -45,11 +44,11 @@ def _mlf_entries(path: PathLike) -> Iterator[tuple[int, str, str]]:
     for first, pattern in lines:
         if pattern == MLF_HEADER:
             continue
-        if not _MLF_PATTERN.fullmatch(pattern):
+        if not re.fullmatch('"[^"]+"', pattern):
             raise AsrkitError(f'{path}, line {first}: expected a file name such as "*/a1.lab", with its labels below')
         labels, best = [], True
         for number, line in lines:
-            if line == "." or _MLF_PATTERN.fullmatch(line):
+            if line == "." or line.endswith(('.lab"', '.rec"')):
                 break
             best = best and line != "///"
             if best:

@@ -13,9 +13,12 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
+from asrkit.errors import AsrkitError
 from asrkit.scoring.alignment import edit_strings
 from asrkit.scoring.markup import Items, Omissible
 
+MOST_CELLS = 4 * 10**9
+_BRANCH_COST = 500  # In a hypothesis, a branch takes as long as this many tokens.
 _KEPT_ROWS = 256
 _MOST_READINGS = 32
 _NEVER = 2**60
@@ -34,11 +37,27 @@ SCLITE_COSTS = Costs(4, 3, 2)
 FEWEST_ERRORS = Costs(2**28 + 4, 2**28 + 3, 2)
 
 
-def align_items(reference: Items, hypothesis: Items, costs: Costs = FEWEST_ERRORS) -> tuple[str, str, str]:
+def align_items(reference: Items, hypothesis: Items, costs: Costs, place: str) -> tuple[str, str, str]:
     """The best reading of each side, as tokens joined by spaces, and the edits between them."""
+    if _size(reference, 1) * _size(hypothesis, _BRANCH_COST) > MOST_CELLS:
+        raise AsrkitError(f"{place} is too long to align with alternatives or sclite's weights. Cut it into segments")
     if costs == FEWEST_ERRORS and (found := _by_trying_each_reading(reference, hypothesis)):
         return found
     return _by_search(reference, hypothesis, costs)
+
+
+def _size(items: Items, branch_cost: int) -> int:
+    """The number of tokens, plus ``branch_cost`` for each branch of a choice."""
+    size = len(items)
+    for item in items:
+        if type(item) is not str:
+            size += sum(branch_cost + _size(branch, branch_cost) for branch in _branches(item))
+    return size
+
+
+def _branches(choice: str | tuple[Items, ...]) -> tuple[Items, ...]:
+    """In a hypothesis, an optional word is a choice between that word and nothing."""
+    return ([str(choice)], []) if isinstance(choice, str) else choice
 
 
 def _by_trying_each_reading(reference: Items, hypothesis: Items) -> tuple[str, str, str] | None:
@@ -100,13 +119,11 @@ class _Search:
 
     def _lay_out(self, items: Items) -> int:
         for item in items:
-            if isinstance(item, Omissible):
-                item = ([str(item)], [])
-            if isinstance(item, str):
+            if type(item) is str:
                 self.tokens.append(item)
                 continue
             before, ends = len(self.tokens) - 1, []
-            for branch in item:
+            for branch in _branches(item):
                 self._start_run([before])
                 ends.append(self._lay_out(branch))
             self._start_run(ends)

@@ -109,4 +109,4 @@ def _aligned(
     done = dict(zip(plain, rows, strict=True))
     costs = SCLITE_COSTS if sclite_weights else FEWEST_ERRORS
     for name in names:
-        yield name, done.get(name) or align_items(items(said, name), items(heard, name), costs)
+        yield name, done.get(name) or align_items(items(said, name), items(heard, name), costs, f"utterance {name}")
