@@ -27,6 +27,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
+_in_pool = ContextVar("in_pool", default=False)
 
 
 @contextmanager
@@ -43,7 +44,7 @@ def using(jobs: int | None = None) -> Iterator[None]:
 
 
 def each(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> Iterator[R]:
-    """``function`` of each item, in order. A map inside another map runs on its caller's thread."""
+    """``function`` of each item, in order. Maps may nest: an inner one uses threads that have gone idle."""
     return progress.track(_results(function, items), label, len(items))
 
 
@@ -68,17 +69,28 @@ def _results(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         if jobs == 1 or len(items) <= 1:
             yield from map(function, items)
             return
-        running: deque[Future[R]] = deque()
+        waiting, started = deque(items), deque[tuple[Future[R], T]]()
         try:
-            for item in items:
-                running.append(_threads(jobs).submit(function, item))
-                if len(running) > 3 * jobs:
-                    yield running.popleft().result()
-            while running:
-                yield running.popleft().result()
+            while waiting or started:
+                while waiting and len(started) <= 3 * jobs:
+                    item = waiting.popleft()
+                    started.append((_threads(jobs).submit(function, item), item))
+                if _in_pool.get():
+                    _lend_a_hand(function, started)
+                yield started.popleft()[0].result()
         finally:
-            for future in running:
+            for future, _ in started:
                 future.cancel()
+
+
+def _lend_a_hand(function: Callable[[T], R], started: deque[tuple[Future[R], T]]) -> None:
+    """A pool thread must not wait for work that has no thread, so it takes back and does what has not begun."""
+    for index, (future, item) in enumerate(list(started)):
+        if started[0][0].done():
+            return
+        if future.cancel():
+            started[index] = (done := Future[R]()), item
+            done.set_result(function(item))
 
 
 def _cores() -> int:
@@ -87,7 +99,7 @@ def _cores() -> int:
 
 @functools.cache
 def _threads(jobs: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(jobs, "asrkit", initializer=functools.partial(_jobs.set, 1))
+    return ThreadPoolExecutor(jobs, "asrkit", initializer=lambda: (_jobs.set(jobs), _in_pool.set(True)))
 
 
 if hasattr(os, "register_at_fork"):

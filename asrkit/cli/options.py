@@ -1,14 +1,26 @@
 """Options that several commands share."""
 
-from collections.abc import Iterator
+import json
+import sys
+import zipfile
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
+
+from asrkit.errors import AsrkitError
+from asrkit.files import PathLike, protect_inputs, write_text
 
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Threads. [default: one for each core]")]
 Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE", help="A Python file of your own stages.")]
+Model = Annotated[Path, Argument(help="A file that 'asrkit train' wrote.")]
+LanguageModel = Annotated[Path | None, Option("--lm", metavar="FILE", help="An ARPA n-gram model.")]
+Grammar = Annotated[
+    str | None, Option(metavar="FILE", help="A JSGF grammar; or 'isolated' or 'loop' over the training words.")
+]
+Out = Annotated[Path | None, Option(metavar="FILE", help="[default: standard output]")]
 
 
 @contextmanager
@@ -21,3 +33,32 @@ def session(jobs: int | None = None, plugins: list[Path] | None = None) -> Itera
         load_plugin(plugin)
     with parallel.using(jobs):
         yield
+
+
+def assignments(pairs: list[str] | None) -> dict[str, Any]:
+    """``KEY=VALUE`` arguments. A value is a number, true or false if it reads as one, and otherwise text."""
+    values = {}
+    for pair in pairs or []:
+        key, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals:
+            raise AsrkitError(f"--set {pair}: write it as KEY=VALUE")
+        try:
+            values[key.replace("-", "_")] = json.loads(text.lower() if text.lower() in ("true", "false") else text)
+        except ValueError:
+            values[key.replace("-", "_")] = text
+    return values
+
+
+def protect_model(path: Path, inputs: Iterable[PathLike | None]) -> None:
+    """Before any work, refuse to write a model over an input, or over anything that is not a model."""
+    protect_inputs(path, inputs)
+    if path.exists() and (path.is_dir() or (path.stat().st_size and not zipfile.is_zipfile(path))):
+        raise AsrkitError(f"{path} exists and is not a model file. Remove it, or choose another name")
+
+
+def emit(text: str, out: Path | None) -> None:
+    """Write a result to ``out``, or to standard output."""
+    if out:
+        write_text(out, text)
+    else:
+        sys.stdout.write(text)

@@ -1,0 +1,46 @@
+"""Regression deltas: d_t = Σ_k k (c_{t+k} - c_{t-k}) / (2 Σ_k k²) for k = 1..window, with the end frames repeated."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from asrkit.frontends.features import Features, Layout
+from asrkit.frontends.stage import FeatureStage
+from asrkit.jit import kernel
+
+
+@dataclass(frozen=True)
+class Deltas(FeatureStage):
+    """Append deltas, and deltas of those, up to ``order``."""
+
+    order: int = 2
+    window: int = 2
+
+    def check(self) -> None:
+        self.require(1 <= self.order <= 4 and 1 <= self.window <= 20, "order must be 1 to 4, and window 1 to 20")
+
+    def output(self, layout: Layout) -> Layout:
+        self.check_input(layout)
+        self.require(layout.orders == 1, "the features have deltas already. Use deltas(order=...) once")
+        return replace(layout, orders=self.order + 1, altered_by=(*layout.altered_by, self.name))
+
+    def apply(self, features: Features) -> np.ndarray:
+        return _with_deltas(np.require(features.values, requirements="CW"), self.order, self.window)
+
+
+@kernel
+def _with_deltas(values: np.ndarray, order: int, window: int) -> np.ndarray:
+    frames, width = values.shape
+    out = np.zeros((frames, width * (order + 1)), np.float32)
+    scale = 3 / (window * (window + 1) * (2 * window + 1))
+    for t in range(frames):
+        for d in range(width):
+            out[t, d] = values[t, d]
+    for block in range(order):
+        source, target = np.uint64(block * width), np.uint64(block * width + width)
+        for t in range(frames):
+            for k in range(1, window + 1):
+                later, earlier, weight = min(t + k, frames - 1), max(t - k, 0), np.float32(k * scale)
+                for d in range(np.uint64(width)):
+                    out[t, target + d] += weight * (out[later, source + d] - out[earlier, source + d])
+    return out

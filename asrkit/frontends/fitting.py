@@ -1,0 +1,88 @@
+"""Fitting a front end's stages, each on the output of those before it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from asrkit import parallel
+from asrkit.cache import Cache
+from asrkit.corpus import Corpus
+from asrkit.frontends.features import Layout
+from asrkit.frontends.frontend import Frontend, Stages, speaker_groups
+from asrkit.frontends.stage import FeatureStage
+
+_SPEAKERS = 200
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """What a stage may be fitted on."""
+
+    corpus: Corpus
+    """The training audio before ``train_on``."""
+    copies: Sequence[Corpus]
+    """The audio that the acoustic model is trained on: one copy for each entry of ``train_on``."""
+    before: Frontend
+    """The stages before this one."""
+
+    @property
+    def layout(self) -> Layout:
+        """Of the stage's input."""
+        return self.before.layout
+
+    def speakers(self, minutes: float = 30, clean: bool = False) -> list[list[np.ndarray]]:
+        """The stage's input values by speaker and utterance, for about ``minutes`` of audio from across the corpus.
+
+        ``clean`` asks for the audio before ``train_on``.
+        """
+        corpora = [self.corpus] if clean else self.copies
+        groups = [group for corpus in corpora for group in sample_speakers(corpus, minutes / len(corpora))]
+        return list(parallel.each(partial(_values, self.before), groups))
+
+    def frames(self, minutes: float = 30, clean: bool = False) -> np.ndarray:
+        """The same values as one (frames, columns) array."""
+        return np.concatenate([values for speaker in self.speakers(minutes, clean) for values in speaker])
+
+
+def sample_speakers(corpus: Corpus, minutes: float) -> list[Corpus]:
+    """About ``minutes`` of ``corpus``, evenly drawn from its speakers and their utterances."""
+    groups, durations = speaker_groups(corpus), corpus.durations()
+    if durations.sum() > 60 * minutes:
+        groups = _evenly(groups, max(_SPEAKERS, 60 * minutes * len(groups) / durations.sum()))
+    share = 60 * minutes / max(sum(durations[group].sum() for group in groups), 1e-9)
+    return [corpus.subset(_evenly(group, share * len(group))) for group in groups]
+
+
+def fit_frontend(
+    plan: Frontend,
+    corpus: Corpus,
+    copies: Sequence[Corpus] = (),
+    cache: Cache | None = None,
+    model: Frontend | None = None,
+) -> Frontend:
+    """Fit each stage that learns. A test front end's stage that is also in the ``model``'s is taken from there."""
+    streams = []
+    for index, stages in enumerate(plan.streams):
+        known = model.streams[index] if model and index < len(model.streams) else ()
+        fitted: Stages = ()
+        for stage in stages:
+            if stage in known:
+                stage = known[known.index(stage)]
+            elif type(stage).fit is not FeatureStage.fit:
+                data = TrainingData(corpus, copies or [corpus], Frontend(plan.source, (fitted,)).for_training())
+                learned = (cache or Cache(None)).fetch("fit", (stage, data), partial(stage.fit, data))
+                stage = replace(stage, learned=learned)
+            fitted += (stage,)
+        streams.append(fitted)
+    return Frontend(plan.source, tuple(streams))
+
+
+def _values(frontend: Frontend, group: Corpus) -> list[np.ndarray]:
+    return [features.values for features in frontend.apply_speaker([utterance.load() for utterance in group])]
+
+
+def _evenly(items: list, count: float) -> list:
+    count = min(max(round(count), 1), len(items))
+    return [items[int((index + 0.5) * len(items) / count)] for index in range(count)]

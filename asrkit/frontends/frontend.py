@@ -1,0 +1,138 @@
+"""A chain of stages, checked and ready to run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+from typing import Self
+
+import numpy as np
+
+from asrkit.archive import expect, storable
+from asrkit.chain import ChainLike, parse
+from asrkit.corpus import Audio, Corpus
+from asrkit.errors import AsrkitError
+from asrkit.frontends.features import Features, Layout
+from asrkit.frontends.stage import FeatureStage
+
+POOLED_SECONDS = 900.0
+"""A speaker with more audio is treated as several. Statistics have long settled by then, and memory stays bounded."""
+
+Stages = tuple[FeatureStage, ...]
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Frontend:
+    """One row of stages for each stream, all fed the audio that ``source`` describes."""
+
+    source: Layout
+    streams: tuple[Stages, ...]
+
+    def __post_init__(self) -> None:
+        expect(self.streams and self.source.domain == "audio" and self.layouts, "front end")
+
+    @classmethod
+    def plan(cls, chain: ChainLike, rate: int, model: "Frontend | None" = None) -> Self:
+        """The unfitted front end, or an error if the chain is wrong. A test front end is given its ``model``'s."""
+        stages = parse(chain, FeatureStage)
+        streams: list[Stages] = [()]
+        for stage in (part for whole in stages for part in whole.expand()):
+            streams = [(*stream, branch) for stream in streams for branch in stage.branches()]
+        target = model.layout if model else Layout("audio", rate)
+        frontend = cls(Layout("audio", rate, target.shift, target.bank, target.dct), tuple(streams))
+        if frontend.layout.domain == "audio":
+            raise AsrkitError(
+                f'the front end "{stages}" makes no features. Add mfcc or logmel, as in: mfcc | cms | deltas'
+            )
+        return frontend
+
+    @cached_property
+    def _steps(self) -> list[list[Layout]]:
+        """For each stream, the layout before and after each stage."""
+        return [list(accumulate(stages, _output, initial=self.source)) for stages in self.streams]
+
+    @property
+    def layouts(self) -> list[Layout]:
+        """Of each stream's features."""
+        return [steps[-1] for steps in self._steps]
+
+    @property
+    def layout(self) -> Layout:
+        """Of the features, or of their first stream."""
+        return self._steps[0][-1]
+
+    @property
+    def any_rate(self) -> bool:
+        """Whether audio goes in at its own rate."""
+        return all(stages and stages[0].any_rate for stages in self.streams)
+
+    def for_training(self) -> "Frontend":
+        """This front end without the test-only stages that it can do without."""
+        streams = [
+            tuple(stage for stage, before in zip(stages, steps, strict=False) if not _optional(stage, before))
+            for stages, steps in zip(self.streams, self._steps, strict=True)
+        ]
+        return Frontend(self.source, tuple(streams))
+
+    def __call__(self, audio: Audio) -> Features:
+        """The features of one utterance, with nothing else known of its speaker."""
+        return self.apply_speaker([audio])[0]
+
+    def apply_speaker(self, utterances: Sequence[Audio]) -> list[Features]:
+        """The features of one speaker's utterances."""
+        if not self.any_rate:
+            utterances = [audio.resampled(self.source.rate) for audio in utterances]
+        streams = []
+        for stages, steps in zip(self.streams, self._steps, strict=True):
+            batch = [Features(audio.samples, self.source, audio) for audio in utterances]
+            for stage, layout in zip(stages, steps[1:], strict=True):
+                batch = _run(stage, batch, layout)
+            streams.append(batch)
+        return streams[0] if len(streams) == 1 else list(map(_side_by_side, utterances, zip(*streams, strict=True)))
+
+
+def speaker_groups(corpus: Corpus) -> list[list[int]]:
+    """The indices of the utterances that are pooled: one speaker's, in order of id, up to ``POOLED_SECONDS``."""
+    durations, groups = corpus.durations(), []
+    for indices in sorted(corpus.by_speaker(), key=lambda indices: corpus[indices[0]].speaker):
+        indices = sorted(indices, key=lambda index: corpus[index].id)
+        parts = min(len(indices), int(durations[indices].sum() // POOLED_SECONDS) + 1)
+        groups += [indices[part::parts] for part in range(parts)]
+    return groups
+
+
+def _output(layout: Layout, stage: FeatureStage) -> Layout:
+    return stage.output(layout)
+
+
+def _optional(stage: FeatureStage, layout: Layout) -> bool:
+    return stage.test_only and stage.output(layout).domain == layout.domain
+
+
+def _run(stage: FeatureStage, batch: list[Features], layout: Layout) -> list[Features]:
+    results = stage.apply_speaker(batch)
+    stage.require(len(results) == len(batch), "apply_speaker must return one result for each utterance")
+    done = []
+    for given, result in zip(batch, results, strict=True):
+        base, values = (result, result.values) if isinstance(result, Features) else (given, result)
+        values, audio = np.asarray(values, np.float32), base.audio
+        if not stage.built_in():
+            _check_values(stage, values, layout, audio.id)
+        if layout.domain == "audio" and values is not audio.samples:
+            audio = audio.with_samples(values)
+        done.append(Features(values, layout, audio, base.notes))
+    return done
+
+
+def _check_values(stage: FeatureStage, values: np.ndarray, layout: Layout, name: str) -> None:
+    shape, axes = ("samples", 1) if layout.domain == "audio" else ("(frames, columns)", 2)
+    stage.require(values.ndim == axes, f"it gave shape {values.shape} for {name}, and must give an array of {shape}")
+    stage.require(
+        bool(np.isfinite(values).all()), f"it gave NaN or infinity for {name}. Floor what it divides by or logs"
+    )
+
+
+def _side_by_side(audio: Audio, streams: tuple[Features, ...]) -> Features:
+    frames = min(len(stream.values) for stream in streams)
+    return Features(np.hstack([stream.values[:frames] for stream in streams]), streams[0].layout, audio, {}, streams)

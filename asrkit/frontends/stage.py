@@ -1,0 +1,69 @@
+"""The base class of front-end stages, built-in and users' alike."""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from asrkit.chain import Stage
+from asrkit.errors import AsrkitError
+from asrkit.frontends.features import Domain, Features, Layout
+
+if TYPE_CHECKING:
+    from asrkit.frontends.fitting import TrainingData
+
+_ORIGINS = {"audio": "audio", "logmel": "logmel features", "cepstral": "cepstra", "other": "other features"}
+_PLACES = {"audio": "before mfcc or logmel", "logmel": "after logmel and before dct"}
+
+
+@dataclass(frozen=True)
+class FeatureStage(Stage):
+    """Define :meth:`apply`, or :meth:`apply_speaker` to pool over a speaker. All else has a default."""
+
+    family: ClassVar[str] = "frontend"
+    takes: ClassVar[tuple[Domain, ...]] = ("logmel", "cepstral", "other")
+    gives: ClassVar[Domain | None] = None
+    """The result's domain, if it differs from the input's."""
+    test_only: ClassVar[bool] = False
+    """Leave clean training features alone, so that systems with and without the stage share one acoustic model."""
+    any_rate: ClassVar[bool] = False
+    """As the first stage, take audio at its own rate and not resampled to the model's."""
+
+    learned: Any = field(default=None, kw_only=True, repr=False, compare=False)
+    """What :meth:`fit` returned."""
+
+    def apply(self, features: Features) -> np.ndarray | Features:
+        """One utterance's new values. Return ``dataclasses.replace(features, ...)`` to change its notes as well."""
+        raise AsrkitError(f"the stage {type(self).__name__} must define apply(self, features)")
+
+    def apply_speaker(
+        self, utterances: list[Features]
+    ) -> list[np.ndarray] | list[Features] | list[np.ndarray | Features]:
+        """The new values of some of one speaker's utterances: up to a quarter of an hour, and perhaps just one."""
+        return [self.apply(features) for features in utterances]
+
+    def fit(self, data: "TrainingData") -> Any:
+        """Learn from the training data. Arrays, numbers, and lists or dicts of them are stored with the model."""
+        return None
+
+    def output(self, layout: Layout) -> Layout:
+        """The layout of the result, or an error if the stage cannot take ``layout``."""
+        self.check_input(layout)
+        return replace(layout, domain=self.gives or layout.domain, orders=1)
+
+    def check_input(self, layout: Layout) -> None:
+        """Refuse a layout whose domain is not one that the stage ``takes``."""
+        place = _PLACES.get(self.takes[0], "") if len(self.takes) == 1 else ""
+        remedy = f"Put it {place or 'after mfcc'}"
+        wanted = " or ".join(_ORIGINS[domain] for domain in self.takes)
+        self.require(
+            layout.domain in self.takes, f"it takes {wanted}, but is given {_ORIGINS[layout.domain]}. {remedy}"
+        )
+
+    def expand(self) -> tuple["FeatureStage", ...]:
+        """The stages that this one is short for."""
+        return (self,)
+
+    def branches(self) -> tuple["FeatureStage", ...]:
+        """To split the signal into streams: one stage for each. The rest of the chain is then run on each."""
+        return (self,)

@@ -1,0 +1,173 @@
+"""Compiled Gaussian scoring and statistics, as float32 matrix products over rows ``[1, z, z²]``.
+
+``z`` is a frame after centring and scaling. A Gaussian's row is ``[constant, μ/σ², -1/(2σ²)]`` in the same units.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy.linalg.cython_blas  # noqa: F401 (the kernels' BLAS must be loaded before its threads can be limited)
+from numpy import float32
+
+from asrkit.jit import kernel, subroutine
+
+_TILE = 256
+
+
+class Packed(NamedTuple):
+    """The mixtures of every stream, as kernels take them."""
+
+    rows: np.ndarray  # (gaussians, 1 + 2 * the widest stream)
+    first: np.ndarray  # (streams, states + 1): each state's rows
+    columns: np.ndarray  # (streams + 1,): each stream's feature columns
+    centre: np.ndarray  # (columns,)
+    gain: np.ndarray  # (columns,)
+
+
+@subroutine
+def _exp(x: float32) -> float32:
+    """exp(x) for x ≤ 0, to 3e-6 and never under 1e-8, in arithmetic that vectorises as libm's does not."""
+    r = max(x, float32(-19)) * float32(1 / 32)
+    y = float32(1) + r * (
+        float32(1) + r * (float32(1 / 2) + r * (float32(1 / 6) + r * (float32(1 / 24) + r * float32(1 / 120))))
+    )
+    y *= y
+    y *= y
+    y *= y
+    y *= y
+    return y * y
+
+
+@subroutine
+def _log(x: float32) -> float32:
+    """log(x) for 1 ≤ x ≤ 4096, from the series for atanh."""
+    root = np.sqrt(np.sqrt(np.sqrt(x)))
+    z = (root - float32(1)) / (root + float32(1))
+    s = z * z
+    return z * (
+        float32(16) + s * (float32(16 / 3) + s * (float32(16 / 5) + s * (float32(16 / 7) + s * float32(16 / 9))))
+    )
+
+
+@subroutine
+def _expand(frames: np.ndarray, frame: int, packed: Packed, stream: int, design: np.ndarray, row: int) -> None:
+    # Unsigned indices spare the check for negative ones, which would stop the loop from vectorising.
+    start, width = np.uint64(packed.columns[stream]), np.uint64(packed.columns[stream + 1] - packed.columns[stream])
+    one = np.uint64(1)
+    design[row, 0] = 1
+    for d in range(width):
+        z = (frames[frame, start + d] - packed.centre[start + d]) * packed.gain[start + d]
+        design[row, one + d] = z
+        design[row, one + width + d] = z * z
+    for d in range(one + width + width, np.uint64(design.shape[1])):
+        design[row, d] = 0
+
+
+@subroutine
+def _mix(scores: np.ndarray, start: int, stop: int, peak: np.ndarray, total: np.ndarray) -> None:
+    """Turn rows ``start:stop`` into exp(score - peak) and ``total`` into their sum; add its log to ``peak``."""
+    count = scores.shape[1]
+    for t in range(count):
+        peak[t] = scores[start, t]
+        total[t] = 0
+    for g in range(start + 1, stop):
+        for t in range(count):
+            peak[t] = max(peak[t], scores[g, t])
+    for g in range(start, stop):
+        for t in range(count):
+            scores[g, t] = _exp(scores[g, t] - peak[t])
+            total[t] += scores[g, t]
+    for t in range(count):
+        peak[t] += _log(total[t])
+
+
+@kernel
+def score_states(frames: np.ndarray, packed: Packed, weights: np.ndarray, states: np.ndarray, out: np.ndarray) -> None:
+    """``out[t, i]`` = Σ over streams of weight · log p(frames[t] | states[i])."""
+    count, size = len(frames), packed.rows.shape[1]
+    design = np.empty((count, size), float32)
+    peak, total = np.empty(count, float32), np.empty(count, float32)
+    for stream in range(len(weights)):
+        for t in range(count):
+            _expand(frames, t, packed, stream, design, t)
+        done = 0
+        while done < len(states):
+            stop, gaussians = done, 0
+            while stop < len(states) and gaussians < _TILE:
+                gaussians += packed.first[stream, states[stop] + 1] - packed.first[stream, states[stop]]
+                stop += 1
+            rows = np.empty((gaussians, size), float32)
+            row = 0
+            for i in range(done, stop):
+                for g in range(packed.first[stream, states[i]], packed.first[stream, states[i] + 1]):
+                    for k in range(size):
+                        rows[row, k] = packed.rows[g, k]
+                    row += 1
+            scores = np.dot(rows, design.T)
+            row = 0
+            for i in range(done, stop):
+                end = row + packed.first[stream, states[i] + 1] - packed.first[stream, states[i]]
+                _mix(scores, row, end, peak, total)
+                for t in range(count):
+                    out[t, i] = weights[stream] * peak[t] + (out[t, i] if stream else float32(0))
+                row = end
+            done = stop
+
+
+@kernel
+def gather_moments(
+    frames: np.ndarray,
+    packed: Packed,
+    frame: np.ndarray,
+    state: np.ndarray,
+    weight: np.ndarray,
+    moments: np.ndarray,
+    expected: np.ndarray,
+) -> float:
+    """Share each (frame, state, weight) among the state's Gaussians, and return the weighted log likelihood.
+
+    Adds γ·[1, z, z²] to ``moments`` (gaussians, size) and γ·row to ``expected`` (frames, size), unless it is empty.
+    """
+    states, size = packed.first.shape[1] - 1, packed.rows.shape[1]
+    ends = np.zeros(states + 1, np.int64)
+    for i in range(len(state)):
+        ends[state[i] + 1] += 1
+    for s in range(states):
+        ends[s + 1] += ends[s]
+    order = np.empty(len(state), np.int32)
+    for i in range(len(state)):
+        order[ends[state[i]]] = i
+        ends[state[i]] += 1
+
+    tile = np.empty((_TILE, size), float32)
+    peak, total = np.empty(_TILE, float32), np.empty(_TILE, float32)
+    likelihood, done = 0.0, 0
+    for s in range(states):
+        first = packed.first[0, s]
+        rows = packed.rows[first : packed.first[0, s + 1]]
+        while done < ends[s]:
+            count = min(_TILE, ends[s] - done)
+            design = tile[:count]
+            for t in range(count):
+                _expand(frames, frame[order[done + t]], packed, 0, design, t)
+            posteriors = np.dot(rows, design.T)
+            _mix(posteriors, 0, len(rows), peak, total)
+            for t in range(count):
+                likelihood += weight[order[done + t]] * peak[t]
+                total[t] = weight[order[done + t]] / total[t]
+            for g in range(len(rows)):
+                for t in range(count):
+                    posteriors[g, t] *= total[t]
+            if len(moments):
+                sums = np.dot(posteriors, design)
+                for g in range(len(rows)):
+                    for k in range(size):
+                        moments[first + g, k] += sums[g, k]
+            if len(expected):
+                sums = np.dot(posteriors.T, rows)
+                for t in range(count):
+                    target = frame[order[done + t]]
+                    for k in range(size):
+                        expected[target, k] += sums[t, k]
+            done += count
+    return likelihood

@@ -1,0 +1,130 @@
+"""A transcript as a graph of phones in context: every pronunciation, with optional silence around every word."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from asrkit.hmm.tying import FIRST, LAST, SILENCE, Tying
+from asrkit.language import Lexicon
+
+START = -1
+Variants = list[tuple[int, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Graphs:
+    """The graphs of some utterances. Those with the same transcript share one.
+
+    A graph's nodes come after their sources, and its last node only marks the end.
+    """
+
+    graph_of: np.ndarray  # (utterances,)
+    first_node: np.ndarray  # (graphs + 1,)
+    first_source: np.ndarray  # (nodes + 1,)
+    sources: np.ndarray  # the nodes that lead to each node, or START
+    contexts: np.ndarray  # (nodes, 4), as Tying takes them
+    word: np.ndarray  # (nodes,): the position in the transcript, or -1 for silence
+
+
+@dataclass(frozen=True, eq=False)
+class Pronunciations:
+    """A lexicon's entries in an acoustic model's phones, without those that need a phone that has no model."""
+
+    lexicon: Lexicon
+    tying: Tying
+
+    @cached_property
+    def usable(self) -> np.ndarray:
+        """Whether each entry can be spoken."""
+        known = self.tying.lengths[self.lexicon.phone_ids + 1] > 0
+        return np.logical_and.reduceat(known, self.lexicon.first_phone[:-1])
+
+    def entries(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The usable entries of lexicon ``words`` (-1 has none): each one's position in ``words``, and its number."""
+        first = np.searchsorted(self.lexicon.entry_word, words, "left")
+        owner, entry = spread(first, np.searchsorted(self.lexicon.entry_word, words, "right") - first)
+        return owner[self.usable[entry]], entry[self.usable[entry]]
+
+    def variants(self, words: Sequence[str]) -> dict[str, Variants]:
+        """Each word's phone sequences, which may be none."""
+        found: dict[str, Variants] = {word: [] for word in words}
+        first, phones = self.lexicon.first_phone, self.lexicon.phone_ids
+        for owner, entry in zip(*self.entries(self.lexicon.find(words)), strict=True):
+            found[words[owner]].append(tuple((phones[first[entry] : first[entry + 1]] + 1).tolist()))
+        return found
+
+
+def spread(first: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every index of the ranges ``first[i]:first[i] + counts[i]``, as (its range i, the index)."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) + (first - (np.cumsum(counts) - counts))[owner]
+
+
+def build_graphs(transcripts: Sequence[Sequence[str]], pronunciations: Pronunciations) -> Graphs:
+    """Graphs for ``transcripts``. A word that cannot be spoken leaves its graph with no path."""
+    distinct: dict[tuple[str, ...], int] = {}
+    graph_of = [distinct.setdefault(tuple(words), len(distinct)) for words in transcripts]
+    variants = pronunciations.variants(sorted({word for words in distinct for word in words}))
+    builder = _Builder(pronunciations.tying)
+    first_node = [0] + [builder.add_graph([variants[word] for word in words]) for words in distinct]
+    nodes = np.array(builder.nodes, np.int32).reshape(-1, 5)
+    indices = (np.array(part, np.int32) for part in (graph_of, first_node, builder.first_source, builder.sources))
+    return Graphs(*indices, contexts=nodes[:, :4], word=nodes[:, 4])  # type: ignore[misc]
+
+
+class _Builder:
+    def __init__(self, tying: Tying) -> None:
+        self.classes: list[int] = tying.classes.tolist()
+        self.has_silence = bool(tying.lengths[SILENCE])
+        self.nodes: list[tuple[int, ...]] = []
+        self.first_source = [0]
+        self.sources: list[int] = []
+
+    def add_graph(self, words: list[Variants]) -> int:
+        """Add one transcript, and return the number of nodes so far."""
+        # The nodes that end the previous word, by (class of its last phone, class that they expect next).
+        ends: dict[tuple[int, int], list[int]] = {}
+        pause = [START, *self._silence([START])]
+        for index, variants in enumerate(words):
+            following = words[index + 1] if index + 1 < len(words) else []
+            rights = sorted({0} | {self.classes[phones[0]] for phones in following})
+            reached: dict[tuple[int, int], list[int]] = defaultdict(list)
+            for phones in variants:
+                entries = {left: nodes for (left, right), nodes in ends.items() if right == self.classes[phones[0]]}
+                entries[0] = entries.get(0, []) + pause
+                for right, nodes in self._add_word(index, phones, entries, rights).items():
+                    reached[self.classes[phones[-1]], right] += nodes
+            ends = reached
+            pause = self._silence(_before_pause(ends))
+        self._add((SILENCE, 0, 0, 0, -1), _before_pause(ends) + pause)
+        return len(self.nodes)
+
+    def _add_word(
+        self, index: int, phones: tuple[int, ...], entries: dict[int, list[int]], rights: list[int]
+    ) -> dict[int, list[int]]:
+        """``entries`` are the sources for each left class; returns the last nodes for each of ``rights``."""
+        for step, phone in enumerate(phones):
+            last = step == len(phones) - 1
+            position = FIRST * (step == 0) + LAST * last
+            exits = {
+                right: [self._add((phone, position, left, right, index), nodes) for left, nodes in entries.items()]
+                for right in (rights if last else [self.classes[phones[step + 1]]])
+            }
+            entries = {self.classes[phone]: next(iter(exits.values()))}
+        return exits
+
+    def _silence(self, sources: list[int]) -> list[int]:
+        return [self._add((SILENCE, 0, 0, 0, -1), sources)] if self.has_silence else []
+
+    def _add(self, node: tuple[int, ...], sources: list[int]) -> int:
+        self.nodes.append(node)
+        self.sources += sources
+        self.first_source.append(len(self.sources))
+        return len(self.nodes) - 1
+
+
+def _before_pause(ends: dict[tuple[int, int], list[int]]) -> list[int]:
+    return [node for (_, right), nodes in ends.items() if right == 0 for node in nodes]

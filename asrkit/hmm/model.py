@@ -1,0 +1,53 @@
+"""The acoustic model."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from asrkit.archive import expect, storable
+from asrkit.gmm import Mixtures, log_likelihoods, pack
+from asrkit.gmm.kernels import Packed
+from asrkit.hmm.tying import Tying
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class AcousticModel:
+    """Left-to-right HMMs. A state scores a frame as Σ over streams of weight · log p(stream's columns | state)."""
+
+    tying: Tying
+    streams: tuple[Mixtures, ...]
+    stay: np.ndarray  # (states,): the probability of a state's self-loop
+
+    def __post_init__(self) -> None:
+        expect({stream.states for stream in self.streams} == {self.tying.states}, "numbers of states")
+        expect(self.stay.shape == (self.tying.states,) and 0 < self.stay.min() <= self.stay.max() < 1, "transitions")
+
+    @property
+    def gaussians(self) -> int:
+        return sum(len(stream.weights) for stream in self.streams)
+
+    @cached_property
+    def packed(self) -> Packed:
+        return pack(self.streams)
+
+    @cached_property
+    def transitions(self) -> np.ndarray:
+        """Each state's log probabilities of staying and of leaving, then those of a search's start: (states + 1, 2)."""
+        return np.vstack([np.log(np.stack([self.stay, 1 - self.stay], axis=1)), [-np.inf, 0]]).astype(np.float32)
+
+    def split_streams(self, frames: np.ndarray) -> list[np.ndarray]:
+        """The columns of ``frames`` that each stream models."""
+        return np.split(frames, self.packed.columns[1:-1], axis=1)
+
+    def stream_weights(self, weights: np.ndarray | None) -> np.ndarray:
+        """``weights`` scaled to sum to 1, so that beams and LM weights hold. None, or all 0, means equal."""
+        if weights is None or not np.any(weights):
+            weights = np.ones(len(self.streams))
+        expect(weights.shape == (len(self.streams),), "stream weights")
+        return (weights / weights.sum()).astype(np.float32)
+
+    def scores(self, frames: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+        """Every state's log score for every frame, as (frames, states)."""
+        return log_likelihoods(frames, self.packed, self.stream_weights(weights))

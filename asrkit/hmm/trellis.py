@@ -1,0 +1,227 @@
+"""The one forward-backward and Viterbi recursion, compiled.
+
+Forward, α_t(j) = b_j(x_t) Σ_i α_{t-1}(i) a_ij is kept for the band of cells inside the beam; Viterbi takes the largest
+term for the sum. Backward needs no β: γ_t(j) is handed to j's sources in proportion to α_{t-1}(i) a_ij, or wholly to
+the best. A cell is one state of one graph node, and cell 0 is the start.
+"""
+
+import numpy as np
+from numpy import float32
+
+from asrkit.gmm.kernels import Packed, score_states
+from asrkit.jit import kernel, subroutine
+
+_BLOCK = 32  # Frames scored at once, on just the states that can be reached within them.
+_SMALL = 48  # A graph with no more cells than this is not worth that care.
+_RETRY = 6.0  # How much wider the second beam is.
+_NEGLIGIBLE = 1e-3  # The smallest occupancy kept.
+_NOTHING = float32(-np.inf)
+
+STATE, SLOT, FIRST_ARC, REACH, COLUMN = range(5)  # of a cell
+LOW, HIGH, OFFSET = range(3)  # of a frame's band
+
+Arrays = tuple[np.ndarray, ...]
+
+
+@subroutine
+def _unfold(graphs: Arrays, graph: int, slot_states: np.ndarray, transitions: np.ndarray) -> Arrays:
+    """A graph's cells, then one for the end and a sentinel; and each arc's source cell and log probability."""
+    _, first_node, first_source, sources = graphs
+    start, stop, longest = first_node[graph], first_node[graph + 1], slot_states.shape[1]
+    most = (stop - start) * longest + 3
+    cells = np.zeros((most, 5), np.int32)
+    source = np.empty(2 * most + first_source[stop] - first_source[start], np.int32)
+    weight = np.empty(len(source), float32)
+    last_cell = np.empty(stop - start, np.int32)
+    cell, arc = 1, 0
+    for node in range(start, stop):
+        for step in range(longest if node < stop - 1 else 1):
+            state = slot_states[node, step]
+            if step and state < 0:
+                break
+            cells[cell, STATE], cells[cell, SLOT], cells[cell, FIRST_ARC] = state, node * longest + step, arc
+            if node < stop - 1:
+                source[arc], weight[arc] = cell, transitions[state, 0]
+                arc += 1
+            for i in range(first_source[node], first_source[node] + 1 if step else first_source[node + 1]):
+                before = cell - 1 if step else last_cell[sources[i] - start] if sources[i] >= 0 else 0
+                source[arc], weight[arc] = before, transitions[cells[before, STATE], 1] if before else 0
+                arc += 1
+                if node < stop - 1:
+                    cells[before, REACH] = cell
+            last_cell[node - start] = cell
+            cell += 1
+    cells[cell, FIRST_ARC] = arc
+    for c in range(1, cell - 1):
+        cells[c, REACH] = max(cells[c, REACH], cells[c - 1, REACH], c)
+    return cells[: cell + 1], source, weight
+
+
+@subroutine
+def _arriving(
+    cell: int, alpha: np.ndarray, cells: np.ndarray, source: np.ndarray, weight: np.ndarray, soft: bool
+) -> float32:
+    total = _NOTHING
+    for arc in range(cells[cell, FIRST_ARC], cells[cell + 1, FIRST_ARC]):
+        term = alpha[source[arc]] + weight[arc]
+        gap = abs(term - total)
+        total = max(total, term)
+        if soft and gap < 9:
+            total += np.log(float32(1) + np.exp(-gap))
+    return total
+
+
+@subroutine
+def _forward(
+    frames: np.ndarray, graph: Arrays, packed: Packed, weights: np.ndarray, beam: float, soft: bool, bands: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The log likelihood, and α for the cells of each row of ``bands``, whose row 0 is before the first frame."""
+    cells, source, weight = graph
+    end = len(cells) - 2
+    alpha = np.empty(end, float32)
+    for cell in range(end):
+        alpha[cell] = _NOTHING if cell else 0
+    store = np.zeros(16 * len(frames) + end, float32)
+    bands[0, LOW], bands[0, HIGH], bands[0, OFFSET] = 0, 1, 0
+    column_of = np.zeros(packed.first.shape[1], np.int32)
+    states = np.zeros(end, np.int32)
+    low, high, used, total = 0, 1, 1, 0.0
+    block = _BLOCK if end > _SMALL else 8 * _BLOCK
+    for start in range(0, len(frames), block):
+        stop = min(start + block, len(frames))
+        far, count = high, 0
+        for _ in range(start, stop):
+            far = cells[far - 1, REACH] + 1
+        for cell in range(max(low, 1), far):
+            state = cells[cell, STATE]
+            if column_of[state] >= count or states[column_of[state]] != state:
+                column_of[state], states[count] = count, state
+                count += 1
+            cells[cell, COLUMN] = column_of[state]
+        scores = np.empty((stop - start, count), float32)
+        score_states(frames[start:stop], packed, weights, states[:count], scores)
+        store = _room(store, used + (stop - start) * (far - low))
+
+        for t in range(start, stop):
+            low, high, best = max(low, 1), cells[high - 1, REACH] + 1, _NOTHING
+            for cell in range(high - 1, low - 1, -1):  # Downward, as a cell's sources are never above it.
+                alpha[cell] = (
+                    _arriving(cell, alpha, cells, source, weight, soft) + scores[t - start, cells[cell, COLUMN]]
+                )
+                best = max(best, alpha[cell])
+            if not np.isfinite(best):
+                return -np.inf, store
+            alpha[0] = _NOTHING
+            for cell in range(low, high):
+                alpha[cell] = alpha[cell] - best if alpha[cell] - best >= -beam else _NOTHING
+            while alpha[low] == _NOTHING:
+                low += 1
+            while alpha[high - 1] == _NOTHING:
+                high -= 1
+            bands[t + 1, LOW], bands[t + 1, HIGH], bands[t + 1, OFFSET] = low, high, used - low
+            for cell in range(low, high):
+                store[used] = alpha[cell]
+                used += 1
+            total += best
+    return total + _arriving(end, alpha, cells, source, weight, soft), store
+
+
+@subroutine
+def _room(values: np.ndarray, size: int) -> np.ndarray:
+    if size <= len(values):
+        return values
+    grown = np.empty(2 * size, values.dtype)
+    for i in range(len(values)):
+        grown[i] = values[i]
+    return grown
+
+
+@subroutine
+def _backward(
+    graph: Arrays,
+    bands: np.ndarray,
+    store: np.ndarray,
+    soft: bool,
+    first_frame: int,
+    out: Arrays,
+    count: int,
+    exits: np.ndarray,
+) -> int:
+    """Append (frame, slot, γ) entries to ``out`` after its first ``count``, and return the new count."""
+    cells, source, weight = graph
+    frame, slot, share = out
+    gamma = np.zeros(len(cells), float32)
+    terms = np.empty(len(source), float32)
+    low = high = len(cells) - 2
+    gamma[low] = 1
+    for t in range(len(bands) - 1, 0, -1):
+        lowest, highest = len(cells), 0
+        for cell in range(low, high + 1):  # Upward, so that what is handed down is not handed on again.
+            mass, gamma[cell] = gamma[cell], 0
+            if mass == 0:
+                continue
+            first, last = cells[cell, FIRST_ARC], cells[cell + 1, FIRST_ARC]
+            best = first
+            for arc in range(first, last):
+                inside = bands[t, LOW] <= source[arc] < bands[t, HIGH]
+                terms[arc] = store[bands[t, OFFSET] + source[arc]] + weight[arc] if inside else _NOTHING
+                if terms[arc] > terms[best]:
+                    best = arc
+            peak, total = terms[best], float32(0)
+            for arc in range(first, last):
+                gap = terms[arc] - peak
+                terms[arc] = 1 if arc == best else np.exp(gap) if soft and gap > -9 else 0
+                total += terms[arc]
+            for arc in range(first, last):
+                if terms[arc] > 0:
+                    before, part = source[arc], mass * terms[arc] / total
+                    gamma[before] += part
+                    lowest, highest = min(lowest, before), max(highest, before)
+                    if before != cell:
+                        exits[cells[before, STATE]] += part
+        low, high, total = lowest, highest, float32(0)
+        for cell in range(low, high + 1):
+            gamma[cell] = gamma[cell] if gamma[cell] >= _NEGLIGIBLE / (1 + (high - low) // 100) else 0
+            total += gamma[cell]
+        for cell in range(low, high + 1):
+            if gamma[cell] > 0:
+                gamma[cell] /= total
+                frame[count], slot[count], share[count] = first_frame + t - 1, cells[cell, SLOT], gamma[cell]
+                count += 1
+    return count
+
+
+@kernel
+def align_utterances(
+    frames: np.ndarray,
+    starts: np.ndarray,
+    graphs: Arrays,
+    slot_states: np.ndarray,
+    packed: Packed,
+    weights: np.ndarray,
+    transitions: np.ndarray,
+    beam: float,
+    soft: bool,
+    exits: np.ndarray,
+    scores: np.ndarray,
+) -> Arrays:
+    """Occupancies as (frame, slot, γ). Fills ``scores`` (utterances,) and adds to ``exits`` (states,)."""
+    frame, slot, share = (
+        np.empty(len(frames), np.int32),
+        np.empty(len(frames), np.int32),
+        np.empty(len(frames), float32),
+    )
+    count = 0
+    for utterance in range(len(scores)):
+        own = frames[starts[utterance] : starts[utterance + 1]]
+        graph = _unfold(graphs, graphs[0][utterance], slot_states, transitions)
+        bands = np.empty((len(own) + 1, 3), np.int64)
+        for width in (beam, _RETRY * beam):
+            scores[utterance], store = _forward(own, graph, packed, weights, width, soft, bands)
+            if scores[utterance] > -np.inf:
+                break
+        if scores[utterance] > -np.inf:
+            size = count + (bands[-1, OFFSET] + bands[-1, HIGH] if soft else len(own))
+            frame, slot, share = _room(frame, size), _room(slot, size), _room(share, size)
+            count = _backward(graph, bands, store, soft, starts[utterance], (frame, slot, share), count, exits)
+    return frame[:count], slot[:count], share[:count]

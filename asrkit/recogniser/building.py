@@ -1,0 +1,153 @@
+"""From a corpus and settings to a recogniser. Each step is cached under what it depends on, and nothing else."""
+
+import logging
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from asrkit import parallel
+from asrkit.cache import Cache
+from asrkit.chain import ChainLike
+from asrkit.conditions import degrade
+from asrkit.corpus import Corpus, CorpusLike, check_disjoint, load_corpus
+from asrkit.errors import listing
+from asrkit.frontends import Frontend, fit_frontend
+from asrkit.language import Lexicon
+from asrkit.recogniser.bandwidth import typical_upper_band
+from asrkit.recogniser.recogniser import Recogniser
+from asrkit.recogniser.settings import Settings
+from asrkit.recogniser.tuning import DEFAULT_WEIGHTS, tune
+from asrkit.recogniser.vocabulary import default_grammar, distinct_words, read_language, training_lexicon
+from asrkit.training import Acoustics, Ladder
+from asrkit.training.blocks import extract_blocks, frame_store
+
+_log = logging.getLogger(__name__)
+
+
+def train(
+    corpus: CorpusLike,
+    frontend: ChainLike | None = None,
+    *,
+    dev: CorpusLike | None = None,
+    settings: Settings | None = None,
+    seed: int = 0,
+    cache: Cache | None = None,
+    jobs: int | None = None,
+    **options: Any,
+) -> Recogniser:
+    """Train a recogniser. ``frontend`` and ``options`` are fields of :class:`Settings`, and override ``settings``.
+
+    The decoder's weights are tuned on ``dev``. Without it, a tenth of the corpus is held out for that, and joins the
+    rest for the last iterations. ``seed`` is for the conditions of ``train_on``. ``Cache(None)`` keeps nothing.
+    """
+    settings = (settings or Settings()).changed({"frontend": frontend, **options})
+    corpus, cache = load_corpus(corpus), cache or Cache()
+    transcripts = list(corpus.transcripts().values())
+    if dev is not None:
+        dev = load_corpus(dev)
+        dev.transcripts()
+        check_disjoint(corpus, dev)
+    with parallel.using(jobs):
+        copies = _copies(corpus, settings, seed)
+        rate = _model_rate(settings, copies)
+        lexicon = training_lexicon(settings, transcripts, cache)
+        words = distinct_words(chain.from_iterable(transcripts))
+        grammar = settings.grammar or default_grammar(transcripts)
+        language = read_language(settings.lm, grammar, words, cache)
+        fitted = fit_frontend(Frontend.plan(settings.frontend, rate), corpus, copies, cache)
+        tested = None
+        if settings.test_frontend:
+            tested = fit_frontend(Frontend.plan(settings.test_frontend, rate, fitted), corpus, copies, cache, fitted)
+
+        tunes = (settings.lm or grammar != "isolated") and None in (settings.lm_weight, settings.word_penalty)
+        parts = _hold_out(corpus) if tunes and dev is None else [corpus]
+        models = _acoustics(parts, fitted, lexicon, settings, seed, cache)
+        given = settings.lm_weight, settings.word_penalty
+        lm_weight, word_penalty = (
+            own if value is None else value for value, own in zip(given, DEFAULT_WEIGHTS, strict=True)
+        )
+        recogniser = Recogniser(
+            frontend=fitted.for_training(),
+            acoustics=models[0],
+            adapt=settings.adapt,
+            lexicon=lexicon,
+            words=words,
+            language=language,
+            lm_weight=lm_weight,
+            word_penalty=word_penalty,
+            beam=settings.beam,
+            max_active=settings.max_active,
+            upper_band=typical_upper_band(copies, rate),
+        )
+        if tunes and (held := dev or (parts[1] if len(parts) > 1 else None)):
+            held = degrade(held, settings.tune_on, seed, "train")
+            lm_weight, word_penalty = cache.fetch(
+                "weights", (recogniser, held, given), partial(tune, recogniser, held, *given)
+            )
+    recogniser = replace(
+        recogniser,
+        frontend=fitted,
+        test_frontend=tested,
+        acoustics=models[-1],
+        lm_weight=lm_weight,
+        word_penalty=word_penalty,
+    )
+    if left_out := sorted(set(recogniser.acoustics.left_out)):
+        _log.warning(
+            f"{len(left_out)} of {len(corpus)} training utterances were left out, as they are too short for their "
+            f"transcripts or cannot be aligned with them: {listing(left_out)}"
+        )
+    return recogniser
+
+
+def _copies(corpus: Corpus, settings: Settings, seed: int) -> list[Corpus]:
+    count = len(settings.train_on)
+    return [
+        degrade(corpus, condition, seed * count + index, "train") for index, condition in enumerate(settings.train_on)
+    ]
+
+
+def _model_rate(settings: Settings, copies: list[Corpus]) -> int:
+    rates = np.concatenate([copy.rates() for copy in copies])
+    settings.check(int(rates.min()))
+    rate = settings.model_rate(int(rates.min()))
+    if rate > rates.min():
+        _log.warning(f"{(rates < rate).sum()} training utterances have a lower sample rate than the model's {rate} Hz")
+    elif rate < settings.model_rate(int(copies[0].rates().max())) and rate == copies[0].rates().min():
+        _log.warning(
+            f"the training audio has several sample rates, so the model works at the lowest: {rate} Hz, "
+            f"that of {(rates == rate).sum()} of {len(rates)} utterances. Set rate to choose another"
+        )
+    return rate
+
+
+def _hold_out(corpus: Corpus) -> list[Corpus]:
+    """[the rest, the held-out part], or just [the corpus]. A small vocabulary stays whole in the rest."""
+    rest, held = corpus.hold_out()
+    counts = Counter(word for utterance in rest for word in utterance.words or ())
+    if len(counts) < 500:
+        familiar = [all(counts[word] for word in utterance.words or ()) for utterance in held]
+        rest = corpus.with_utterances([*rest, *held.subset(np.flatnonzero(np.logical_not(familiar)))])
+        held = held.subset(np.flatnonzero(familiar))
+    return [rest, held] if held else [corpus]
+
+
+def _acoustics(
+    parts: list[Corpus], frontend: Frontend, lexicon: Lexicon, settings: Settings, seed: int, cache: Cache
+) -> list[Acoustics]:
+    """The model of ``parts[0]``; then, if there is a held-out part, that model refined on both."""
+    frontends = [frontend if condition else frontend.for_training() for condition in settings.train_on]
+    sources = [list(zip(frontends, _copies(part, settings, seed), strict=True)) for part in parts]
+
+    def make() -> list[Acoustics]:
+        with frame_store(sum(copy.durations().sum() for part in sources for _, copy in part), cache) as store:
+            blocks = [extract_blocks(part, store, cache) for part in sources]
+            ladder = Ladder(blocks, lexicon, frontend.layouts, settings.training, store)
+            first = ladder.climb(cache, (sources, lexicon))
+            return [first, ladder.refine(first)] if len(parts) > 1 else [first]
+
+    return cache.fetch("acoustics", (sources, lexicon, settings.training), make)

@@ -1,0 +1,106 @@
+"""Decoding one speaker's utterances: features, any adaptation passes, and the final search."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from asrkit import parallel
+from asrkit.chain import Chain
+from asrkit.corpus import Corpus
+from asrkit.errors import AsrkitError
+from asrkit.frontends import Features, Frontend
+from asrkit.hmm import Alignment, Graphs, Pronunciations, align, build_graphs
+from asrkit.recogniser.bandwidth import lacks_band
+from asrkit.search import Decoder, Lattice, Network, SearchOptions
+from asrkit.training import Acoustics, Adaptation, View
+from asrkit.training.options import T
+
+
+@dataclass(frozen=True, eq=False)
+class Listener:
+    """Turns audio into what the acoustic model scores."""
+
+    frontend: Frontend
+    acoustics: Acoustics
+    upper_band: float
+
+    def views(self, speaker: Corpus) -> tuple[list[View], list[str]]:
+        """Each utterance's view before adaptation, and the ids of those that lack the model's bandwidth."""
+        audio, narrow = [utterance.load() for utterance in speaker], []
+        if not self.frontend.any_rate:
+            rates = [each.rate for each in audio]
+            audio = [each.resampled(self.frontend.source.rate) for each in audio]
+            narrow = [
+                each.id for each, rate in zip(audio, rates, strict=True) if lacks_band(each, rate, self.upper_band)
+            ]
+        return [self._view(features) for features in self.frontend.apply_speaker(audio)], narrow
+
+    def _view(self, features: Features) -> View:
+        frames, model, projection = features.values, self.acoustics.model, self.acoustics.projection
+        if frames.shape[1] != self.acoustics.columns:
+            raise AsrkitError(
+                f"{features.audio.id}: the front end gave {frames.shape[1]} columns, but the model was trained on "
+                f"{self.acoustics.columns}. A test front end must end as the model's does, deltas included"
+            )
+        return View(projection.apply(frames, np.array([0, len(frames)])) if projection else frames, lambda: model)
+
+
+@dataclass(frozen=True, eq=False)
+class Passes:
+    """All that decoding needs."""
+
+    listener: Listener
+    adapt: Chain[Adaptation]
+    pronunciations: Pronunciations
+    network: Network
+    options: SearchOptions
+    _idle: list[Decoder] = field(default_factory=list)
+
+    def decode(self, speaker: Corpus) -> tuple[list[Lattice | None], list[str]]:
+        """Each utterance's lattice, or ``None`` if it has no path; and the ids of those that lack bandwidth."""
+        views, narrow = self.listener.views(speaker)
+        for stage in self.adapt:
+            views = stage.adapt(views, self.listener.acoustics, self.listener.frontend.layout, self._first_pass)
+        return self._search(views, self.options), narrow
+
+    def _first_pass(self, views: list[View]) -> list[np.ndarray]:
+        options = self.options
+        quick = replace(
+            options, beam=T("qb", 0.8) * options.beam, max_active=T("qa", 0.3) * options.max_active, lattice_beam=0
+        )
+        transcripts = [lattice and lattice.best() for lattice in self._search(views, quick)]
+        return best_states(views, transcripts, self.pronunciations)
+
+    def _search(self, views: list[View], options: SearchOptions) -> list[Lattice | None]:
+        runs = parallel.chunks([len(view.frames) for view in views], 2000, 10_000)
+        found = parallel.each(partial(self._search_run, options), [views[run.start : run.stop] for run in runs])
+        return [lattice for part in found for lattice in part]
+
+    def _search_run(self, options: SearchOptions, views: list[View]) -> list[Lattice | None]:
+        try:
+            decoder = self._idle.pop()
+        except IndexError:
+            decoder = Decoder(self.network)
+        lattices = [decoder.search(view.model(), view.frames, options, view.weights) for view in views]
+        self._idle.append(decoder)
+        return lattices
+
+
+def align_view(view: View, graph: Graphs) -> Alignment:
+    """The best path of ``view`` through one transcript's graph."""
+    return align(view.model(), view.frames, np.array([0, len(view.frames)]), graph, beam=200, weights=view.weights)
+
+
+def best_states(
+    views: list[View], transcripts: list[tuple[str, ...] | None], pronunciations: Pronunciations
+) -> list[np.ndarray]:
+    """Each frame's state on the best path through its transcript; -1 where there is no transcript or no path."""
+    paths = []
+    for view, words in zip(views, transcripts, strict=True):
+        states = np.full(len(view.frames), -1, np.int32)
+        if words is not None:
+            occupancy = align_view(view, build_graphs([words], pronunciations)).occupancy
+            states[occupancy.frame] = occupancy.state
+        paths.append(states)
+    return paths

@@ -1,0 +1,227 @@
+"""A trained recogniser, and its model file."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from asrkit import archive, parallel
+from asrkit.archive import expect, storable
+from asrkit.cache import Cache
+from asrkit.chain import Chain
+from asrkit.corpus import Corpus, CorpusLike, load_corpus
+from asrkit.errors import listing, unknown
+from asrkit.files import PathLike
+from asrkit.frontends import Frontend
+from asrkit.frontends.frontend import speaker_groups
+from asrkit.hmm import Pronunciations
+from asrkit.language import Lexicon, WordAutomaton
+from asrkit.recogniser.passes import Listener, Passes
+from asrkit.recogniser.settings import Settings
+from asrkit.recogniser.vocabulary import read_language
+from asrkit.search import Hypothesis, Lattice, Network, SearchOptions, build_network
+from asrkit.training import Acoustics, Adaptation
+from asrkit.training.options import T as TT
+
+T = TypeVar("T")
+_log = logging.getLogger(__name__)
+
+LATTICE_BEAM = 100.0
+_SEARCH_SETTINGS = ("lm_weight", "word_penalty", "beam", "max_active")
+_SMALL_NETWORK = 2000  # Nodes. So few can all be searched at little cost.
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """One utterance's words, each with a confidence from 0 to 1, and the best word sequences in order."""
+
+    words: tuple[str, ...]
+    confidences: list[float]
+    nbest: list[Hypothesis]
+
+    def to_dict(self) -> dict[str, Any]:
+        """As JSON data."""
+        nbest = [{"text": " ".join(words), "score": round(score, 3)} for words, score in self.nbest]
+        return {
+            "text": " ".join(self.words),
+            "confidences": [round(each, 4) for each in self.confidences],
+            "nbest": nbest,
+        }
+
+
+@storable
+@dataclass(frozen=True, eq=False, repr=False)
+class Recogniser:
+    """Made by :func:`asrkit.train` or :func:`asrkit.load`."""
+
+    frontend: Frontend
+    acoustics: Acoustics
+    adapt: Chain[Adaptation]
+    lexicon: Lexicon
+    words: list[str]  # of the training transcripts
+    language: WordAutomaton
+    lm_weight: float
+    word_penalty: float
+    beam: float | None
+    max_active: int | None
+    upper_band: float  # The training audio's, in dB.
+    test_frontend: Frontend | None = None
+
+    def __post_init__(self) -> None:
+        expect(len(self.acoustics.model.tying.roots) == len(self.lexicon.phones) + 1, "phones of lexicon and model")
+        expect(self.lm_weight >= 0 and np.isfinite(self.lm_weight + self.word_penalty), "decoder weights")
+
+    def __repr__(self) -> str:
+        return "<Recogniser: " + ", ".join(f"{name} {value:g}" for name, value in self.summary().items()) + ">"
+
+    def decode(
+        self,
+        corpus: CorpusLike,
+        *,
+        lm: PathLike | None = None,
+        grammar: PathLike | None = None,
+        jobs: int | None = None,
+    ) -> dict[str, str]:
+        """Each utterance's words, by id. One that cannot be decoded is reported, and has none."""
+        return self.with_language(lm=lm, grammar=grammar).search(corpus, _text, jobs=jobs)
+
+    def recognise(self, corpus: CorpusLike, *, nbest: int = 10, jobs: int | None = None) -> dict[str, Recognition]:
+        """As :meth:`decode`, with word confidences and up to ``nbest`` alternatives."""
+        return self.search(corpus, partial(_recognition, nbest), LATTICE_BEAM, jobs)
+
+    def with_language(self, *, lm: PathLike | None = None, grammar: PathLike | None = None) -> "Recogniser":
+        """This recogniser with another ARPA model, or another grammar: a JSGF file, "isolated" or "loop"."""
+        if lm is None and grammar is None:
+            return self
+        settings = Settings.from_options({"lm": lm, "grammar": grammar})
+        return replace(self, language=read_language(settings.lm, settings.grammar, self.words, Cache()))
+
+    def with_search(self, **options: float) -> "Recogniser":
+        """This recogniser with another ``lm_weight``, ``word_penalty``, ``beam`` or ``max_active``."""
+        for name in options:
+            if name not in _SEARCH_SETTINGS:
+                raise unknown("search setting", name, _SEARCH_SETTINGS)
+        settings = Settings.from_options(options)
+        return replace(self, **{name: getattr(settings, name) for name in options}) if options else self
+
+    def save(self, path: PathLike) -> None:
+        """Write one file that holds all that decoding needs, apart from the code of any plugin."""
+        archive.save(path, "model", self)
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """Each training iteration's stage, number of Gaussians and log likelihood per frame."""
+        return self.acoustics.history
+
+    def summary(self) -> dict[str, float]:
+        """Sizes and decoder weights."""
+        model = self.acoustics.model
+        sizes = {"rate": self.frontend.source.rate, "states": model.tying.states, "gaussians": model.gaussians}
+        return {
+            **sizes,
+            "words": len(self.language.words),
+            "lm_weight": self.lm_weight,
+            "word_penalty": self.word_penalty,
+        }
+
+    @cached_property
+    def pronunciations(self) -> Pronunciations:
+        return Pronunciations(self.lexicon, self.acoustics.model.tying)
+
+    @property
+    def listener(self) -> Listener:
+        return Listener(self.test_frontend or self.frontend, self.acoustics, self.upper_band)
+
+    @cached_property
+    def network(self) -> Network:
+        return build_network(self.pronunciations, self.language)
+
+    def passes(self, lattice_beam: float = 0.0) -> Passes:
+        """What decodes a speaker's utterances."""
+        beam = self.beam or (1000.0 if len(self.network.nodes) < _SMALL_NETWORK else TT("beam", 160.0))
+        options = SearchOptions(
+            self.lm_weight, self.word_penalty, beam, self.max_active or TT("active", 6000), lattice_beam
+        )
+        return Passes(self.listener, self.adapt, self.pronunciations, self.network, options)
+
+    def search(
+        self,
+        corpus: CorpusLike,
+        read: Callable[[Lattice | None], T],
+        lattice_beam: float = 0.0,
+        jobs: int | None = None,
+    ) -> dict[str, T]:
+        """``read`` of each utterance's lattice, which is ``None`` if there is no path."""
+        corpus = load_corpus(corpus)
+        found: dict[str, T] = {}
+        failed, narrow = [], []
+        with parallel.using(jobs):
+            work = partial(_search_speakers, self.passes(lattice_beam), read)
+            self._report_unspoken()
+            for results, lost, lacking in parallel.each(work, speaker_batches(corpus), "decoding"):
+                found |= results
+                failed += lost
+                narrow += lacking
+        if narrow:
+            _log.warning(
+                f"{len(narrow)} of {len(corpus)} utterances lack the bandwidth of the model's "
+                f"{self.frontend.source.rate} Hz audio, so expect errors: {listing(narrow, 5)}. "
+                "Train on audio like theirs, or extend them with fe_bwe"
+            )
+        if failed:
+            _log.warning(
+                f"{len(failed)} of {len(corpus)} utterances have no words, as they are shorter than any that the "
+                f"language allows or no path survived the search: {listing(failed)}"
+            )
+        return {utterance.id: found[utterance.id] for utterance in corpus}
+
+    def _report_unspoken(self) -> None:
+        unspoken = np.array(self.network.unspoken, object)
+        absent = self.lexicon.find(unspoken) < 0
+        for words, reason in (
+            (unspoken[absent], "have no pronunciation"),
+            (unspoken[~absent], "need a phone unseen in training"),
+        ):
+            if len(words):
+                _log.warning(f"{len(words)} words of the language {reason}, and cannot be recognised: {listing(words)}")
+
+
+def load(path: PathLike) -> Recogniser:
+    """Read a model file. Plugins that its front end uses must be loaded first."""
+    recogniser = archive.load(path, "model")
+    if not isinstance(recogniser, Recogniser):
+        raise archive.DamagedError(f"{path} is not an asrkit model")
+    return recogniser
+
+
+def speaker_batches(corpus: Corpus) -> list[list[Corpus]]:
+    """The corpus as runs of speakers, each enough work to hand to a thread."""
+    groups, durations = speaker_groups(corpus), corpus.durations()
+    runs = parallel.chunks([durations[group].sum() for group in groups], 15, 300)
+    return [[corpus.subset(groups[index]) for index in run] for run in runs]
+
+
+def _search_speakers(
+    passes: Passes, read: Callable[[Lattice | None], T], speakers: list[Corpus]
+) -> tuple[dict[str, T], list[str], list[str]]:
+    results, failed, narrow = {}, [], []
+    for speaker in speakers:
+        lattices, lacking = passes.decode(speaker)
+        narrow += lacking
+        for utterance, lattice in zip(speaker, lattices, strict=True):
+            results[utterance.id] = read(lattice)
+            failed += [utterance.id] * (lattice is None)
+    return results, failed, narrow
+
+
+def _text(lattice: Lattice | None) -> str:
+    return " ".join(lattice.best()) if lattice else ""
+
+
+def _recognition(count: int, lattice: Lattice | None) -> Recognition:
+    return (
+        Recognition(lattice.best(), lattice.confidences(), lattice.nbest(count)) if lattice else Recognition((), [], [])
+    )

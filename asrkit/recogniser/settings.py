@@ -1,0 +1,160 @@
+"""All that can be chosen about a recogniser: the keys of a study's ``[recogniser]``, and ``train``'s keywords."""
+
+import dataclasses
+import inspect
+import math
+import typing
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import msgspec
+
+from asrkit.chain import Chain, Stage, parse
+from asrkit.conditions import Condition
+from asrkit.errors import AsrkitError, unknown
+from asrkit.frontends import FeatureStage, Frontend
+from asrkit.training import Adaptation, TrainingOptions
+from asrkit.training.options import Units
+
+DEFAULT_FRONTEND = "mfcc | cms | deltas"
+TASKS = ("isolated", "loop")
+_RANGES = {
+    "states": (1, 100),
+    "mixtures": (1, 1024),
+    "leaves": (1, 100_000),
+    "iterations": (1, 1000),
+    "rate": (1000, 192_000),
+    "lm_weight": (0, 1000),
+    "word_penalty": (-10_000, 10_000),
+    "beam": (1, math.inf),
+    "max_active": (10, 2**30),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """``None`` leaves a choice to the data. docs/recognisers.md describes each field."""
+
+    frontend: Chain[FeatureStage] = field(default_factory=lambda: parse(DEFAULT_FRONTEND, FeatureStage))
+    test_frontend: Chain[FeatureStage] = field(default_factory=Chain)
+    train_on: tuple[Chain[Condition], ...] = (Chain(),)
+    tune_on: Chain[Condition] = field(default_factory=Chain)
+    adapt: Chain[Adaptation] = field(default_factory=Chain)
+
+    lexicon: Path | None = None
+    lm: Path | None = None
+    grammar: Path | str | None = None  # A JSGF file, or one of TASKS.
+
+    units: Units | None = None
+    states: int | None = None
+    mixtures: int | None = None
+    leaves: int | None = None
+    iterations: int | None = None
+    silence: bool = True
+    algorithm: Literal["baum-welch", "viterbi"] = "baum-welch"
+    lda: bool | None = None
+    rate: int | None = None
+
+    lm_weight: float | None = None
+    word_penalty: float | None = None
+    beam: float | None = None
+    max_active: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, (lowest, highest) in _RANGES.items():
+            if (value := getattr(self, name)) is not None and not lowest <= value <= highest:
+                raise AsrkitError(f"{name} must be from {lowest} to {highest}, not {value}")
+        if self.lm and self.grammar:
+            raise AsrkitError("give either lm or grammar, not both")
+        if self.units not in (None, "word") and not self.lexicon:
+            raise AsrkitError(f'{self.units} units need a lexicon. Give one, or use units "word"')
+        if not self.train_on:
+            raise AsrkitError('train_on is empty. Give at least one condition; "" is the clean audio')
+        for stage in self.adapt:
+            stage.require(stage.allows_lda or not self.lda, "it cannot be used with lda")
+
+    @classmethod
+    def chain_families(cls) -> dict[str, type[Stage]]:
+        """The fields that hold chains, and of what."""
+        conditions = dict.fromkeys(("train_on", "tune_on"), Condition)
+        return {"frontend": FeatureStage, "test_frontend": FeatureStage, "adapt": Adaptation, **conditions}
+
+    @classmethod
+    def from_options(cls, options: Mapping[str, Any], folder: Path | None = None) -> Self:
+        """Check users' values. Chains may be text, and paths are relative to ``folder``."""
+        return cls().changed(options, folder)
+
+    def changed(self, options: Mapping[str, Any], folder: Path | None = None) -> Self:
+        """These settings with some replaced, as :meth:`from_options` takes them. ``None`` changes nothing."""
+        types = typing.get_type_hints(type(self))
+        for name in options:
+            if name not in types:
+                raise unknown("recogniser setting", name, types)
+        given = {name: value for name, value in options.items() if value is not None}
+        values = {name: _convert(name, value, types[name], folder or Path.cwd()) for name, value in given.items()}
+        return dataclasses.replace(self, **values)
+
+    @property
+    def training(self) -> TrainingOptions:
+        """The part that decides the acoustic model."""
+        units = self.units or ("monophone" if self.lexicon else "word")
+        lda = units == "triphone" and all(stage.allows_lda for stage in self.adapt) if self.lda is None else self.lda
+        adaptive = any(stage.speaker_adaptive for stage in self.adapt)
+        sizes = self.states, self.mixtures, self.leaves, self.iterations
+        return TrainingOptions(units, *sizes, self.silence, self.algorithm, lda, adaptive)
+
+    @property
+    def oracle(self) -> bool:
+        """Whether decoding is told something that it could not know in use."""
+        return False
+
+    def check(self, rate: int) -> None:
+        """Refuse chains that cannot work for audio at ``rate``."""
+        frontend = Frontend.plan(self.frontend, self.model_rate(rate))
+        if self.test_frontend:
+            Frontend.plan(self.test_frontend, frontend.source.rate, frontend)
+        for index, stage in enumerate(self.adapt):
+            stage.check_features(frontend.layouts, self.adapt.stages[:index])
+
+    def model_rate(self, lowest: int) -> int:
+        """The model's sample rate, given the training audio's lowest. Speech holds little to recognise above 8 kHz."""
+        return self.rate or min(lowest, 16000)
+
+    def files(self) -> list[Path]:
+        """The files that training reads, apart from the corpora."""
+        chains = self.frontend, self.test_frontend, self.tune_on, *self.train_on
+        own = [path for path in (self.lexicon, self.lm, self.grammar) if isinstance(path, Path)]
+        return own + [path for chain in chains for stage in chain for path in stage.files()]
+
+    def describe(self) -> dict[str, Any]:
+        """The settings as JSON data, without those that are left to the data."""
+        values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        values["train_on"] = list(map(str, self.train_on))
+        plain = {name: str(value) if isinstance(value, Chain | Path) else value for name, value in values.items()}
+        return {name: value for name, value in plain.items() if value not in (None, "", [""])}
+
+
+def _convert(name: str, value: Any, annotation: Any, folder: Path) -> Any:
+    if family := Settings.chain_families().get(name):
+        if name == "train_on":
+            return tuple(
+                parse(chain, family, folder) for chain in (value if isinstance(value, list | tuple) else [value])
+            )
+        return parse(value, family, folder)
+    if name == "grammar" and value in TASKS:
+        return value
+    if Path in typing.get_args(annotation):
+        if not isinstance(value, str | Path) or not (folder / value).is_file():
+            raise AsrkitError(f"the {name} {value} is not a file" + (f" (looked in {folder})" * (folder != Path.cwd())))
+        return folder / value
+    try:
+        return msgspec.convert(value.item() if hasattr(value, "item") else value, annotation)
+    except msgspec.ValidationError:
+        kinds = (annotation, *typing.get_args(annotation))
+        choices = [choice for kind in kinds if typing.get_origin(kind) is Literal for choice in typing.get_args(kind)]
+        if choices:
+            raise unknown(name, str(value), choices) from None
+        expected = inspect.formatannotation(annotation).removesuffix(" | None")
+        raise AsrkitError(f"{name} = {value!r} is not valid; expected {expected}") from None

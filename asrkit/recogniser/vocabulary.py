@@ -1,0 +1,43 @@
+"""The lexicon and the language that settings and training transcripts amount to."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from asrkit import language
+from asrkit.cache import Cache
+from asrkit.errors import AsrkitError, listing
+from asrkit.language import Lexicon, WordAutomaton
+from asrkit.recogniser.settings import Settings
+
+
+def training_lexicon(settings: Settings, transcripts: Sequence[tuple[str, ...]], cache: Cache) -> Lexicon:
+    """A lexicon with every training word. With whole-word units, each word is its own single phone."""
+    spoken = [word for words in transcripts for word in words]
+    if not spoken:
+        raise AsrkitError("the training transcripts have no words")
+    if settings.training.units == "word" or (path := settings.lexicon) is None:
+        return Lexicon.from_entries((word, [word]) for word in distinct_words(spoken))
+    lexicon = cache.fetch("lexicon", path, lambda: language.read_lexicon(path))
+    if missing := lexicon.missing(spoken):
+        counts = listing((f"{word} ({count})" for word, count in missing.most_common()), 30)
+        raise AsrkitError(f"{path} lacks {len(missing)} words of the training transcripts: {counts}. Add them to it")
+    return lexicon
+
+
+def distinct_words(words: Iterable[str]) -> list[str]:
+    """One spelling of each word, in order. Spellings that differ only in letter case are one word."""
+    return sorted({word.casefold(): word for word in sorted(set(words), reverse=True)}.values())
+
+
+def read_language(lm: Path | None, grammar: Path | str | None, words: list[str], cache: Cache) -> WordAutomaton:
+    """An ARPA model, a JSGF grammar, or the grammar "isolated" or "loop" over ``words``."""
+    if lm:
+        return language.read_arpa(lm, cache)
+    if isinstance(grammar, Path):
+        return language.read_grammar(grammar)
+    return language.isolated_words(words) if grammar == "isolated" else language.word_loop(words)
+
+
+def default_grammar(transcripts: Sequence[tuple[str, ...]]) -> str:
+    """One word if that is what every transcript is, or else any words."""
+    return "isolated" if all(len(words) == 1 for words in transcripts) else "loop"

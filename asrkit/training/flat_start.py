@@ -1,0 +1,101 @@
+"""The first model, made without any alignment: which phones have how many states, and one Gaussian for them all."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from asrkit import parallel
+from asrkit.frontends import Layout
+from asrkit.gmm import Mixtures
+from asrkit.hmm import AcousticModel, Tying
+from asrkit.hmm.graph import spread
+from asrkit.language import Lexicon, base_phone
+from asrkit.training.blocks import Block
+from asrkit.training.options import T, TrainingOptions
+from asrkit.training.reestimation import global_gaussians
+
+SILENCE_STATES = 3
+PHONE_STATES = 3
+_SECONDS_PER_STATE = T("sps", 0.035)
+
+
+def heard_phones(lexicon: Lexicon, words: Sequence[str]) -> np.ndarray:
+    """Whether each of the lexicon's phones is in a pronunciation of one of ``words``."""
+    entries = np.flatnonzero(np.isin(lexicon.entry_word, lexicon.find(words)))
+    _, positions = spread(lexicon.first_phone[entries], np.diff(lexicon.first_phone)[entries])
+    return np.bincount(lexicon.phone_ids[positions], minlength=len(lexicon.phones)) > 0
+
+
+def first_tying(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, options: TrainingOptions) -> Tying:
+    """Context-independent states for silence and each phone that is heard.
+
+    Variants of a phone in stress or tone share a model if triphones will follow, or if the variant is never heard.
+    """
+    heard = heard_phones(lexicon, sorted({word for block in blocks for words in block.transcripts for word in words}))
+    bases = lexicon.phones if options.units == "word" else [base_phone(phone) for phone in lexicon.phones]
+    stand_in = {bases[phone]: phone for phone in np.flatnonzero(heard)[::-1].tolist()}
+    own = heard & (options.units != "triphone")
+    owners = np.array([phone if own[phone] else stand_in.get(base, -1) for phone, base in enumerate(bases)], int)
+    modelled = np.unique(owners[owners >= 0])
+    if options.units == "word" and options.states is None:
+        lengths = _word_lengths(blocks, lexicon, layout)[modelled]
+    else:
+        lengths = np.full(len(modelled), options.states or PHONE_STATES)
+    models = np.where(owners >= 0, np.searchsorted(modelled, owners), -1)
+    classes = np.append(0, models + 1) if options.units == "triphone" else None
+    if options.silence:
+        return Tying.independent(np.append(lengths, SILENCE_STATES), np.append(len(lengths), models), classes)
+    return Tying.independent(lengths, np.append(-1, models), classes)
+
+
+def flat_model(blocks: Sequence[Block], tying: Tying, layout: Layout) -> AcousticModel:
+    """Every state has the data's Gaussian, except that silence starts from the quiet frames if loudness is known."""
+    streams = []
+    quiet = np.concatenate(
+        [frames[~_speech(layout, block)][:2000] for block in blocks[:32] for frames in [block.frames]]
+    )
+    for whole, pauses in zip(
+        global_gaussians(blocks), np.split(quiet, np.cumsum(blocks[0].widths)[:-1], axis=1), strict=True
+    ):
+        means, variances = (np.repeat(part, tying.states, axis=0) for part in (whole.means, whole.variances))
+        if len(pauses) >= 20:
+            means[tying.silent] = pauses.mean(axis=0, dtype=float)
+            variances[tying.silent] = np.maximum(pauses.var(axis=0, dtype=float), 0.1 * whole.variances)
+        streams.append(Mixtures.single(means, variances))
+    return AcousticModel(tying, tuple(streams), np.full(tying.states, 0.7))
+
+
+def _speech(layout: Layout, block: Block) -> np.ndarray:
+    """A first guess at the frames that are speech: all but those in the lowest part of their speaker's loudness."""
+    loudness = layout.loudness(block.frames)
+    speech = np.ones(block.size, bool)
+    for span in block.speaker_frames():
+        if loudness is not None and span.stop > span.start:
+            low, high = np.percentile(loudness[span], [3, 97])
+            speech[span] = loudness[span] >= low + 0.2 * (high - low)
+    return speech
+
+
+def _word_lengths(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout) -> np.ndarray:
+    """States for each whole word, from its usual duration: each utterance's speech is shared out among its words."""
+    transcripts = [words for block in blocks for words in block.transcripts]
+    utterance = np.repeat(np.arange(len(transcripts)), list(map(len, transcripts)))
+    word = lexicon.phone_ids[lexicon.find([word for words in transcripts for word in words])]
+    spoken = np.concatenate(list(parallel.each(partial(_speech_frames, layout), blocks)))
+    typical = spoken[np.unique(utterance)].sum() / len(word)
+    size = len(lexicon.phones)
+    durations = np.full(size, typical + 1e-3)
+    for _ in range(10):
+        shares = durations[word] * (spoken[utterance] / np.bincount(utterance, durations[word])[utterance])
+        durations = (np.bincount(word, shares, size) + typical + 1e-3) / (np.bincount(word, minlength=size) + 1)
+    lengths = np.clip(durations * layout.shift / _SECONDS_PER_STATE, 3, 30)
+
+    # A state takes at least one frame, so the models must fit into all but the very quickest utterances.
+    frames = np.concatenate([np.diff(block.starts) for block in blocks])
+    room = np.percentile(frames[utterance] / np.bincount(utterance, lengths[word])[utterance], 2, method="higher")
+    return np.maximum(np.round(lengths * min(1, 0.8 * room)), 1).astype(int)
+
+
+def _speech_frames(layout: Layout, block: Block) -> np.ndarray:
+    return np.diff(np.append(0, np.cumsum(_speech(layout, block)))[block.starts])

@@ -1,0 +1,239 @@
+"""The training ladder: flat start, then tied triphones, LDA+MLLT and speaker-adaptive training, each as asked.
+
+Each rung starts from the alignments of the one below, and its result is a checkpoint in the cache.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from asrkit import parallel
+from asrkit.archive import expect, storable
+from asrkit.cache import Cache
+from asrkit.frontends import Layout
+from asrkit.hmm import AcousticModel, Pronunciations
+from asrkit.language import Lexicon
+from asrkit.training.blocks import Block, FrameStore, with_graphs
+from asrkit.training.flat_start import first_tying, flat_model
+from asrkit.training.fmllr import estimate_transforms, transform_frames
+from asrkit.training.options import T, TrainingOptions, default_gaussians, default_leaves
+from asrkit.training.projection import Projection, estimate_lda, estimate_mllt
+from asrkit.training.reestimation import Aligned, Trainer
+from asrkit.training.tree import tie_states
+
+_FLAT_BEAM = 300.0
+_SEED_FRAMES = 200_000  # As much as monophones need if they are only a rung.
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class Acoustics:
+    """All that scores a front end's features."""
+
+    model: AcousticModel
+    projection: Projection | None = None
+    adaptive: AcousticModel | None = None
+    """The same states, trained on frames that each speaker's fMLLR transform has mapped."""
+    history: list[dict[str, Any]] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        expect(self.adaptive is None or self.adaptive.tying.states == self.model.tying.states, "adaptive model")
+
+    @property
+    def columns(self) -> int:
+        """The width of the features that it takes."""
+        return self.projection.width if self.projection else int(self.model.packed.columns[-1])
+
+
+Rung = tuple[Acoustics, list[np.ndarray]]
+"""A rung's result, and each block's best paths."""
+
+
+class Ladder:
+    """Climbs on the first of ``parts``. Any other is held out until :meth:`refine`."""
+
+    def __init__(
+        self,
+        parts: Sequence[list[Block]],
+        lexicon: Lexicon,
+        layouts: list[Layout],
+        options: TrainingOptions,
+        store: FrameStore,
+    ) -> None:
+        self.lexicon, self.layouts, self.options, self.store = lexicon, layouts, options, store
+        self.flat = first_tying([block for part in parts for block in part], lexicon, layouts[0], options)
+        self.blocks, *self._held = (with_graphs(part, Pronunciations(lexicon, self.flat)) for part in parts)
+        self.frames = sum(block.size for block in self.blocks)
+        self._derived: list[Block] = []
+
+    def climb(self, cache: Cache, key: object) -> Acoustics:
+        """Every rung that the options ask for. ``key`` is what made the blocks, and names the checkpoints."""
+        options, tied = self.options, self.options.units == "triphone"
+        rungs: list[tuple[Callable[[Rung], Rung], bool]] = [(self._triphones, tied), (self._lda, options.lda)]
+        rungs = [rung for rung in [*rungs, (self._speaker_adaptive, options.speaker_adaptive)] if rung[1]]
+        rung = cache.fetch("checkpoint", (key, options), self._first)
+        for climb, _ in rungs:
+            rung = cache.fetch("checkpoint", (key, options, climb.__name__), partial(climb, rung))
+        return rung[0]
+
+    def refine(self, acoustics: Acoustics) -> Acoustics:
+        """Re-estimate the ladder's result with the held-out data added."""
+        while self._held:
+            self.blocks += self._held.pop()
+        trainer = Trainer("all data", acoustics.model, self._features(acoustics.projection), list(acoustics.history))
+        soft = self.options.units != "triphone"
+        for iteration in trainer.iterations(3):
+            trainer.step(
+                self.options.algorithm if soft and iteration < 3 else "viterbi" if soft or iteration == 1 else "fixed"
+            )
+        acoustics = replace(acoustics, model=trainer.model, history=trainer.history, left_out=trainer.failures())
+        if acoustics.adaptive:
+            trainer.model, plain = acoustics.adaptive, trainer.blocks
+            for iteration in trainer.iterations(3):
+                self._map_speakers(trainer, plain)
+                if iteration > 1:
+                    trainer.step("viterbi" if iteration == 2 else "fixed")
+            acoustics = replace(acoustics, adaptive=trainer.model)
+        return acoustics
+
+    def _first(self) -> Rung:
+        """Whole words or monophones, from a flat start."""
+        options, final = self.options, self.options.units != "triphone"
+        blocks = self.blocks if final else _sample(self.blocks, _SEED_FRAMES / self.frames)
+        name = "words" if options.units == "word" else "monophones"
+        trainer = Trainer(name, flat_model(blocks, self.flat, self.layouts[0]), blocks, [])
+        count = (final and options.iterations) or (T("it0", 20) if final else T("it1", 14))
+        target = self._gaussians(self.flat.states) if final else 6 * self.flat.states
+        for iteration in trainer.iterations(count):
+            if iteration == count and not final:
+                trainer.use(self.blocks)
+            soft = iteration == 1 or (iteration < count and options.algorithm == "baum-welch")
+            trainer.step("baum-welch" if soft else "viterbi", _FLAT_BEAM if iteration <= 3 else T("beam0", 120.0))
+            self._grow(trainer, target, iteration, 0.25 * count, 0.75 * count)
+        if not trainer.aligned:
+            trainer.step("viterbi")
+        return _result(trainer)
+
+    def _triphones(self, below: Rung) -> Rung:
+        final = not (self.options.lda or self.options.speaker_adaptive)
+        trainer = self._continue("triphones", below, self.blocks)
+        self._retie(trainer, 1 if final else 0.5)
+        self._iterate(trainer, 1 if final else 0.3, final)
+        return _result(trainer)
+
+    def _lda(self, below: Rung) -> Rung:
+        trainer = self._continue("LDA+MLLT", below, self.blocks)
+        projection = estimate_lda(trainer.aligned, len(trainer.model.stay), [layout.orders for layout in self.layouts])
+        trainer.use(self._features(projection))
+        final = not self.options.speaker_adaptive
+        self._retie(trainer, 1 if final else 0.7)
+
+        def rotate(iteration: int) -> None:
+            nonlocal projection
+            if iteration in (2, 3, 5, 8):
+                rotations, trainer.model = estimate_mllt(trainer.model, trainer.aligned)
+                projection = projection.rotated(rotations)
+                trainer.use(self._features(projection))
+
+        self._iterate(trainer, 1 if final else 0.5, final, rotate)
+        return _result(trainer, projection)
+
+    def _speaker_adaptive(self, below: Rung) -> Rung:
+        plain = self._features(below[0].projection)
+        trainer = self._continue("speaker-adaptive", below, plain)
+        self._map_speakers(trainer, plain)
+        self._retie(trainer, 1)
+        self._iterate(
+            trainer, 1, True, lambda iteration: self._map_speakers(trainer, plain) if iteration in (3, 6, 11) else None
+        )
+        adaptive = trainer.model
+
+        # The first pass has no transform yet, so it needs the same states fitted to plain frames.
+        trainer.name = "first-pass"
+        trainer.use(plain)
+        for _ in trainer.iterations(3):
+            trainer.step()
+        acoustics, paths = _result(trainer, below[0].projection)
+        return replace(acoustics, adaptive=adaptive), paths
+
+    def _continue(self, name: str, below: Rung, blocks: Sequence[Block]) -> Trainer:
+        return Trainer(name, below[0].model, blocks, list(below[0].history), below[1])
+
+    def _retie(self, trainer: Trainer, share: float) -> None:
+        """Start again from single Gaussians and the alignments, on new trees if the units are triphones."""
+        leaves = self.options.leaves or default_leaves(self.frames)
+        leaves = round(share * leaves) if self.options.units == "triphone" else 0
+        model = tie_states(trainer.aligned, self.flat, self.lexicon.phones, leaves)
+        trainer.model = model if leaves else replace(model, tying=self.flat, stay=trainer.model.stay)
+        trainer.use(trainer.blocks, [data.path for data in trainer.aligned])
+
+    def _iterate(
+        self, trainer: Trainer, share: float, final: bool, before: Callable[[int], None] | None = None
+    ) -> None:
+        """Viterbi training, which realigns only every few iterations, toward ``share`` of the final size."""
+        count = (final and self.options.iterations) or (T("it2", 20) if final else T("it3", 12))
+        target = share * self._gaussians(len(trainer.model.stay))
+        for iteration in trainer.iterations(count):
+            if before:
+                before(iteration)
+            trainer.step("viterbi" if (count - iteration - final) % T("every", 5) == 0 else "fixed")
+            self._grow(trainer, target, iteration, 0, 0.7 * count)
+
+    def _gaussians(self, states: int) -> float:
+        return states * self.options.mixtures if self.options.mixtures else default_gaussians(self.frames, states)
+
+    def _grow(self, trainer: Trainer, target: float, iteration: int, start: float, stop: float) -> None:
+        """Reach ``target`` by equal factors between the iterations ``start`` and ``stop``."""
+        states = len(trainer.model.stay)
+        if start < iteration < stop + 1 and target > states:
+            reached = min((iteration - start) / (stop - start), 1)
+            trainer.grow(states * (target / states) ** reached, even=bool(self.options.mixtures))
+
+    def _features(self, projection: Projection | None) -> list[Block]:
+        """The blocks' frames, projected."""
+        if projection is None:
+            return self.blocks
+        for block in self._derived:
+            block.release()
+        self._derived = list(parallel.each(partial(_project, projection, self.store), self.blocks))
+        return self._derived
+
+    def _map_speakers(self, trainer: Trainer, plain: Sequence[Block]) -> None:
+        """Estimate each speaker's transform afresh, and go on with their ``plain`` frames mapped by it."""
+        old = trainer.blocks
+        pairs = list(zip(plain, trainer.aligned, strict=True))
+        trainer.use(list(parallel.each(partial(_adapt_block, trainer.model, self.store), pairs)))
+        for block, source in zip(old, plain, strict=True):
+            if block is not source:
+                block.release()
+
+
+def _result(trainer: Trainer, projection: Projection | None = None) -> Rung:
+    acoustics = Acoustics(trainer.model, projection, None, trainer.history, trainer.failures())
+    return acoustics, [data.path for data in trainer.aligned]
+
+
+def _project(projection: Projection, store: FrameStore, block: Block) -> Block:
+    return replace(block, stored=store.put(projection.apply(block.frames, block.starts)), widths=projection.widths)
+
+
+def _adapt_block(model: AcousticModel, store: FrameStore, pair: tuple[Block, Aligned]) -> Block:
+    plain, data = pair
+    frames, current = plain.frames, data.block.frames
+    mapped = [
+        transform_frames(estimate_transforms(model, frames[span], current[span], data.states[span]), frames[span])
+        for span in plain.speaker_frames()
+    ]
+    return replace(plain, stored=store.put(np.concatenate(mapped)))
+
+
+def _sample(blocks: Sequence[Block], share: float) -> list[Block]:
+    """About ``share`` of all the frames, in the shortest utterances, from which a flat start learns best."""
+    if share >= 0.75:
+        return list(blocks)
+    chosen = blocks[:: -(-len(blocks) // 16)]
+    return [block.shortest(share * len(blocks) / len(chosen)) for block in chosen]

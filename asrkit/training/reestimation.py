@@ -1,0 +1,176 @@
+"""Embedded re-estimation: the EM loop that every rung of the ladder uses."""
+
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from asrkit import gmm, parallel, progress
+from asrkit.errors import AsrkitError, listing
+from asrkit.gmm import Mixtures, Occupancy, Statistics
+from asrkit.hmm import AcousticModel, align
+from asrkit.training.blocks import Block
+from asrkit.training.options import T
+
+MOST_FAILURES = 0.3
+"""The share of the utterances that may be left out for want of an alignment."""
+
+
+class Aligned(NamedTuple):
+    """A block with each frame's graph slot and state on the best path, or -1 where an utterance has none."""
+
+    block: Block
+    path: np.ndarray
+    states: np.ndarray
+
+    @classmethod
+    def of(cls, block: Block, path: np.ndarray, model: AcousticModel) -> Self:
+        assert block.graphs
+        return cls(block, path, np.append(model.tying.lookup(block.graphs.contexts), np.int32(-1))[path])
+
+    def failures(self) -> list[str]:
+        """The utterances that have no path."""
+        starts = self.block.starts
+        failed = (np.diff(starts) == 0) | (np.append(self.path, -1)[starts[:-1]] < 0)
+        return [self.block.ids[index] for index in np.flatnonzero(failed)]
+
+
+@dataclass
+class Totals:
+    """What one pass over the data found."""
+
+    streams: list[Statistics]
+    exits: np.ndarray | None = None  # Known only if the pass aligned.
+    log_likelihood: float = 0.0
+    aligned: list[Aligned] = field(default_factory=list)
+
+    def __iadd__(self, other: Self) -> Self:
+        self.streams = list(map(operator.iadd, self.streams, other.streams))
+        if self.exits is not None:
+            self.exits += other.exits
+        self.log_likelihood += other.log_likelihood
+        self.aligned += other.aligned
+        return self
+
+
+def statistics(model: AcousticModel, frames: np.ndarray, occupancy: Occupancy) -> list[Statistics]:
+    """Each stream's statistics."""
+    return [gmm.accumulate(*pair, occupancy) for pair in zip(model.streams, model.split_streams(frames), strict=True)]
+
+
+def fixed_pass(model: AcousticModel, data: Aligned) -> Totals:
+    """Statistics under the alignment that ``data`` already has."""
+    streams = statistics(model, data.block.frames, Occupancy.of(data.states))
+    return Totals(streams, None, sum(stream.log_likelihood for stream in streams) / len(streams), [data])
+
+
+def aligning_pass(model: AcousticModel, soft: bool, beam: float, block: Block) -> Totals:
+    """Statistics by forward-backward if ``soft``, or else by Viterbi, whose paths are kept."""
+    assert block.graphs
+    frames = block.frames
+    alignment = align(model, frames, block.starts, block.graphs, soft=soft, beam=beam)
+    scores = alignment.log_likelihoods
+    aligned = [] if soft else [Aligned.of(block, alignment.path(block.size), model)]
+    return Totals(
+        statistics(model, frames, alignment.occupancy), alignment.exits, scores[scores > -np.inf].sum(), aligned
+    )
+
+
+def global_gaussians(blocks: Sequence[Block]) -> list[Mixtures]:
+    """For each stream, one Gaussian for all of its frames."""
+    count, first, second = parallel.total(_moments, blocks)
+    mean = first / np.maximum(count, 1)
+    variance = second / np.maximum(count, 1) - mean**2
+    variance = np.maximum(variance, gmm.variance_floor(mean, variance))
+    cuts = np.cumsum(blocks[0].widths)[:-1]
+    return list(map(Mixtures.single, np.split(mean[None], cuts, axis=1), np.split(variance[None], cuts, axis=1)))
+
+
+def _moments(block: Block) -> np.ndarray:
+    frames = block.frames
+    second = np.einsum("td,td->d", frames, frames, dtype=float)
+    return np.stack([np.full(frames.shape[1], len(frames)), frames.sum(axis=0, dtype=float), second])
+
+
+class Trainer:
+    """A model and its data during one rung of the ladder."""
+
+    def __init__(
+        self,
+        name: str,
+        model: AcousticModel,
+        blocks: Sequence[Block],
+        history: list[dict[str, Any]],
+        paths: Sequence[np.ndarray] | None = None,
+    ) -> None:
+        self.name, self.model, self.history = name, model, history
+        self.aligned: list[Aligned] = []
+        self.counts = np.zeros(len(model.stay))
+        self.use(blocks, paths)
+
+    def use(self, blocks: Sequence[Block], paths: Sequence[np.ndarray] | None = None) -> None:
+        """Go on with other features of the same utterances, and the same alignments unless ``paths`` are given."""
+        self.blocks = list(blocks)
+        self.floors = [T("floor", 0.01) * stream.variances[0] for stream in global_gaussians(blocks)]
+        if paths is not None:
+            self.aligned = [Aligned.of(block, path, self.model) for block, path in zip(blocks, paths, strict=True)]
+        else:
+            self.aligned = [data._replace(block=block) for data, block in zip(self.aligned, blocks, strict=False)]
+
+    def step(self, alignment: str = "fixed", beam: float = 120.0) -> None:
+        """One iteration of EM. ``alignment`` is "baum-welch", "viterbi", or "fixed" to reuse the last best paths."""
+        model = self.model
+        if alignment == "fixed":
+            totals = parallel.total(partial(fixed_pass, model), self.aligned)
+        else:
+            totals = parallel.total(partial(aligning_pass, model, alignment == "baum-welch", beam), self.blocks)
+        self.aligned = totals.aligned
+        frames = totals.streams[0].counts.sum()
+        if frames == 0:
+            raise _too_many([name for block in self.blocks for name in block.ids], self.blocks)
+        updates = [
+            gmm.maximise(*parts, smoothing=T("smooth", 10.0))
+            for parts in zip(model.streams, totals.streams, self.floors, strict=True)
+        ]
+        self.counts = updates[0][1]
+        stay = model.stay
+        if totals.exits is not None:
+            stay = np.clip(1 - (totals.exits + 1 - stay) / (self.counts + 1), 0.05, 0.99)
+        self.model = AcousticModel(model.tying, tuple(stream for stream, _ in updates), stay)
+        self.history.append(
+            {
+                "stage": self.name,
+                "iteration": 1 + sum(entry["stage"] == self.name for entry in self.history),
+                "gaussians": model.gaussians,
+                "log_likelihood": float(totals.log_likelihood / frames),
+            }
+        )
+
+    def grow(self, total: float, even: bool = False) -> None:
+        """Split toward ``total`` Gaussians a stream: more for the commoner states, or the same for all if ``even``."""
+        sizes = gmm.allot(
+            self.counts, total, min_count=8 if even else T("minc", 20), power=0 if even else T("power", 0.25)
+        )
+        streams = tuple(gmm.split(stream, sizes) for stream in self.model.streams)
+        self.model = AcousticModel(self.model.tying, streams, self.model.stay)
+
+    def iterations(self, count: int) -> Any:
+        """1 to ``count``, with a progress bar."""
+        return progress.track(range(1, count + 1), f"training: {self.name}", count)
+
+    def failures(self) -> list[str]:
+        """The utterances that the last Viterbi pass left out; an error if they are too many."""
+        failed = [name for data in self.aligned for name in data.failures()]
+        if len(failed) > MOST_FAILURES * sum(len(block.ids) for block in self.blocks):
+            raise _too_many(failed, self.blocks)
+        return failed
+
+
+def _too_many(failed: list[str], blocks: Sequence[Block]) -> AsrkitError:
+    return AsrkitError(
+        f"{len(failed)} of {sum(len(block.ids) for block in blocks)} training utterances are too short for their "
+        f"transcripts or cannot be aligned with them: {listing(failed)}. Check the transcripts, or use fewer states"
+    )
