@@ -24,3 +24,7 @@ __all__ = [
     "TrainingData",
     "fit_frontend",
 ]
+
+for _module in __import__("pkgutil").iter_modules(__path__):
+    _loaded = __import__("importlib").import_module(f"{__name__}.{_module.name}")
+    globals().update({name: getattr(_loaded, name) for name in getattr(_loaded, "__all__", ())})

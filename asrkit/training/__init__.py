@@ -6,3 +6,7 @@ from asrkit.training.ladder import Acoustics, Ladder
 from asrkit.training.options import TrainingOptions
 
 __all__ = ["Acoustics", "Adaptation", "Fmllr", "Ladder", "TrainingOptions", "View"]
+
+for _module in __import__("pkgutil").iter_modules(__path__):
+    _loaded = __import__("importlib").import_module(f"{__name__}.{_module.name}")
+    globals().update({name: getattr(_loaded, name) for name in getattr(_loaded, "__all__", ())})

@@ -1,0 +1,73 @@
+"""What every benchmark uses: inputs, a stopwatch and the table of results."""
+
+import math
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+
+from asrkit import parallel
+from asrkit.corpus import Corpus, Utterance, load_corpus
+
+Work = Callable[[], object]
+
+
+@dataclass
+class Bench:
+    """``data`` holds the corpora as ``data_prep`` lays them out: an4/, fsdd/ and librispeech/."""
+
+    data: Path
+    scratch: Path
+    minutes: float = 120.0  # The length of a long input.
+    rows: list[str] = field(default_factory=list)
+
+    def corpus(self, name: str) -> Corpus:
+        """A split such as "an4/train", read into memory so that no timing includes a disk or a codec."""
+        loaded = ((each, each.load()) for each in load_corpus(self.data / name))
+        return Corpus(Utterance(each.id, audio, each.words, each.speaker) for each, audio in loaded)
+
+    def lengthened(self, corpus: Corpus) -> Corpus:
+        """``corpus``, cut or repeated under new ids and speakers to the length of a long input."""
+        count = math.ceil(60 * self.minutes / np.mean(corpus.durations()))
+        return Corpus(
+            Utterance(f"{each.id}-{n}", each.source, each.words, f"{each.speaker}-{n // len(corpus)}")
+            for n, each in enumerate(islice(cycle(corpus), count))
+        )
+
+    def time(self, name: str, work: Work, *, audio: float = 0, jobs: int = 1, **peers: Work) -> float:
+        """Time ``work`` on ``audio`` seconds of input and each peer likewise, print a row, and return our seconds."""
+        with parallel.using(jobs):
+            ours = seconds(work)
+            theirs = {peer: seconds(other) for peer, other in peers.items()}
+        beside = "; ".join(f"{peer} {_duration(taken)}, ratio {taken / ours:.3g}" for peer, taken in theirs.items())
+        self.note(name, _duration(ours), f"{audio / ours:,.0f}" if audio else "", beside)
+        return ours
+
+    def note(self, name: str, value: str, speed: str = "", peers: str = "") -> None:
+        """Print a row of the table."""
+        self.rows.append(f"| {name.replace('|', chr(92) + '|')} | {value} | {speed} | {peers} |")
+        print(self.rows[-1], flush=True)
+
+    def command(self, *arguments: object) -> Work:
+        """An asrkit command, as a whole process."""
+        line = [sys.executable, "-m", "asrkit", *map(str, arguments)]
+        return lambda: subprocess.run(line, check=True, capture_output=True, cwd=self.scratch)
+
+
+def seconds(work: Work) -> float:
+    """The best of up to five runs within two seconds, or of two within twenty: the first may have had to compile."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < (20 if len(times) == 1 else 2):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def _duration(value: float) -> str:
+    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
