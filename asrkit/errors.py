@@ -1,7 +1,9 @@
 """The error that a user's mistake raises, and the phrases that such messages share."""
 
 import difflib
+import importlib
 from collections.abc import Iterable
+from types import ModuleType
 
 
 class AsrkitError(Exception):
@@ -14,6 +16,15 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> AsrkitError:
     nearest = difflib.get_close_matches(name.lower(), known, n=1)
     hint = f"did you mean '{nearest[0]}'? " if nearest else ""
     return AsrkitError(f"unknown {what} '{name}': {hint}Choose from: {listing(known, 40) or '(none)'}")
+
+
+def optional_module(name: str, extra: str) -> ModuleType:
+    """Import a module that only one of asrkit's extras installs."""
+    try:
+        return importlib.import_module(name)
+    except ImportError:
+        package = name.partition(".")[0]
+        raise AsrkitError(f"this needs {package}, from asrkit's '{extra}' extra. Run: pip install {package}") from None
 
 
 def listing(items: Iterable[object], most: int = 10) -> str:

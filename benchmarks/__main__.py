@@ -9,7 +9,9 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-TOPICS = sorted({module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])} - {"__main__", "harness"})
+TOPICS = sorted(
+    {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])} - {"__main__", "harness"}
+)
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from asrkit.chain import Chain
 from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Features, Frontend
+from asrkit.frontends.frontend import speaker_groups
 from asrkit.hmm import Alignment, Graphs, Pronunciations, align, build_graphs
 from asrkit.recogniser.bandwidth import lacks_band
 from asrkit.search import Decoder, Lattice, Network, SearchOptions
@@ -85,6 +86,13 @@ class Passes:
         lattices = [decoder.search(view.model(), view.frames, options, view.weights) for view in views]
         self._idle.append(decoder)
         return lattices
+
+
+def speaker_batches(corpus: Corpus) -> list[list[Corpus]]:
+    """The corpus as runs of speakers, each enough work to hand to a thread."""
+    groups, durations = speaker_groups(corpus), corpus.durations()
+    runs = parallel.chunks([durations[group].sum() for group in groups], 15, 300)
+    return [[corpus.subset(groups[index]) for index in run] for run in runs]
 
 
 def align_view(view: View, graph: Graphs) -> Alignment:

@@ -16,11 +16,12 @@ from asrkit.corpus import Corpus, CorpusLike, load_corpus
 from asrkit.errors import listing, unknown
 from asrkit.files import PathLike
 from asrkit.frontends import Frontend
-from asrkit.frontends.frontend import speaker_groups
 from asrkit.hmm import Pronunciations
 from asrkit.language import Lexicon, WordAutomaton
-from asrkit.recogniser.passes import Listener, Passes
+from asrkit.recogniser.forced import Aligner
+from asrkit.recogniser.passes import Listener, Passes, speaker_batches
 from asrkit.recogniser.settings import Settings
+from asrkit.recogniser.timing import Timing
 from asrkit.recogniser.vocabulary import read_language
 from asrkit.search import Hypothesis, Lattice, Network, SearchOptions, build_network
 from asrkit.training import Acoustics, Adaptation
@@ -91,6 +92,17 @@ class Recogniser:
     def recognise(self, corpus: CorpusLike, *, nbest: int = 10, jobs: int | None = None) -> dict[str, Recognition]:
         """As :meth:`decode`, with word confidences and up to ``nbest`` alternatives."""
         return self.search(corpus, partial(_recognition, nbest), LATTICE_BEAM, jobs)
+
+    def align(self, corpus: CorpusLike, *, jobs: int | None = None) -> dict[str, Timing]:
+        """The times of each transcript's words and phones, by id. One that does not fit is reported and left out."""
+        with parallel.using(jobs):
+            return Aligner(self.listener, self.adapt, self.pronunciations).timings(load_corpus(corpus))
+
+    def adapted(self, corpus: CorpusLike, method: str = "mllr | map", *, jobs: int | None = None) -> "Recogniser":
+        """This recogniser after supervised adaptation to ``corpus``, by "mllr", "map", or both in turn."""
+        with parallel.using(jobs):
+            aligner = Aligner(self.listener, self.adapt, self.pronunciations)
+            return replace(self, acoustics=aligner.adapted(load_corpus(corpus), method))
 
     def with_language(self, *, lm: PathLike | None = None, grammar: PathLike | None = None) -> "Recogniser":
         """This recogniser with another ARPA model, or another grammar: a JSGF file, "isolated" or "loop"."""
@@ -195,13 +207,6 @@ def load(path: PathLike) -> Recogniser:
     if not isinstance(recogniser, Recogniser):
         raise archive.DamagedError(f"{path} is not an asrkit model")
     return recogniser
-
-
-def speaker_batches(corpus: Corpus) -> list[list[Corpus]]:
-    """The corpus as runs of speakers, each enough work to hand to a thread."""
-    groups, durations = speaker_groups(corpus), corpus.durations()
-    runs = parallel.chunks([durations[group].sum() for group in groups], 15, 300)
-    return [[corpus.subset(groups[index]) for index in run] for run in runs]
 
 
 def _search_speakers(

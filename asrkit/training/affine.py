@@ -43,13 +43,14 @@ class AffineStatistics:
     def solve(self, sweeps: int = 20, offset: bool = True) -> np.ndarray:
         """The best W, as (dimensions, dimensions + 1), or just A if there is to be no ``offset``."""
         size = len(self.linear) + offset
-        quadratic = self.quadratic[:, :size, :size]
-        inverses = np.linalg.inv(quadratic * (1 + 1e-7 * np.eye(size)) + 1e-12 * np.eye(size))
-        transform = np.eye(len(self.linear), size)
-        _update_rows(
-            transform, np.eye(len(self.linear)), inverses, self.linear[:, :size].copy(), float(self.count), sweeps
-        )
+        transform, linear = np.eye(len(self.linear), size), self.linear[:, :size].copy()
+        _update_rows(transform, np.eye(len(linear)), self.inverses(offset), linear, float(self.count), sweeps)
         return transform
+
+    def inverses(self, offset: bool = True) -> np.ndarray:
+        """Each G_d⁻¹, with a slight ridge for features that do not vary."""
+        ridge = np.eye(len(self.linear) + offset)
+        return np.linalg.inv(self.quadratic[:, : len(ridge), : len(ridge)] * (1 + 1e-7 * ridge) + 1e-12 * ridge)
 
 
 def apply_affine(transform: np.ndarray, frames: np.ndarray) -> np.ndarray:
@@ -98,7 +99,7 @@ def _add_outer_products(extended: np.ndarray, precisions: np.ndarray, quadratic:
 def _update_rows(
     transform: np.ndarray, cofactors: np.ndarray, inverses: np.ndarray, linear: np.ndarray, count: float, sweeps: int
 ) -> None:
-    """``cofactors`` is A⁻ᵀ, kept current by rank-one updates. Row d becomes (α c_d + k_d) G_d⁻¹; α solves a quadratic."""
+    """Row d becomes (α c_d + k_d) G_d⁻¹, where α solves a quadratic. Rank-one updates keep ``cofactors`` at A⁻ᵀ."""
     width, size = transform.shape
     along, towards = np.empty(size), np.empty(size)
     for _ in range(sweeps):
