@@ -52,7 +52,7 @@ class Pronunciations:
         """Each word's phone sequences, which may be none."""
         found: dict[str, Variants] = {word: [] for word in words}
         first, phones = self.lexicon.first_phone, self.lexicon.phone_ids
-        for owner, entry in zip(*self.entries(self.lexicon.find(words)), strict=True):
+        for owner, entry in zip(*self.entries(self.lexicon.find_spoken(words)), strict=True):
             found[words[owner]].append(tuple((phones[first[entry] : first[entry + 1]] + 1).tolist()))
         return found
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from asrkit.archive import expect, indexes, storable
 from asrkit.errors import AsrkitError
-from asrkit.language.spelling import WordIndex
+from asrkit.language.spelling import UNKNOWN, WordIndex
 
 
 @storable
@@ -69,6 +69,25 @@ class Lexicon:
     def find(self, words: Iterable[str]) -> np.ndarray:
         """Each word's index (int32): exactly, or else ignoring letter case and Unicode form; -1 where absent."""
         return self._index.find(words)
+
+    def find_spoken(self, words: Iterable[str]) -> np.ndarray:
+        """As :meth:`find`, but a word that is absent is taken as ``<unk>`` if there is an entry for that."""
+        found = self.find(words)
+        return np.where(found < 0, np.int32(self._index.position(UNKNOWN)), found)
+
+    def with_unknown(self) -> "Lexicon":
+        """This lexicon with an entry for ``<unk>``: its own, or the one phone SPN, for spoken noise."""
+        if self._index.position(UNKNOWN) >= 0:
+            return self
+        phones = sorted({*self.phones, "SPN"})
+        renumbered = np.searchsorted(phones, [*self.phones, "SPN"]).astype(np.int32)
+        return Lexicon(
+            words=[*self.words, UNKNOWN],
+            phones=phones,
+            entry_word=np.append(self.entry_word, np.int32(len(self.words))),
+            first_phone=np.append(self.first_phone, np.int32(len(self.phone_ids) + 1)),
+            phone_ids=renumbered[np.append(self.phone_ids, -1)],
+        )
 
     def missing(self, words: Iterable[str]) -> Counter[str]:
         """How often each of ``words`` that has no pronunciation occurs."""

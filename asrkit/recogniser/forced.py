@@ -33,7 +33,10 @@ class Aligner:
 
     def timings(self, corpus: Corpus) -> dict[str, Timing]:
         """The times in each utterance that can be aligned, by id. The others are reported."""
-        corpus.transcripts()
+        spoken = (word for words in corpus.transcripts().values() for word in words)
+        if missing := self.pronunciations.lexicon.missing(spoken):
+            _log.warning(f"{len(missing)} words of the transcripts are not in the model's lexicon: {listing(missing)}")
+
         found = dict(parallel.total(partial(_timings, self), speaker_batches(corpus), "aligning"))
         self._report(corpus, [utterance for utterance in corpus if found[utterance.id] is None])
         return {utterance.id: timing for utterance in corpus if (timing := found[utterance.id])}

@@ -1,5 +1,6 @@
 """The lexicon and the language that settings and training transcripts amount to."""
 
+import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -9,9 +10,14 @@ from asrkit.errors import AsrkitError, listing
 from asrkit.language import Lexicon, WordAutomaton
 from asrkit.recogniser.settings import Settings
 
+_log = logging.getLogger(__name__)
+
+MOST_UNKNOWN = 0.05
+"""The share of the training transcripts' running words that the lexicon may lack."""
+
 
 def training_lexicon(settings: Settings, transcripts: Sequence[tuple[str, ...]], cache: Cache) -> Lexicon:
-    """A lexicon with every training word. With whole-word units, each word is its own single phone."""
+    """A lexicon for the training words. With whole-word units, each word is its own single phone."""
     spoken = [word for words in transcripts for word in words]
     if not spoken:
         raise AsrkitError("the training transcripts have no words")
@@ -20,7 +26,12 @@ def training_lexicon(settings: Settings, transcripts: Sequence[tuple[str, ...]],
     lexicon = cache.fetch("lexicon", path, lambda: language.read_lexicon(path))
     if missing := lexicon.missing(spoken):
         counts = listing((f"{word} ({count})" for word, count in missing.most_common()), 30)
-        raise AsrkitError(f"{path} lacks {len(missing)} words of the training transcripts: {counts}. Add them to it")
+        share = missing.total() / len(spoken)
+        message = f"{path} lacks {len(missing)} words, {share:.1%} of the training transcripts: {counts}"
+        if share > MOST_UNKNOWN:
+            raise AsrkitError(f"{message}. Add them to it")
+        _log.warning(f"{message}. They are trained as spoken noise, and cannot be recognised")
+        return lexicon.with_unknown()
     return lexicon
 
 

@@ -22,7 +22,7 @@ _SECONDS_PER_STATE = T("sps", 0.035)
 
 def heard_phones(lexicon: Lexicon, words: Sequence[str]) -> np.ndarray:
     """Whether each of the lexicon's phones is in a pronunciation of one of ``words``."""
-    entries = np.flatnonzero(np.isin(lexicon.entry_word, lexicon.find(words)))
+    entries = np.flatnonzero(np.isin(lexicon.entry_word, lexicon.find_spoken(words)))
     _, positions = spread(lexicon.first_phone[entries], np.diff(lexicon.first_phone)[entries])
     return np.bincount(lexicon.phone_ids[positions], minlength=len(lexicon.phones)) > 0
 
