@@ -1,0 +1,141 @@
+"""Noise estimation and MMSE enhancement under a GMM of clean log-mel speech.
+
+With the line of :mod:`asrkit.frontends.mismatch`, clean component s is heard as a Gaussian with μy = μx + h + G and
+σy² = (1 - A)² σx² + A² σn² + R. Its estimate of the clean frame is y - h - G, or to first order
+μx + (1 - A) σx² (y - μy) / σy².
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from asrkit import gmm, parallel
+from asrkit.frontends.environment import Environment, Evidence, channel_precision, guess_channel, quiet_frames, refine
+from asrkit.frontends.mismatch import Approximation, Line, taylor
+from asrkit.gmm import Mixtures, Occupancy
+
+__all__ = ["Enhancer", "estimate_environment"]
+
+_VARIANCES = 0.01, 4.0  # The range of a noise's, in a log-mel channel.
+_SETTLED = 0.02  # The gain in log likelihood per frame at which EM stops.
+_BATCH = 30_000  # Utterances × components × filters that are worked on at once.
+
+
+@dataclass(frozen=True, eq=False)
+class Enhancer:
+    """For one utterance: p(s | y), and each component's clean estimate ν_s = ``gains[s]`` · y + ``offsets[s]``."""
+
+    noisy: Mixtures
+    gains: np.ndarray  # (components, filters)
+    offsets: np.ndarray
+
+    @classmethod
+    def of(
+        cls, prior: Mixtures, environment: Environment, approximation: Approximation = taylor, order: int = 1
+    ) -> "Enhancer":
+        """``environment`` is one utterance's. ``order`` is that of the estimate: 0 or 1."""
+        means, variances, line = _hear(prior, environment, approximation)
+        gains = (1 - line.slope) * prior.variances / variances if order else np.ones_like(means)
+        noisy = Mixtures(prior.first, prior.weights, means, variances)
+        return cls(noisy, gains.astype(np.float32), (prior.means - gains * means).astype(np.float32))
+
+    def posteriors(self, frames: np.ndarray) -> np.ndarray:
+        """p(s | y), as (frames, components)."""
+        return self.noisy.posteriors(frames)[0]
+
+    def estimates(self, frames: np.ndarray) -> np.ndarray:
+        """ν_s, as (frames, components, filters)."""
+        return frames[:, None] * self.gains + self.offsets
+
+    def __call__(self, frames: np.ndarray) -> np.ndarray:
+        """Σ p(s | y) ν_s, as (frames, filters)."""
+        clean = np.empty(frames.shape, np.float32)
+        for start in range(0, len(frames), 1000):
+            block = frames[start : start + 1000]
+            posteriors = self.posteriors(block)
+            clean[start : start + 1000] = posteriors @ self.gains * block + posteriors @ self.offsets
+        return clean
+
+
+def estimate_environment(
+    prior: Mixtures,
+    utterances: Sequence[np.ndarray],
+    approximation: Approximation = taylor,
+    *,
+    channel: bool = True,
+    iterations: int = 8,
+    settled: float = _SETTLED,
+) -> tuple[Environment, list[float]]:
+    """The environment of one speaker's (frames, filters) ``utterances``, and EM's log likelihoods per frame.
+
+    Without ``channel``, h stays 0. EM stops once a step gains less than ``settled`` a frame.
+    """
+    filters, lengths = prior.dimensions, np.array([len(frames) for frames in utterances])
+    quiet = [quiet_frames(frames, frames.mean(axis=1)) if len(frames) else prior.means for frames in utterances]
+    means = np.array([frames.mean(axis=0) for frames in quiet], float)
+    variances = np.clip([frames.var(axis=0) for frames in quiet], 0.1, 1.0)
+    if not lengths.sum():
+        return Environment(means, variances, np.zeros(filters)), []
+    gain = np.zeros(filters)
+    if channel:
+        gain = guess_channel(prior, np.concatenate(utterances), np.average(means, axis=0, weights=lengths))
+    runs = parallel.chunks(np.full(len(utterances), prior.means.size), _BATCH, _BATCH)
+    batches = [_Batch.of(utterances, slice(run.start, run.stop)) for run in runs]
+
+    def expect(environment: Environment) -> Evidence:
+        return Evidence.join(list(map(partial(_evidence, prior, approximation, environment), batches)))
+
+    precision = channel_precision(filters) if channel else None
+    start = Environment(means, variances, gain)
+    environment, scores = refine(start, expect, precision, np.ones(filters), iterations, settled * lengths.sum())
+    return environment, [float(score / lengths.sum()) for score in scores]
+
+
+@dataclass(frozen=True, eq=False)
+class _Batch:
+    """A run of utterances. Each is a state of one :class:`Mixtures`, so that one call gathers all their statistics."""
+
+    span: slice
+    frames: np.ndarray
+    occupancy: Occupancy
+
+    @classmethod
+    def of(cls, utterances: Sequence[np.ndarray], span: slice) -> "_Batch":
+        owners = np.repeat(np.arange(span.stop - span.start), [len(frames) for frames in utterances[span]])
+        return cls(span, np.concatenate(utterances[span]), Occupancy.of(owners))
+
+
+def _hear(
+    prior: Mixtures, environment: Environment, approximation: Approximation
+) -> tuple[np.ndarray, np.ndarray, Line]:
+    """μy, σy² and the line, each as ([utterances,] components, filters)."""
+    speech, spread = (prior.means + environment.channel).astype(np.float32), prior.variances.astype(np.float32)
+    noise = environment.noise_variance[..., None, :].astype(np.float32)
+    line = approximation(environment.noise_mean[..., None, :].astype(np.float32) - speech, spread + noise)
+    return speech + line.shift, (1 - line.slope) ** 2 * spread + line.slope**2 * noise + line.leftover, line
+
+
+def _evidence(prior: Mixtures, approximation: Approximation, environment: Environment, batch: _Batch) -> Evidence:
+    environment = environment[batch.span]
+    means, variances, line = _hear(prior, environment, approximation)
+    count, components, filters = means.shape
+    first, weights = np.arange(count + 1, dtype=np.int32) * np.int32(components), np.tile(prior.weights, count)
+    noisy = Mixtures(first, weights, means.reshape(-1, filters), variances.reshape(-1, filters))
+    statistics = gmm.accumulate(noisy, batch.frames, batch.occupancy)
+    counts = statistics.counts.astype(np.float32).reshape(count, components, 1)
+    seen, spread = (part.astype(np.float32).reshape(means.shape) for part in statistics.means_and_variances())
+
+    def total(*factors: np.ndarray) -> np.ndarray:
+        return np.einsum("ukd,ukd->ud", *factors).astype(float)
+
+    error, noise, speech = seen - means, line.slope, 1 - line.slope
+    by_noise, by_speech = counts / variances * noise, counts / variances * speech
+    parts = [(by_noise, noise), (by_noise, speech), (by_speech, speech), (by_noise, error), (by_speech, error)]
+    # The noise posterior's second moment about μn is σn² + σn⁴ A² ((y - μy)² / σy² - 1) / σy².
+    old = environment.noise_variance
+    excess = total(by_noise * noise, (spread + error * error) / variances - 1)
+    frames = np.maximum(counts.sum(axis=1), 1)
+    variance = np.clip(old + old**2 * excess / frames, *_VARIANCES)
+    return Evidence(statistics.log_likelihood, *(total(*part)[..., None, None] for part in parts), variance)  # type: ignore[call-arg]

@@ -1,0 +1,140 @@
+"""A speaker's environment, and its estimation by EM: one Gaussian noise for each utterance, and one channel for all.
+
+With J = [∂μy/∂μn, ∂μy/∂h], a step solves (Σ γ JᵀΣy⁻¹J) [Δμn, Δh] = Σ γ JᵀΣy⁻¹ (y - μy) for all the utterances at once.
+The channel has a Gaussian prior around 0, without which it would absorb the words of a speaker who says few. Linearised
+EM can overshoot, so a step that lowers log p(y, h) is halved. Log-mel GMMs and cepstral HMMs both use this.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import scipy.linalg
+
+from asrkit.gmm import Mixtures
+
+__all__ = ["Environment"]
+
+_QUIET = 0.2  # The share of an utterance's frames that gives the first guess at its noise.
+_LOUD = 0.25  # The share of a speaker's frames that gives the first guess at the channel.
+_SHAPE_FRAMES = 30.0
+_LEVEL_FRAMES = 0.3
+_HALVINGS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Environment:
+    """In the features' own units. Indexing picks utterances."""
+
+    noise_mean: np.ndarray  # (utterances, dimensions), or (dimensions,) for one
+    noise_variance: np.ndarray  # likewise, with those of any deltas after the statics'
+    channel: np.ndarray  # (dimensions,)
+
+    def __getitem__(self, index: int | slice | np.ndarray) -> "Environment":
+        return Environment(self.noise_mean[index], self.noise_variance[index], self.channel)
+
+    def halfway(self, other: "Environment") -> "Environment":
+        return Environment(
+            (self.noise_mean + other.noise_mean) / 2,
+            np.sqrt(self.noise_variance * other.noise_variance),
+            (self.channel + other.channel) / 2,
+        )
+
+
+class Evidence(NamedTuple):
+    """An E-step's result for each utterance. Dimensions come as independent blocks: (utterances, blocks, size, ...)."""
+
+    log_likelihood: float
+    noise_noise: np.ndarray  # (..., size, size): the parts of Σ γ JᵀΣy⁻¹J
+    noise_channel: np.ndarray
+    channel_channel: np.ndarray
+    noise_pull: np.ndarray  # (..., size, 1): the parts of Σ γ JᵀΣy⁻¹ (y - μy)
+    channel_pull: np.ndarray
+    noise_variance: np.ndarray  # re-estimated
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        """The evidence of several runs of utterances."""
+        likelihoods, *arrays = zip(*parts, strict=True)
+        return cls(sum(likelihoods), *map(np.concatenate, arrays))
+
+
+def channel_precision(filters: int) -> np.ndarray:
+    """The prior on a log-mel channel, as (filters, filters). It holds the shape firmly, and the level hardly at all."""
+    level = np.full((filters, filters), 1 / filters)
+    return _SHAPE_FRAMES * (np.eye(filters) - level) + _LEVEL_FRAMES * level
+
+
+def quiet_frames(frames: np.ndarray, loudness: np.ndarray) -> np.ndarray:
+    """The frames likeliest to be noise alone, wherever in the utterance they are."""
+    return frames[np.argsort(loudness, kind="stable")[: 1 + int(_QUIET * len(frames))]]
+
+
+def guess_channel(prior: Mixtures, frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Compare the loudest log-mel ``frames`` with the prior's loudest Gaussians, where they stand above ``noise``."""
+    order = np.argsort(-prior.means.mean(axis=1))
+    top = order[: 1 + np.searchsorted(np.cumsum(prior.weights[order]), _LOUD)]
+    loud = frames[np.argsort(-frames.mean(axis=1), kind="stable")[: 1 + int(_LOUD * len(frames))]]
+    level = loud.mean(axis=0, dtype=float)
+    speech = np.maximum(1 - np.exp(np.minimum(noise - level, 0)), 0.02)  # Its share of the power.
+    offset = level + np.log(speech) - np.average(prior.means[top], axis=0, weights=prior.weights[top])
+    trust = 0.05 * len(loud) * speech**8
+    precision = channel_precision(len(level))
+    mean = np.average(offset, weights=speech**8)
+    return mean + np.linalg.solve(precision + np.diag(trust), trust * (offset - mean))
+
+
+def refine(
+    start: Environment,
+    expect: Callable[[Environment], Evidence],
+    precision: np.ndarray | None,
+    units: np.ndarray,
+    iterations: int,
+    tolerance: float,
+) -> tuple[Environment, list[float]]:
+    """The estimate, and log p(y, h) at the start and after each step. It stops at a gain under ``tolerance``.
+
+    ``precision`` is the channel's prior; ``None`` holds the channel still. ``units`` are each dimension's size of a
+    change of 1 in log-mel energy, by which steps are damped.
+    """
+
+    def judge(environment: Environment) -> tuple[Evidence, float]:
+        evidence, channel = expect(environment), environment.channel
+        return evidence, evidence.log_likelihood - (0 if precision is None else channel @ precision @ channel / 2)
+
+    current = start
+    evidence, score = judge(current)
+    scores = [float(score)]
+    for _ in range(iterations):
+        trial = _step(current, evidence, precision, units)
+        for _ in range(_HALVINGS):
+            evidence, score = judge(trial)
+            if score >= scores[-1] - tolerance:
+                break
+            trial = current.halfway(trial)
+        if not score >= scores[-1]:
+            break
+        current = trial
+        scores.append(float(score))
+        if score - scores[-2] < tolerance:
+            break
+    return current, scores
+
+
+def _step(current: Environment, evidence: Evidence, precision: np.ndarray | None, units: np.ndarray) -> Environment:
+    """Each utterance's noise is eliminated first, which leaves one small system for the channel."""
+    blocks, size = evidence.noise_noise.shape[1:3]
+    damping = 1.0 * np.eye(size) / units.reshape(blocks, size, 1) ** 2
+    solved = np.linalg.solve(
+        evidence.noise_noise + damping, np.concatenate([evidence.noise_channel, evidence.noise_pull], axis=-1)
+    )
+    change = np.zeros(blocks * size)
+    if precision is not None:
+        taken = (evidence.noise_channel.mT @ solved).sum(axis=0)
+        curvature = scipy.linalg.block_diag(*(evidence.channel_channel.sum(axis=0) - taken[..., :-1]))
+        pull = (evidence.channel_pull.sum(axis=0) - taken[..., -1:]).ravel()
+        change = np.linalg.solve(curvature + precision, pull - precision @ current.channel)
+    noise = (solved[..., -1:] - solved[..., :-1] @ change.reshape(blocks, size, 1)).reshape(current.noise_mean.shape)
+    noise /= np.maximum(np.sqrt(np.mean((noise / units) ** 2, axis=1, keepdims=True)) / 2, 1)
+    return Environment(current.noise_mean + noise, evidence.noise_variance, current.channel + change)

@@ -1,0 +1,79 @@
+"""VTS and VPP compensation: x̂ = Σ_s p(s | y) ν_s, under a GMM of the clean training audio's log-mel energies.
+
+The two differ only in how they approximate g(v) = log(1 + eᵛ). See :mod:`asrkit.frontends.enhancement`.
+"""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from asrkit import gmm
+from asrkit.frontends.enhancement import Enhancer, estimate_environment
+from asrkit.frontends.features import Features, Layout
+from asrkit.frontends.fitting import TrainingData
+from asrkit.frontends.mismatch import Approximation, piecewise, taylor
+from asrkit.frontends.stage import FeatureStage
+from asrkit.gmm import Mixtures
+
+__all__ = ["Vpp", "Vts"]
+
+
+@dataclass(frozen=True)
+class Vts(FeatureStage):
+    """Remove noise and the channel from log-mel energies, by a vector Taylor series.
+
+    EM finds each utterance's noise and, with ``channel``, the speaker's channel, in at most ``iterations``. ``order``
+    is that of the clean estimate. The notes gain noise_mean, noise_variance, channel and log_likelihoods.
+    """
+
+    takes = ("logmel",)
+    test_only = True
+    approximation: ClassVar[Approximation] = staticmethod(taylor)
+
+    components: int = 128
+    order: Literal[0, 1] = 1
+    channel: bool = True
+    iterations: int = 8
+
+    def check(self) -> None:
+        self.require(1 <= self.components <= 4096, "components must be 1 to 4096")
+        self.require(0 <= self.iterations <= 100, "iterations must be 0 to 100")
+
+    def output(self, layout: Layout) -> Layout:
+        obstacle = layout.altered_by[0] if layout.altered_by else "dct or mfcc" if layout.domain == "cepstral" else ""
+        self.require(
+            layout.domain == "logmel" and layout.bank is not None and not obstacle,
+            f"it needs plain log-mel energies, in which noise and speech add"
+            f"{f', so it cannot follow {obstacle}' * bool(obstacle)}. "
+            f"The order is: logmel | {self} | dct | cms | deltas",
+        )
+        return layout
+
+    def fit(self, data: TrainingData) -> Mixtures:
+        assert data.layout.bank
+        frames = data.frames(minutes=max(10, self.components / 12), clean=True)[:, : data.layout.bank.filters]
+        self.require(len(frames) > 0, "the training audio is too short to give any frames")
+        return gmm.fit_mixture(np.ascontiguousarray(frames), self.components)
+
+    def apply_speaker(self, utterances: list[Features]) -> list[Features]:
+        prior, approximation = self.learned, type(self).approximation
+        self.require(prior is not None, "it must be fitted first. Use asrkit.train or fit_frontend")
+        energies = [features.values[:, : prior.dimensions] for features in utterances]
+        environment, scores = estimate_environment(
+            prior, energies, approximation, channel=self.channel, iterations=self.iterations
+        )
+        results = []
+        for index, features in enumerate(utterances):
+            own, values = environment[index], features.values.copy()
+            values[:, : prior.dimensions] = Enhancer.of(prior, own, approximation, self.order)(energies[index])
+            notes = {**features.notes, **vars(own), "log_likelihoods": scores}
+            results.append(replace(features, values=values, notes=notes))
+        return results
+
+
+@dataclass(frozen=True)
+class Vpp(Vts):
+    """As ``vts``, by a vector piecewise polynomial, which allows for each Gaussian's spread."""
+
+    approximation = staticmethod(piecewise)
