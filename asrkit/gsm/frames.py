@@ -5,8 +5,6 @@ maximum and 13 pulses. They are as transmitted: a lag outside 40 to 120 is left 
 repeats the last valid one.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 RATE = 8000
@@ -17,25 +15,15 @@ SIGNATURE = 0xD
 
 _WIDTHS = np.array([6, 6, 5, 5, 4, 4, 3, 3, *[7, 2, 2, 6, *[3] * 13] * 4], np.uint16)
 _STARTS = np.cumsum(_WIDTHS, dtype=np.intp) - _WIDTHS
-_MASKS = (1 << _WIDTHS) - 1
-
-
-@dataclass(frozen=True, eq=False)
-class GsmFrames:
-    """``parameters`` (frames, 76), int16, from the start of the stream, as the decoder's state depends on all of it.
-
-    The audio that carries them begins ``offset`` samples into the first frame's output.
-    """
-
-    parameters: np.ndarray
-    offset: int = 0
+LARGEST = (1 << _WIDTHS) - 1
+"""Each parameter's largest value."""
 
 
 def unpack(data: bytes) -> np.ndarray:
     """Parameters (frames, 76) of whole 33-byte frames: a 4-bit signature, then each field's highest bit first."""
     starts = _STARTS + 4
     first, second = _byte_pairs(data, FRAME_BYTES, starts)
-    return ((first << 8 | second) >> (16 - starts % 8 - _WIDTHS).astype(np.uint16) & _MASKS).view(np.int16)
+    return ((first << 8 | second) >> (16 - starts % 8 - _WIDTHS).astype(np.uint16) & LARGEST).view(np.int16)
 
 
 def unpack_wav49(data: bytes) -> np.ndarray:
@@ -43,7 +31,7 @@ def unpack_wav49(data: bytes) -> np.ndarray:
     starts = np.concatenate([_STARTS, _STARTS + 260])
     first, second = _byte_pairs(data, WAV49_BLOCK_BYTES, starts)
     fields = (second << 8 | first) >> (starts % 8).astype(np.uint16)
-    return (fields.reshape(-1, len(_WIDTHS)) & _MASKS).view(np.int16)
+    return (fields.reshape(-1, len(_WIDTHS)) & LARGEST).view(np.int16)
 
 
 def pack(parameters: np.ndarray) -> bytes:
