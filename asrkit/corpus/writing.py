@@ -33,13 +33,16 @@ def write_kaldi_directory(corpus: CorpusLike, folder: PathLike) -> None:
     utterances = sorted(load_corpus(list(load_corpus(corpus))), key=lambda utterance: utterance.id)
     with new_folder(folder) as draft:
         unsaved = Corpus(each for each in utterances if each.steps or not isinstance(each.source, Segment))
-        names = _save_audio(unsaved, draft / "wav") if unsaved else {}
-        saved = {key: Segment(Recording(str(Path(folder).resolve() / "wav" / name))) for key, name in names.items()}
-        _write_manifests(Corpus(replace(each, source=saved.get(each.id, each.source)) for each in utterances), draft)
+        saved = {each.id: each for each in save_audio(unsaved, draft / "wav", Path(folder, "wav"))} if unsaved else {}
+        _write_manifests(Corpus(saved.get(each.id, each) for each in utterances), draft)
 
 
-def _save_audio(corpus: Corpus, folder: Path) -> dict[str, str]:
-    """Each utterance's file name: its id if all are safe as names, even where letter case does not count."""
+def save_audio(corpus: Corpus, folder: Path, destination: Path | None = None) -> Corpus:
+    """Save each utterance as WAV in a new ``folder``, and return the corpus of those files.
+
+    If the folder is a draft that will be moved, the result refers to its ``destination``. Files are named by id if
+    all ids are safe as names, even where letter case does not count, and are otherwise numbered.
+    """
     ids = [utterance.id for utterance in corpus]
     safe = len({name.lower() for name in ids}) == len(ids) and all(
         re.fullmatch(r"\w[\w.+-]{,59}", name) for name in ids
@@ -50,7 +53,8 @@ def _save_audio(corpus: Corpus, folder: Path) -> dict[str, str]:
     parts = [[(corpus[index], folder / names[ids[index]]) for index in run] for run in runs]
     if scaled := parallel.total(_save_part, parts, "Writing audio"):
         logger.warning("%d utterances were scaled down so as not to clip: %s", len(scaled), listing(scaled, 5))
-    return names
+    home = (destination or folder).resolve()
+    return Corpus(replace(each, source=Segment(Recording(str(home / names[each.id]))), steps=()) for each in corpus)
 
 
 def _save_part(part: list[tuple[Utterance, Path]]) -> list[str]:

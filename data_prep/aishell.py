@@ -1,0 +1,68 @@
+"""Prepare AISHELL-1 (Beijing Shell Shell Technology, Apache 2.0): read Mandarin at 16 kHz. The download is 15 GB.
+
+Writes train, dev and test, with each character as a word; lm_text.txt; its character trigram, lm.arpa; and
+lexicon.txt, of initials and tonal finals. The LM text is the training transcripts and any lm_text.txt in the source,
+without any sentence of dev or test. Needs pypinyin: pip install 'asrkit[lexicons]'.
+"""
+
+import subprocess
+import sys
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from downloads import Downloads, OpenSlr, unpack
+from preparation import Splits, command_line, located, run
+
+from asrkit import AsrkitError, language
+from asrkit.corpus import Utterance, load_corpus
+from asrkit.files import new_folder, read_text, write_text
+
+PUBLISHED = OpenSlr(33, "data_aishell.tgz", "md5:2f494334227864a8a8fec932999db9d8")
+TRANSCRIPTS = "transcript/aishell_transcript_v0.8.txt"
+LEXICON_BUILDER = Path(__file__).resolve().parents[1] / "lexicons" / "mandarin.py"
+
+
+def audio_folder(source: Path, downloads: Downloads) -> Path:
+    """The folder of train, dev and test. As published, wav/ holds an archive for each speaker instead."""
+    if (source / "wav" / "train").is_dir() or not (archives := sorted(source.glob("wav/*.tar.gz"))):
+        return source / "wav"
+    if not (folder := downloads.folder / f"aishell-{len(archives)}-speakers").exists():
+        with new_folder(folder) as draft:
+            unpack(archives, draft)
+    return folder
+
+
+def read_split(folder: Path, texts: dict[str, list[str]]) -> list[Utterance]:
+    """Some of the published recordings have no transcript."""
+    recorded = load_corpus(folder / "{speaker}" / "*")
+    return [replace(each, words=tuple(texts[each.id])) for each in recorded if texts.get(each.id)]
+
+
+def write_language(sentences: list[str], folder: Path) -> None:
+    """The lexicon holds only the characters of the LM text, so it knows nothing of dev and test either."""
+    text, path = folder / "lm_text.txt", folder / "lexicon.txt"
+    write_text(text, "".join(f"{sentence}\n" for sentence in sentences))
+    builder = [sys.executable, LEXICON_BUILDER, text, "--unit", "char", "--no-ids", "--out", path]
+    if subprocess.run(builder).returncode:
+        raise AsrkitError("the lexicon could not be built. It needs pypinyin: pip install 'asrkit[lexicons]'")
+    characters = language.read_sentences(text, "char", ids=False)
+    language.write_arpa(folder / "lm.arpa", language.estimate_ngrams(characters, 3, language.read_lexicon(path).words))
+
+
+def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
+    source = located(options.source or downloads.archive(PUBLISHED), TRANSCRIPTS)
+    texts = {line[0]: line[1:] for line in map(str.split, read_text(source / TRANSCRIPTS).splitlines()) if line}
+    audio = audio_folder(source, downloads)
+    splits = {name: read_split(audio / name, texts) for name in ("train", "dev", "test")}
+
+    sentences = [each.words for each in splits["train"]]
+    if (source / "lm_text.txt").exists():
+        sentences += language.read_sentences(source / "lm_text.txt", ids=False)
+    unseen = {"".join(each.words) for each in splits["dev"] + splits["test"]}
+    write_language([" ".join(words) for words in sentences if "".join(words) not in unseen], draft)
+    return {name: [replace(u, words=tuple("".join(u.words))) for u in split] for name, split in splits.items()}
+
+
+if __name__ == "__main__":
+    run(command_line(__doc__), prepare)

@@ -1,0 +1,102 @@
+"""Fetching, verifying and unpacking what publishers offer."""
+
+import hashlib
+import shutil
+import tarfile
+import zipfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import pooch
+
+from asrkit import AsrkitError
+from asrkit.files import new_folder
+
+FOLDER = pooch.os_cache("asrkit-corpora")
+
+
+@dataclass(frozen=True)
+class OpenSlr:
+    """A file of an OpenSLR resource, and its ``md5:`` or ``sha256:`` checksum."""
+
+    resource: int
+    name: str
+    checksum: str
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A commit on GitHub. Its archive is built on demand and has no fixed checksum, so the files are verified."""
+
+    repository: str
+    commit: str
+    patterns: tuple[str, ...]
+    digest: str
+    """The :func:`content_digest` of the files that match the patterns."""
+
+
+@dataclass(frozen=True)
+class Downloads:
+    """The folder that keeps downloads. A ``mirror`` stands for the publisher's scheme and host."""
+
+    folder: Path = FOLDER
+    mirror: str | None = None
+
+    def file(self, file: OpenSlr) -> Path:
+        """A verified file."""
+        return self._fetch("https://www.openslr.org", f"resources/{file.resource}/{file.name}", file.checksum)
+
+    def archive(self, file: OpenSlr) -> Path:
+        """The folder into which a verified archive is unpacked."""
+        target = self.folder / file.name.partition(".")[0]
+        if not target.exists():
+            with new_folder(target) as draft:
+                unpack([self.file(file)], draft)
+        return target
+
+    def repository(self, source: Commit) -> Path:
+        """The folder of a commit's verified files."""
+        target = self.folder / source.commit
+        top = f"{source.repository.partition('/')[2]}-{source.commit}"
+        if not target.exists():
+            archive = self._fetch("https://github.com", f"{source.repository}/archive/{source.commit}.zip", None)
+            try:
+                with new_folder(target) as draft:
+                    unpack([archive], draft)
+                    if content_digest(draft / top, source.patterns) != source.digest:
+                        raise AsrkitError(
+                            f"the download of {source.repository} does not hold the expected files. "
+                            "Run again, or give a copy with --source"
+                        )
+            finally:
+                archive.unlink()
+        return target / top
+
+    def _fetch(self, site: str, path: str, checksum: str | None) -> Path:
+        url = f"{(self.mirror or site).rstrip('/')}/{path}"
+        try:
+            return Path(pooch.retrieve(url, checksum, path.rpartition("/")[2], self.folder))
+        except (OSError, ValueError) as error:
+            raise AsrkitError(f"cannot download {url}: {error}\nRun again, or use --mirror or --source") from None
+
+
+def unpack(archives: Iterable[Path], folder: Path) -> None:
+    """Unpack zip or tar files."""
+    for archive in archives:
+        try:
+            if archive.suffix == ".zip":
+                shutil.unpack_archive(archive, folder)
+                continue
+            with tarfile.open(archive) as file:
+                file.extraction_filter = getattr(tarfile, "data_filter", None)  # New in Python 3.11.4.
+                file.extractall(folder)
+        except (tarfile.TarError, zipfile.BadZipFile, shutil.ReadError, EOFError) as error:
+            raise AsrkitError(f"cannot unpack {archive}: {error}. Download it again") from None
+
+
+def content_digest(folder: Path, patterns: Iterable[str]) -> str:
+    """The SHA-256 of what ``sha256sum`` prints for the matching files, in order of name."""
+    names = sorted(path.relative_to(folder).as_posix() for pattern in patterns for path in folder.glob(pattern))
+    lines = (f"{hashlib.sha256((folder / name).read_bytes()).hexdigest()}  {name}\n" for name in names)
+    return hashlib.sha256("".join(lines).encode()).hexdigest()
