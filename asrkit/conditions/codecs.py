@@ -33,9 +33,9 @@ class Gsm(Narrowband):
         if audio.gsm is not None:
             return audio
         audio = audio.resampled(TELEPHONE_RATE)
-        parameters = gsm.encode(audio.samples)
-        decoded = gsm.decode(parameters)[: len(audio.samples)]
-        return audio.with_samples(decoded, gsm=gsm.GsmFrames(parameters), uncoded=audio.samples)
+        frames = gsm.GsmFrames(gsm.encode(audio.samples), length=len(audio.samples))
+        kept = {"id": audio.id, "clean": audio.clean, "noise": audio.noise, "span": audio.span}
+        return Audio.from_gsm(frames, uncoded=audio.samples, **kept)
 
 
 def _companded(audio: Audio, law: str) -> Audio:

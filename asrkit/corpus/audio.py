@@ -1,6 +1,7 @@
 """A signal, and what is known of how it was made."""
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import soxr
 
 from asrkit.errors import AsrkitError
-from asrkit.gsm import GsmFrames
+from asrkit.gsm import RATE, GsmFrames
 
 LOWEST_RATE, HIGHEST_RATE = 1000, 768_000
 MOST_CHANNELS = 64
@@ -36,11 +37,20 @@ class Audio:
     """The samples that were encoded to give ``gsm``."""
     span: tuple[int, int] | None = None
     """Where the samples that are not padding start and stop."""
+    after_gsm: bool = False
+    """Whether the samples were decoded from GSM frames and then changed, so that coding them is a second coding."""
 
     def __post_init__(self) -> None:
         name = self.id or "audio"
         object.__setattr__(self, "rate", valid_rate(self.rate, name))
         object.__setattr__(self, "samples", as_samples(self.samples, name))
+
+    @staticmethod
+    def from_gsm(frames: GsmFrames, **fields: Any) -> "Audio":
+        """The audio that ``frames`` hold. They are decoded only if something asks for the samples."""
+        audio = object.__new__(_Coded)
+        vars(audio).update(fields, rate=RATE, gsm=frames)
+        return audio
 
     @property
     def seconds(self) -> float:
@@ -54,7 +64,8 @@ class Audio:
 
     def with_samples(self, samples: np.ndarray, **changes: Any) -> "Audio":
         """This audio with other samples at the same times, to which its GSM frames no longer apply."""
-        return dataclasses.replace(self, **{"samples": samples, "gsm": None, "uncoded": None, **changes})
+        lost = {"gsm": None, "uncoded": None, "after_gsm": self.after_gsm or self.gsm is not None}
+        return dataclasses.replace(self, **{"samples": samples, **lost, **changes})
 
     def filtered(self, linear: Callable[[np.ndarray], np.ndarray], **changes: Any) -> "Audio":
         """This audio, and the noise in it, through a linear filter."""
@@ -67,6 +78,17 @@ class Audio:
             return self
         span = self.span and (round(self.span[0] * rate / self.rate), round(self.span[1] * rate / self.rate))
         return self.filtered(lambda samples: soxr.resample(samples, self.rate, rate), rate=rate, span=span)
+
+
+class _Coded(Audio):
+    @functools.cached_property
+    def samples(self) -> np.ndarray:  # type: ignore[override]
+        assert self.gsm
+        return self.gsm.samples()
+
+    @property
+    def seconds(self) -> float:
+        return self.gsm.length / RATE if self.gsm else super().seconds
 
 
 def valid_rate(rate: Any, name: str) -> int:

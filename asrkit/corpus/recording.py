@@ -19,7 +19,7 @@ OVERSHOOT = 0.5
 """Seconds by which a segment may end after its file does, as in Kaldi."""
 
 _KEPT_SAMPLES = 1 << 25
-_Decoded = tuple[np.ndarray, np.ndarray | None]
+_Decoded = np.ndarray | gsm.GsmFrames
 
 
 class Recording:
@@ -71,29 +71,28 @@ class Recording:
                 return Audio(self._pcm16(start, stop), rate, id)
             if coding == "seekable" or (coding == "stream" and length > _KEPT_SAMPLES):
                 return Audio(self._by_libsndfile(start, stop), rate, id)
-            samples, parameters = self.decode() if stop - start == length else _recent.decoded(self)
+            whole = self.decode() if stop - start == length else _recent.decoded(self)
         except (OSError, soundfile.SoundFileError) as error:
             raise self._unreadable(error) from None
-        frames = None if parameters is None else gsm.GsmFrames(parameters[: -(-stop // gsm.FRAME_SAMPLES)], start)
-        return Audio(samples[start:stop].copy(), rate, id, gsm=frames)
+        if isinstance(whole, gsm.GsmFrames):
+            return Audio.from_gsm(whole.segment(start, stop), id=id)
+        return Audio(whole[start:stop].copy(), rate, id)
 
     def decode(self) -> _Decoded:
-        """All the samples of a compressed file, and its parameters if it is GSM."""
+        """All the samples of a compressed file, or all its frames if it is GSM."""
         coding, _, length, _, offset = self.header
         if coding == "stream":
-            return self._by_libsndfile(0, length), None
+            return self._by_libsndfile(0, length)
         data = self._bytes(offset, -1)
         if coding == "wav49":
-            parameters = gsm.unpack_wav49(data)[: -(-length // gsm.FRAME_SAMPLES)]
-            return gsm.decode(parameters), parameters
+            return gsm.GsmFrames(gsm.unpack_wav49(data)[: -(-length // gsm.FRAME_SAMPLES)])
         wrong = np.flatnonzero(np.frombuffer(data, np.uint8)[::FRAME_BYTES] >> 4 != SIGNATURE)
         if len(wrong):
             raise AsrkitError(
                 f"{self.path}: frame {wrong[0] + 1} lacks the signature of GSM full rate (06.10). The file is "
                 "damaged, or holds another codec such as GSM half rate, GSM-EFR or AMR. Convert it to WAV"
             )
-        parameters = gsm.unpack(data)
-        return gsm.decode(parameters), parameters
+        return gsm.GsmFrames(gsm.unpack(data))
 
     def _bytes(self, offset: int, count: int) -> bytes:
         with open(self.path, "rb") as file:  # noqa: PTH123
@@ -188,9 +187,9 @@ class _RecentlyDecoded:
         with self._lock:
             if recording not in self._kept:
                 self._kept[recording] = decoded
-                self._samples += len(decoded[0])
+                self._samples += recording.header.length
             while self._samples > _KEPT_SAMPLES and len(self._kept) > 1:
-                self._samples -= len(self._kept.popitem(last=False)[1][0])
+                self._samples -= self._kept.popitem(last=False)[0].header.length
         return decoded
 
 
