@@ -5,8 +5,14 @@ import functools
 import hashlib
 import json
 import os
-from collections.abc import Callable
-from contextlib import suppress
+import sys
+import tempfile
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import Context
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,12 +20,15 @@ from typing import Any, TypeVar
 import numpy as np
 import platformdirs
 
-from asrkit import archive
+from asrkit import archive, housekeeping, parallel, progress
 from asrkit.chain import Chain, Stage
 from asrkit.chain.plugins import plugin_source
 from asrkit.errors import AsrkitError
 
 T = TypeVar("T")
+
+_turns: weakref.WeakValueDictionary[Path, Any] = weakref.WeakValueDictionary()
+_turns_lock = threading.Lock()
 
 
 class _NoSource(Exception):
@@ -40,10 +49,18 @@ def fingerprint(*parts: Any) -> str | None:
 def file_digest(path: Path) -> str:
     """A hash of a file's contents."""
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        status = path.stat()
+        # A file that has only just been written could change again within the same tick of its clock.
+        digest = _digest if time.time() - status.st_ctime > 3 else _digest.__wrapped__
+        return digest(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     except OSError as error:
         raise AsrkitError(f"cannot read {path}: {error.strerror}") from None
+
+
+@functools.cache
+def code_digest() -> str | None:
+    """A hash of the package's code."""
+    return fingerprint(sorted(Path(__file__).parent.rglob("*.py")))
 
 
 def default_folder() -> Path:
@@ -57,27 +74,78 @@ class Cache:
 
     folder: Path | None = field(default_factory=default_folder)
 
+    def __post_init__(self) -> None:
+        if self.folder is not None:
+            object.__setattr__(self, "folder", Path(self.folder).expanduser().absolute())
+
     def path(self, kind: str, inputs: Any) -> Path | None:
         """Where the ``kind`` of work that this version of asrkit makes from ``inputs`` is kept, if it can be."""
-        key = self.folder and fingerprint(_code(), inputs)
-        return self.folder / kind / f"{key}.zip" if self.folder and key else None
+        key = self.folder and fingerprint(code_digest(), inputs)
+        return self.folder / kind / (key + housekeeping.ENTRY) if self.folder and key else None
 
     def fetch(self, kind: str, inputs: Any, make: Callable[[], T]) -> T:
-        """The stored result for ``inputs``; if it is absent or damaged, ``make()``, which is then stored."""
+        """The stored result for ``inputs``; if it is absent or damaged, ``make()``, which is then stored.
+
+        The warnings of ``make`` are given either way. Threads that want the same result wait for the first of them.
+        """
         path = self.path(kind, inputs)
         if path is None:
             return make()
-        if path.is_file():
-            with suppress(AsrkitError):
-                return archive.load(path, kind)
-        result = make()
-        archive.save(path, kind, result)
-        return result
+        with _turns_lock:
+            turn = _turns.setdefault(path, threading.RLock())
+        with turn:
+            if (entry := _load(path, kind)) is None:
+                with progress.held_warnings() as warnings:
+                    entry = make(), warnings
+                self._store(path, kind, entry)
+        progress.warn(entry[1])
+        return entry[0]
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for this block alone, which any workers see. If the process is killed, a later one removes it."""
+        workers = parallel.workers()
+        with housekeeping.scratch(workers.folder if workers else self.folder or Path(tempfile.gettempdir())) as folder:
+            yield folder
+
+    def _store(self, path: Path, kind: str, entry: Any) -> None:
+        folder = path.parent.parent
+        try:
+            with housekeeping.scratch(folder) as scratch:
+                archive.save(draft := scratch / path.name, kind, entry)
+                size = draft.stat().st_size
+                path.parent.mkdir(exist_ok=True)
+                draft.replace(path)
+        except (OSError, AsrkitError) as error:
+            if not isinstance(cause := error if isinstance(error, OSError) else error.__context__, OSError):
+                raise
+            _warn_unwritable(folder, cause.strerror)
+        else:
+            housekeeping.grown(folder, size)
+
+
+def _load(path: Path, kind: str) -> tuple[Any, list[str]] | None:
+    try:
+        entry = archive.load(path, kind)
+    except AsrkitError:
+        return None
+    with suppress(OSError):
+        os.utime(path)
+    return entry
 
 
 @functools.cache
-def _code() -> str | None:
-    return fingerprint(sorted(Path(__file__).parent.rglob("*.py")))
+def _warn_unwritable(folder: Path, reason: str | None) -> None:
+    message = (
+        f"cannot write to the cache in {folder}: {reason}. Work is not being kept. Free space, or set ASRKIT_CACHE"
+    )
+    Context().run(progress.warn, [message])  # Outside the context, so as not to be kept with an outer result.
+
+
+@functools.lru_cache(maxsize=4096)
+def _digest(path: Path, version: object) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _describe(value: Any) -> Any:
@@ -96,8 +164,19 @@ def _describe(value: Any) -> Any:
     if not dataclasses.is_dataclass(value):
         raise _NoSource
     fields = {f.name: _describe(getattr(value, f.name)) for f in dataclasses.fields(value)}
-    origin = [_known(plugin_source(value)), _describe(value.files())] if isinstance(value, Stage) else []
+    origin = [_source(value), _describe(value.files())] if isinstance(value, Stage) else []
     return [type(value).__name__, fields, origin]
+
+
+def _source(stage: Stage) -> str:
+    # On a worker, __main__ is not the script that defined the stage.
+    for cls in type(stage).__mro__:
+        if (
+            cls.__module__ in ("__main__", "__mp_main__")
+            and getattr(sys.modules["__main__"], cls.__name__, 0) is not cls
+        ):
+            raise _NoSource
+    return _known(plugin_source(stage))
 
 
 def _known(text: str | None) -> str:

@@ -1,8 +1,8 @@
-"""The one map-and-merge.
+"""The one map-and-merge, on threads or on a cluster.
 
-Work is cut into chunks that depend on the data alone, and results come back in order, so a result never depends on
-the number of threads. Pass module-level functions, bound with ``functools.partial``, so that they can also be sent
-to another process.
+Work is cut into chunks that depend on the data alone, and results are merged in an order that depends on their count
+alone, so a result never depends on the number of threads or workers. Pass module-level functions, bound with
+``functools.partial``, so that they can be sent to another process; and let them return results, not change arguments.
 """
 
 import functools
@@ -11,11 +11,12 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
+from contextvars import Context, ContextVar, copy_context
+from pathlib import Path
+from typing import Protocol, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -26,31 +27,78 @@ from asrkit.errors import AsrkitError
 T = TypeVar("T")
 R = TypeVar("R")
 
+
+class Workers(Protocol):
+    """Other processes that maps are sent to: see :func:`asrkit.on_cluster`. They all see ``folder``."""
+
+    folder: Path
+
+    def threads(self) -> int:
+        """How many items they can work on at once."""
+
+    def each(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+        """``function`` of each item, in order."""
+
+    def subtotals(self, function: Callable[[T], R], items: Sequence[T], label: str | None) -> Iterator[R]:
+        """:func:`add_up` of each run of the results, for runs whose length is one power of two."""
+
+
 _jobs: ContextVar[int | None] = ContextVar("jobs", default=None)
-_in_pool = ContextVar("in_pool", default=False)
+_workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
+# For each threaded map that this code runs inside, the sign that nobody waits for its results any more.
+_abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 
 
 @contextmanager
-def using(jobs: int | None = None) -> Iterator[None]:
+def using(jobs: int | None = None, workers: Workers | None = None) -> Iterator[None]:
     """Run this block's maps on ``jobs`` threads. ``None`` keeps the setting in force: at first, one for each core."""
     if jobs is not None and jobs < 1:
         raise AsrkitError(f"jobs must be 1 or more, not {jobs}")
-    token = _jobs.set(jobs or _jobs.get())
+    tokens = _jobs.set(jobs or _jobs.get()), _workers.set(workers or _workers.get())
     try:
         with _single_threaded_blas:
             yield
     finally:
-        _jobs.reset(token)
+        _jobs.reset(tokens[0])
+        _workers.reset(tokens[1])
 
 
-def each(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> Iterator[R]:
-    """``function`` of each item, in order. Maps may nest: an inner one uses threads that have gone idle."""
+def workers() -> Workers | None:
+    """The cluster that maps go to, if there is one."""
+    return _workers.get()
+
+
+def each(function: Callable[[T], R], items: Sequence[T], label: str | None = None, nested: bool = False) -> Iterator[R]:
+    """``function`` of each item, in order. Maps may nest: an inner one uses threads that have gone idle.
+
+    On a cluster the outermost map is sent, and inner ones stay on their worker. But if ``nested`` says that there are
+    inner maps, and the items are too few to occupy the workers, then the inner ones are sent.
+    """
+    cluster = _workers.get()
+    if cluster and len(items) > 1 and not (nested and len(items) < cluster.threads()):
+        return progress.track(_unless_abandoned(cluster.each(function, items)), label, len(items))
     return progress.track(_results(function, items), label, len(items))
 
 
 def total(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> R:
-    """The results of :func:`each`, added in order with ``+=``."""
-    return functools.reduce(operator.iadd, each(function, items, label))
+    """:func:`add_up` of the results of :func:`each`."""
+    if (cluster := _workers.get()) and len(items) > 1:
+        return add_up(_unless_abandoned(cluster.subtotals(function, items, label)))
+    return add_up(each(function, items, label))
+
+
+def add_up(values: Iterable[R]) -> R:
+    """Join neighbours with ``+=``, then neighbouring pairs, and so on. Any run of 2ᵏ can so be summed elsewhere.
+
+    >>> add_up([letter] for letter in "abcde")
+    ['a', 'b', 'c', 'd', 'e']
+    """
+    sums: list[R] = []
+    for count, value in enumerate(values, 1):
+        while count % 2 == 0:
+            value, count = operator.iadd(sums.pop(), value), count // 2
+        sums.append(value)
+    return functools.reduce(lambda later, earlier: operator.iadd(earlier, later), reversed(sums))
 
 
 def chunks(sizes: Sequence[float] | np.ndarray, smallest: float, largest: float, count: int = 16) -> list[range]:
@@ -67,20 +115,41 @@ def _results(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     jobs = _jobs.get() or _cores()
     with _single_threaded_blas:
         if jobs == 1 or len(items) <= 1:
-            yield from map(function, items)
+            yield from map(function, _unless_abandoned(items))
             return
+        outer, abandoned = _abandoned.get(), threading.Event()
+        context = copy_context()
+        context.run(_abandoned.set, (*outer, abandoned))
+        task = functools.partial(_run_in, context, function)
         waiting, started = deque(items), deque[tuple[Future[R], T]]()
         try:
             while waiting or started:
                 while waiting and len(started) <= 3 * jobs:
                     item = waiting.popleft()
-                    started.append((_threads(jobs).submit(function, item), item))
-                if _in_pool.get():
-                    _lend_a_hand(function, started)
-                yield started.popleft()[0].result()
-        finally:
-            for future, _ in started:
-                future.cancel()
+                    started.append((_threads(jobs).submit(task, item), item))
+                if outer:
+                    _lend_a_hand(task, started)
+                result = started[0][0].result()
+                started.popleft()
+                yield result
+        except BaseException as error:
+            # After an error or Ctrl-C, running items stop at their next inner item, before their files are removed.
+            abandoned.set()
+            running = [future for future, _ in started if not future.cancel()]
+            if not isinstance(error, GeneratorExit):
+                wait(running)
+            raise
+
+
+def _run_in(context: Context, function: Callable[[T], R], item: T) -> R:
+    return context.copy().run(lambda: function(next(_unless_abandoned([item]))))
+
+
+def _unless_abandoned(items: Iterable[T]) -> Iterator[T]:
+    for item in items:
+        if any(sign.is_set() for sign in _abandoned.get()):
+            raise CancelledError
+        yield item
 
 
 def _lend_a_hand(function: Callable[[T], R], started: deque[tuple[Future[R], T]]) -> None:
@@ -99,7 +168,7 @@ def _cores() -> int:
 
 @functools.cache
 def _threads(jobs: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(jobs, "asrkit", initializer=lambda: (_jobs.set(jobs), _in_pool.set(True)))
+    return ThreadPoolExecutor(jobs, "asrkit")
 
 
 if hasattr(os, "register_at_fork"):

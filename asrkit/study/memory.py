@@ -1,18 +1,16 @@
 """What a study keeps in the cache besides plain results: whole files, and the warnings and time of each step."""
 
-import logging
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from asrkit import progress
 from asrkit.cache import Cache
-from asrkit.errors import AsrkitError
-
-log = logging.getLogger(__name__)
+from asrkit.errors import AsrkitError, listing
 
 
 def fetch_files(cache: Cache, kind: str, inputs: Any, make: Callable[[], dict[str, bytes]]) -> dict[str, bytes]:
@@ -30,46 +28,45 @@ def located(where: object) -> Iterator[None]:
         raise AsrkitError(f"{where}: {error}") from error.__cause__
 
 
-@dataclass
+class Step(NamedTuple):
+    """A training, a decoding or a measurement, with the seconds that it took and the warnings that it gave."""
+
+    where: str
+    result: Any
+    seconds: float
+    warnings: list[str]
+
+
+def run_step(cache: Cache, kind: str, where: str, digests: Sequence[str | None], work: Callable[[], Any]) -> Step:
+    """Do ``work``, unless the cache has it. A digest of ``None`` means that it cannot be kept."""
+
+    def timed() -> tuple[Any, float]:
+        start = time.perf_counter()
+        return work(), time.perf_counter() - start
+
+    with progress.held_warnings() as warnings, located(where):
+        result, seconds = cache.fetch(kind, digests, timed) if all(digests) else timed()
+    return Step(where, result, seconds, warnings)
+
+
+def is_kept(cache: Cache, kind: str, digests: Sequence[str | None]) -> bool:
+    """Whether the cache has an entry for a step."""
+    path = cache.path(kind, digests) if all(digests) else None
+    return path is not None and path.is_file()
+
+
 class Journal:
-    """Runs steps through the cache. A step's warnings are given once, whether it ran now or earlier."""
+    """The warnings of a study's steps. One that many steps give is listed once."""
 
-    cache: Cache
-    warnings: dict[str, None] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self._places: defaultdict[str, dict[str, None]] = defaultdict(dict)
 
-    def step(self, kind: str, where: str, digests: Sequence[str | None], work: Callable[[], Any]) -> tuple[Any, float]:
-        """The result of ``work``, and the seconds that it took. A digest of ``None`` means that it cannot be kept."""
+    def note(self, step: Step) -> Any:
+        """Take note of a step's warnings, and return its result."""
+        for message in step.warnings:
+            self._places[message][step.where] = None
+        return step.result
 
-        def run() -> tuple[Any, float, list[str]]:
-            start = time.perf_counter()
-            with self.watching(where) as said:
-                return work(), time.perf_counter() - start, said
-
-        result, seconds, said = self.cache.fetch(kind, digests, run) if all(digests) else run()
-        for message in said:
-            if (text := f"{where}: {message}") not in self.warnings:
-                self.warnings[text] = None
-                log.warning("%s", text)
-        return result, seconds
-
-    @contextmanager
-    def watching(self, where: str) -> Iterator[list[str]]:
-        """Collect this block's warnings as they are logged, and start them and its error with ``where``."""
-        said: list[str] = []
-        # A handler would not do: with one installed, logging stops printing warnings for scripts that set up none.
-        factory = logging.getLogRecordFactory()
-
-        def record(*arguments: Any, **options: Any) -> logging.LogRecord:
-            made = factory(*arguments, **options)
-            if made.name and made.name.startswith("asrkit") and made.levelno >= logging.WARNING:
-                said.append(made.getMessage())
-                made.msg, made.args = f"{where}: {said[-1]}", ()
-                self.warnings[made.msg] = None
-            return made
-
-        logging.setLogRecordFactory(record)
-        try:
-            with located(where):
-                yield said
-        finally:
-            logging.setLogRecordFactory(factory)
+    def warnings(self) -> list[str]:
+        """Each warning, after the first step that gave it."""
+        return [f"{listing(places, 1)}: {message}" for message, places in self._places.items()]
