@@ -68,6 +68,7 @@ class _Step:
         result = self.condition.apply(audio, Draw(self.seed, audio.id, position, self.role))
         if not self.condition.built_in():
             result = self._vetted(audio, result)
+        result = dataclasses.replace(result, conditions=(*audio.conditions, str(self.condition)))
         return result if self.degrading else dataclasses.replace(result, clean=None, noise=None)
 
     def _vetted(self, audio: Audio, result: Audio) -> Audio:

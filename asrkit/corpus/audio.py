@@ -39,6 +39,10 @@ class Audio:
     """Where the samples that are not padding start and stop."""
     after_gsm: bool = False
     """Whether the samples were decoded from GSM frames and then changed, so that coding them is a second coding."""
+    conditions: tuple[str, ...] = ()
+    """The conditions that have been applied since it was read, as text."""
+    features: np.ndarray | None = None
+    """In a corpus that has features and no audio: (frames, columns). There are then no samples."""
 
     def __post_init__(self) -> None:
         name = self.id or "audio"

@@ -12,6 +12,7 @@ import numpy as np
 from asrkit.corpus import folder, kaldi, lhotse, sphinx
 from asrkit.corpus.audio import Audio, require_finite
 from asrkit.corpus.corpus import Corpus
+from asrkit.corpus.feature_reading import FEATURE_SUFFIXES, INDEX, MATRIX_SUFFIXES, feature_corpus
 from asrkit.corpus.manifest import Problems, file_ids
 from asrkit.corpus.tables import is_table
 from asrkit.corpus.tabular import read_tabular_corpus
@@ -64,6 +65,8 @@ def _read_path(path: Path, problems: Problems) -> Corpus:
         return _read_folder(path, problems)
     if path.name in kaldi.FILES:
         return _read_folder(path.parent, problems)
+    if path.suffix.lower() in FEATURE_SUFFIXES:
+        return feature_corpus(path)
     if path.suffix.lower() in sphinx.SUFFIXES:
         return sphinx.read_sphinx_corpus(path, problems)
     if is_table(path) or path.suffix.lower() == ".json":
@@ -75,7 +78,11 @@ def _read_path(path: Path, problems: Problems) -> Corpus:
 def _read_folder(path: Path, problems: Problems) -> Corpus:
     if (path / "wav.scp").exists():
         return kaldi.read_kaldi_directory(path, problems)
+    if (path / INDEX).exists():
+        return feature_corpus(path)
     if (path / "text").is_file():
+        if any(each.suffix.lower() in MATRIX_SUFFIXES for each in path.rglob("*")):
+            return feature_corpus(path)
         raise AsrkitError(f"{path} has a file named text but no wav.scp. Add one, with lines of: id path")
     for pattern in ("metadata.csv", "metadata.jsonl", "*cuts*.jsonl*", "*supervisions*.jsonl*"):
         if len(manifests := sorted(path.glob(pattern))) == 1:

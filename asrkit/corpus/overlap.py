@@ -66,4 +66,5 @@ def _form(utterance: Utterance) -> object:
 
 
 def _samples_digest(utterance: Utterance) -> bytes:
-    return hashlib.sha256(replace(utterance, steps=()).load().samples.data).digest()
+    audio = replace(utterance, steps=()).load()
+    return hashlib.sha256((audio.samples if audio.features is None else audio.features).data).digest()

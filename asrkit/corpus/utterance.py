@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from asrkit.corpus.audio import Audio, require_finite
+from asrkit.corpus.feature_source import FeatureSource
 from asrkit.corpus.recording import Recording, Segment
 from asrkit.errors import AsrkitError
 from asrkit.files import PathLike
@@ -33,7 +34,7 @@ class Utterance:
     """``words`` is ``None`` if there is no transcript. With no ``speaker``, the id serves as one."""
 
     id: str
-    source: Segment | Audio
+    source: Segment | Audio | FeatureSource
     words: tuple[str, ...] | None = None
     speaker: str = ""
     steps: tuple[Step, ...] = ()
@@ -41,6 +42,8 @@ class Utterance:
     def __post_init__(self) -> None:
         if not isinstance(self.id, str) or self.id.split() != [self.id]:
             raise AsrkitError(f"the utterance id {self.id!r} is not valid. An id is text with no spaces")
+        if self.steps and isinstance(self.source, FeatureSource):
+            raise AsrkitError(f"{self.id} has features but no audio, so no condition can be applied. Give its audio")
         if not self.speaker:
             object.__setattr__(self, "speaker", self.id)
 
@@ -68,6 +71,8 @@ class Utterance:
 
     def load(self) -> Audio:
         """Read the audio, and apply the conditions."""
+        if isinstance(self.source, FeatureSource):
+            return self.source.load(self.id)
         if isinstance(self.source, Segment):
             audio = self.source.recording.read(*self.source.bounds(), self.id)
         else:

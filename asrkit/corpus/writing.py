@@ -61,6 +61,8 @@ def _save_part(part: list[tuple[Utterance, Path]]) -> list[str]:
     scaled = []
     for utterance, path in part:
         audio = utterance.load()
+        if audio.features is not None:
+            raise AsrkitError(f"{utterance.id} has features but no audio to write. Use asrkit features")
         samples, subtype = (audio.samples, "PCM_16") if audio.uncoded is None else (audio.uncoded, "GSM610")
         peak = float(np.abs(samples).max(initial=0))
         if peak > 1 and subtype == "PCM_16":
