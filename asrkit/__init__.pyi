@@ -1,7 +1,13 @@
+from .corpus import feature_corpus as feature_corpus
+from .corpus import read_features as read_features
+from .corpus import write_features as write_features
 from .errors import AsrkitError as AsrkitError
 from .recogniser import Recogniser as Recogniser
 from .recogniser import Settings as Settings
+from .recogniser import extract_features as extract_features
+from .recogniser import from_hmmlearn as from_hmmlearn
 from .recogniser import load as load
+from .recogniser import to_hmmlearn as to_hmmlearn
 from .recogniser import train as train
 from .scoring import Score as Score
 from .scoring import score as score

@@ -38,6 +38,7 @@ class Frontend:
         stages = parse(chain, FeatureStage)
         streams: list[Stages] = [()]
         for stage in (part for whole in stages for part in whole.expand()):
+            stage.require(not (stage.replaces_audio and streams[0]), "put it first, as it does not read the audio")
             streams = [(*stream, branch) for stream in streams for branch in stage.branches()]
         target = model.layout if model else Layout("audio", rate)
         frontend = cls(Layout("audio", rate, target.shift, target.bank, target.dct), tuple(streams))
@@ -81,11 +82,19 @@ class Frontend:
 
     def apply_speaker(self, utterances: Sequence[Audio]) -> list[Features]:
         """The features of one speaker's utterances."""
+        for audio in utterances:
+            if audio.features is not None and not any(stage.replaces_audio for stage in self.streams[0]):
+                raise AsrkitError(
+                    f"{audio.id} has features but no audio. Give its audio, or train with a front end that starts "
+                    "with precomputed, such as: precomputed | cms | deltas"
+                )
         if not self.any_rate:
             utterances = [audio.resampled(self.source.rate) for audio in utterances]
         streams = []
         for stages, steps in zip(self.streams, self._steps, strict=True):
-            batch = [Features(audio.samples, self.source, audio) for audio in utterances]
+            unread = bool(stages) and not stages[0].reads_samples
+            batch = [Features(np.empty(0) if unread else audio.samples, self.source, audio) for audio in utterances]
+
             for stage, layout in zip(stages, steps[1:], strict=True):
                 batch = _run(stage, batch, layout)
             streams.append(batch)

@@ -28,6 +28,10 @@ class FeatureStage(Stage):
     """Leave clean training features alone, so that systems with and without the stage share one acoustic model."""
     any_rate: ClassVar[bool] = False
     """As the first stage, take audio at its own rate and not resampled to the model's."""
+    reads_samples: ClassVar[bool] = True
+    """If not, as the first stage it is given only ``features.audio``, so that coded audio need not be decoded."""
+    replaces_audio: ClassVar[bool] = False
+    """Bring features from elsewhere. Such a stage comes first, and can take a corpus that has no audio."""
 
     learned: Any = field(default=None, kw_only=True, repr=False, compare=False)
     """What :meth:`fit` returned."""

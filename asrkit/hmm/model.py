@@ -19,10 +19,16 @@ class AcousticModel:
     tying: Tying
     streams: tuple[Mixtures, ...]
     stay: np.ndarray  # (states,): the probability of a state's self-loop
+    leave: np.ndarray | None = None  # (states,): the weight of moving on, in an imported model where it is not 1 - stay
 
     def __post_init__(self) -> None:
         expect({stream.states for stream in self.streams} == {self.tying.states}, "numbers of states")
-        expect(self.stay.shape == (self.tying.states,) and 0 < self.stay.min() <= self.stay.max() < 1, "transitions")
+        for weights in self.stay, self.leaving:
+            expect(weights.shape == (self.tying.states,) and 0 < weights.min() <= weights.max() <= 1, "transitions")
+
+    @property
+    def leaving(self) -> np.ndarray:
+        return 1 - self.stay if self.leave is None else self.leave
 
     @property
     def gaussians(self) -> int:
@@ -35,7 +41,7 @@ class AcousticModel:
     @cached_property
     def transitions(self) -> np.ndarray:
         """Each state's log probabilities of staying and of leaving, then those of a search's start: (states + 1, 2)."""
-        return np.vstack([np.log(np.stack([self.stay, 1 - self.stay], axis=1)), [-np.inf, 0]]).astype(np.float32)
+        return np.vstack([np.log(np.stack([self.stay, self.leaving], axis=1)), [-np.inf, 0]]).astype(np.float32)
 
     def split_streams(self, frames: np.ndarray) -> list[np.ndarray]:
         """The columns of ``frames`` that each stream models."""

@@ -1,4 +1,8 @@
 from .building import train as train
+from .exchange import from_hmmlearn as from_hmmlearn
+from .exchange import to_hmmlearn as to_hmmlearn
+from .exchange import word_scores as word_scores
+from .extraction import extract_features as extract_features
 from .recogniser import Recogniser as Recogniser
 from .recogniser import Recognition as Recognition
 from .recogniser import load as load

@@ -10,6 +10,7 @@ import numpy as np
 from asrkit import parallel
 from asrkit.chain import Chain
 from asrkit.corpus import Corpus, Utterance
+from asrkit.corpus.feature_source import FeatureSource
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.gmm import Occupancy
 from asrkit.hmm import AcousticModel, Pronunciations, build_graphs
@@ -80,6 +81,8 @@ class Aligner:
             return None
         nodes = alignment.path(len(view.frames)) // self.pronunciations.tying.roots.shape[1]
         seconds, shift = utterance.shape()[1], self.listener.frontend.layout.shift
+        if isinstance(utterance.source, FeatureSource):
+            seconds = round(len(nodes) * shift, 6)
 
         def spans(keys: np.ndarray, labels: np.ndarray, names: tuple[str, ...] | list[str]) -> list[Span]:
             cuts = [0, *(np.flatnonzero(np.diff(keys)) + 1).tolist(), len(keys)]

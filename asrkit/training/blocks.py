@@ -1,6 +1,5 @@
 """Training data in blocks of whole speakers, the unit of parallel work. A large corpus's frames stay on disk."""
 
-import tempfile
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -43,13 +42,11 @@ class FrameStore:
 @contextmanager
 def frame_store(seconds: float, cache: Cache) -> Iterator[FrameStore]:
     """A store for so much audio, emptied when the block ends."""
-    if seconds <= IN_MEMORY_SECONDS:
+    if seconds <= IN_MEMORY_SECONDS and not parallel.workers():
         yield FrameStore()
         return
-    if cache.folder:
-        (cache.folder / "scratch").mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache.folder and cache.folder / "scratch") as folder:
-        yield FrameStore(Path(folder))
+    with cache.scratch() as folder:
+        yield FrameStore(folder)
 
 
 @dataclass(frozen=True, eq=False)
