@@ -3,10 +3,13 @@
 import logging
 import math
 import os
+import platform
 import re
 import shutil
 import time
 import uuid
+import zlib
+
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -58,7 +61,7 @@ def limit() -> float:
 
 def clear(folder: Path) -> list[Entry]:
     """Remove every entry, and what killed runs left. Returns the entries."""
-    remove_leftovers(folder)
+    remove_leftovers(folder, patience=0)
     for entry in (found := entries(folder)):
         try:
             entry.path.unlink(missing_ok=True)
@@ -94,7 +97,7 @@ def scratch(folder: Path) -> Iterator[Path]:
 
     if folder not in _unchecked:
         remove_leftovers(folder)
-    lock = folder / (uuid.uuid4().hex + _LOCK)
+    lock = folder / (_host() + uuid.uuid4().hex[:24] + _LOCK)
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -106,17 +109,25 @@ def scratch(folder: Path) -> Iterator[Path]:
         yield lock.with_suffix("")
 
 
-def remove_leftovers(folder: Path) -> None:
-    """Remove the scratch folders of processes that were killed."""
+def remove_leftovers(folder: Path, patience: float = 14 * 86400) -> None:
+    """Remove the scratch folders of processes that were killed.
+
+    Some network file systems do not share locks, so another machine's are given ``patience`` seconds as well.
+    """
     for lock in _ours(folder.glob("*" + _LOCK), _LOCK):
         from filelock import FileLock
 
-        # A lock with no folder may be one that its owner is just about to take.
+        # A new lock with no folder may be one that its owner is just about to take.
+        age = 0 if lock.with_suffix("").exists() else 10
         with suppress(OSError):
-            if lock.with_suffix("").exists() or time.time() - lock.stat().st_mtime > 60:
+            if time.time() - lock.stat().st_mtime >= age + patience * (not lock.name.startswith(_host())):
                 with FileLock(lock, timeout=0):
                     pass
                 _remove(lock)
+
+
+def _host() -> str:
+    return f"{zlib.crc32(platform.node().encode()):08x}"
 
 
 def _remove(lock: Path) -> None:

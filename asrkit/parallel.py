@@ -76,14 +76,14 @@ def each(function: Callable[[T], R], items: Sequence[T], label: str | None = Non
     """
     cluster = _workers.get()
     if cluster and len(items) > 1 and not (nested and len(items) < cluster.threads()):
-        return progress.track(_unless_abandoned(cluster.each(function, items)), label, len(items))
+        return progress.track(cluster.each(function, items), label, len(items))
     return progress.track(_results(function, items), label, len(items))
 
 
 def total(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> R:
     """:func:`add_up` of the results of :func:`each`."""
     if (cluster := _workers.get()) and len(items) > 1:
-        return add_up(_unless_abandoned(cluster.subtotals(function, items, label)))
+        return add_up(cluster.subtotals(function, items, label))
     return add_up(each(function, items, label))
 
 
@@ -111,11 +111,17 @@ def chunks(sizes: Sequence[float] | np.ndarray, smallest: float, largest: float,
     return list(map(range, cuts[:-1].tolist(), cuts[1:].tolist()))
 
 
+def stop_if_abandoned() -> None:
+    """Raise if this code runs for a map whose caller has stopped, after an error or Ctrl-C."""
+    if any(sign.is_set() for sign in _abandoned.get()):
+        raise CancelledError
+
+
 def _results(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     jobs = _jobs.get() or _cores()
     with _single_threaded_blas:
         if jobs == 1 or len(items) <= 1:
-            yield from map(function, _unless_abandoned(items))
+            yield from map(functools.partial(_run, function), items)
             return
         outer, abandoned = _abandoned.get(), threading.Event()
         context = copy_context()
@@ -133,7 +139,7 @@ def _results(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
                 started.popleft()
                 yield result
         except BaseException as error:
-            # After an error or Ctrl-C, running items stop at their next inner item, before their files are removed.
+            # Running items stop at their next inner item, and must do so before the caller removes their files.
             abandoned.set()
             running = [future for future, _ in started if not future.cancel()]
             if not isinstance(error, GeneratorExit):
@@ -142,14 +148,12 @@ def _results(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
 
 
 def _run_in(context: Context, function: Callable[[T], R], item: T) -> R:
-    return context.copy().run(lambda: function(next(_unless_abandoned([item]))))
+    return context.copy().run(_run, function, item)
 
 
-def _unless_abandoned(items: Iterable[T]) -> Iterator[T]:
-    for item in items:
-        if any(sign.is_set() for sign in _abandoned.get()):
-            raise CancelledError
-        yield item
+def _run(function: Callable[[T], R], item: T) -> R:
+    stop_if_abandoned()
+    return function(item)
 
 
 def _lend_a_hand(function: Callable[[T], R], started: deque[tuple[Future[R], T]]) -> None:
