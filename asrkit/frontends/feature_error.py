@@ -1,0 +1,76 @@
+"""Normalised mean-square error by coefficient: Σ (c - r)² / Σ r² over all frames, for features c and reference r."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from asrkit import parallel
+from asrkit.chain import ChainLike
+from asrkit.conditions import degrade
+from asrkit.corpus import Corpus, CorpusLike
+from asrkit.errors import AsrkitError
+from asrkit.frontends.fitting import fit_frontend
+from asrkit.frontends.frontend import Frontend, speaker_groups
+from asrkit.frontends.gsm_cepstra import GsmLogmel
+
+__all__ = ["nmse"]
+
+
+def nmse(
+    corpus: CorpusLike,
+    frontend: ChainLike | Frontend,
+    reference: ChainLike | Frontend | None = None,
+    *,
+    condition: ChainLike | None = None,
+    jobs: int | None = None,
+) -> np.ndarray:
+    """For each column, the error of ``frontend`` under ``condition`` against ``reference`` on the clean audio.
+
+    The default reference is ``frontend`` without its test-only stages and, unless the audio is from GSM files, with
+    its GSM parameters unquantised. Chains are fitted on ``corpus``. A column that is 0 in both has no error.
+    """
+    heard = degrade(corpus, condition)
+    with parallel.using(jobs):
+        tested = _fitted(frontend, heard, corpus)
+        ideal = None if reference is None else _fitted(reference, heard, corpus)
+        if ideal and ideal.layout.shift != tested.layout.shift:
+            raise AsrkitError("nmse: the two front ends have different frame shifts. Give them the same")
+        speakers = [heard.subset(group) for group in speaker_groups(heard)]
+        error, power = parallel.total(partial(_sums, tested, ideal), speakers, "comparing features")
+    with np.errstate(divide="ignore"):
+        return np.divide(error, power, out=np.zeros_like(error), where=error > 0)
+
+
+def _fitted(frontend: ChainLike | Frontend, heard: Corpus, clean: CorpusLike) -> Frontend:
+    if isinstance(frontend, Frontend):
+        return frontend
+    return fit_frontend(Frontend.plan(frontend, int(heard.rates().min())), degrade(clean, None))
+
+
+def _unquantised(frontend: Frontend) -> Frontend:
+    streams = tuple(
+        tuple(replace(stage, quantised=False) if isinstance(stage, GsmLogmel) else stage for stage in stages)
+        for stages in frontend.streams
+    )
+    return Frontend(frontend.source, streams)
+
+
+def _sums(tested: Frontend, ideal: Frontend | None, speaker: Corpus) -> np.ndarray:
+    """The squared error and the squared reference, as (2, columns)."""
+    heard = [utterance.load() for utterance in speaker]
+    clean = [audio.clean or audio for audio in heard]
+    if ideal is None:
+        from_files = any(audio.gsm is not None and audio.uncoded is None for audio in clean)
+        ideal = tested.for_training() if from_files else _unquantised(tested.for_training())
+    sums = []
+    for ours, theirs in zip(tested.apply_speaker(heard), ideal.apply_speaker(clean), strict=True):
+        if ours.values.shape[1] != theirs.values.shape[1]:
+            raise AsrkitError(
+                f"nmse: the front end gives {ours.values.shape[1]} columns and the reference "
+                f"{theirs.values.shape[1]}. Give them the same number of cepstra and deltas"
+            )
+        count = min(len(ours.values), len(theirs.values))  # Rounding can differ between sample rates.
+        wanted = theirs.values[:count].astype(float)
+        sums.append([np.square(ours.values[:count] - wanted).sum(axis=0), np.square(wanted).sum(axis=0)])
+    return np.sum(sums, axis=0)
