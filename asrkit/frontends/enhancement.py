@@ -80,7 +80,8 @@ def estimate_environment(
         return Environment(means, variances, np.zeros(filters)), []
     gain = np.zeros(filters)
     if channel:
-        gain = guess_channel(prior, np.concatenate(utterances), np.average(means, axis=0, weights=lengths))
+        noise = np.average(means, axis=0, weights=lengths)
+        gain = guess_channel(prior.weights, prior.means, np.concatenate(utterances), noise)
     runs = parallel.chunks(np.full(len(utterances), prior.means.size), _BATCH, _BATCH)
     batches = [_Batch.of(utterances, slice(run.start, run.stop)) for run in runs]
 

@@ -12,7 +12,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.linalg
 
-from asrkit.gmm import Mixtures
 
 __all__ = ["Environment"]
 
@@ -71,14 +70,14 @@ def quiet_frames(frames: np.ndarray, loudness: np.ndarray) -> np.ndarray:
     return frames[np.argsort(loudness, kind="stable")[: 1 + int(_QUIET * len(frames))]]
 
 
-def guess_channel(prior: Mixtures, frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
-    """Compare the loudest log-mel ``frames`` with the prior's loudest Gaussians, where they stand above ``noise``."""
-    order = np.argsort(-prior.means.mean(axis=1))
-    top = order[: 1 + np.searchsorted(np.cumsum(prior.weights[order]), _LOUD)]
+def guess_channel(weights: np.ndarray, means: np.ndarray, frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
+    """Compare the loudest log-mel ``frames`` with a clean GMM's loudest ``means``, where they stand above ``noise``."""
+    order = np.argsort(-means.mean(axis=1))
+    top = order[: 1 + np.searchsorted(np.cumsum(weights[order]), _LOUD)]
     loud = frames[np.argsort(-frames.mean(axis=1), kind="stable")[: 1 + int(_LOUD * len(frames))]]
     level = loud.mean(axis=0, dtype=float)
     speech = np.maximum(1 - np.exp(np.minimum(noise - level, 0)), 0.02)  # Its share of the power.
-    offset = level + np.log(speech) - np.average(prior.means[top], axis=0, weights=prior.weights[top])
+    offset = level + np.log(speech) - np.average(means[top], axis=0, weights=weights[top])
     trust = 0.05 * len(loud) * speech**8
     precision = channel_precision(len(level))
     mean = np.average(offset, weights=speech**8)

@@ -30,6 +30,7 @@ class Wiener(FeatureStage):
     takes = ("audio",)
     test_only = True
 
+
     floor: float = 15.0
     smoothing: float = 0.96
 
