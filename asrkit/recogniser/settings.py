@@ -15,6 +15,8 @@ from asrkit.chain import Chain, Stage, parse
 from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError, unknown
 from asrkit.frontends import FeatureStage, Frontend
+from asrkit.frontends.concatenation import Concatenated
+from asrkit.frontends.weighting import Weighting, check_weights, parse_weights
 from asrkit.training import Adaptation, TrainingOptions
 from asrkit.training.options import Units
 
@@ -42,6 +44,8 @@ class Settings:
     train_on: tuple[Chain[Condition], ...] = (Chain(),)
     tune_on: Chain[Condition] = field(default_factory=Chain)
     adapt: Chain[Adaptation] = field(default_factory=Chain)
+    recombine: Literal["word", "frame", "features"] | None = None  # These two matter only with several streams.
+    weights: Chain[Weighting] = field(default_factory=Chain)
 
     lexicon: Path | None = None
     lm: Path | None = None
@@ -78,8 +82,9 @@ class Settings:
     @classmethod
     def chain_families(cls) -> dict[str, type[Stage]]:
         """The fields that hold chains, and of what."""
+        frontends = dict.fromkeys(("frontend", "test_frontend"), FeatureStage)
         conditions = dict.fromkeys(("train_on", "tune_on"), Condition)
-        return {"frontend": FeatureStage, "test_frontend": FeatureStage, "adapt": Adaptation, **conditions}
+        return {**frontends, "adapt": Adaptation, "weights": Weighting, **conditions}
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], folder: Path | None = None) -> Self:
@@ -108,15 +113,30 @@ class Settings:
     @property
     def oracle(self) -> bool:
         """Whether decoding is told something that it could not know in use."""
-        return False
+        return self.recombination in ("word", "frame") and any(stage.oracle for stage in self.weights)
+
+    @property
+    def recombination(self) -> str | None:
+        """How the front end's streams are merged, or ``None`` if it has just one."""
+        several = any(len(part.branches()) > 1 for stage in self.frontend for part in stage.expand())
+        return (self.recombine or "frame") if several else None
+
+    def recombined(self, frontend: Frontend) -> Frontend:
+        """``frontend`` as the acoustic model takes it."""
+        return Concatenated(frontend.source, frontend.streams) if self.recombination == "features" else frontend
 
     def check(self, rate: int) -> None:
         """Refuse chains that cannot work for audio at ``rate``."""
         frontend = Frontend.plan(self.frontend, self.model_rate(rate))
         if self.test_frontend:
-            Frontend.plan(self.test_frontend, frontend.source.rate, frontend)
-        for index, stage in enumerate(self.adapt):
-            stage.check_features(frontend.layouts, self.adapt.stages[:index])
+            ours, theirs = frontend.streams, Frontend.plan(self.test_frontend, frontend.source.rate, frontend).streams
+            if len(theirs) != len(ours):
+                raise AsrkitError(f"test_frontend has {len(theirs)} streams and frontend {len(ours)}. Split both alike")
+        layouts = self.recombined(frontend).layouts
+        check_weights(self.weights, len(layouts))
+        for modelled in [[layout] for layout in layouts] if self.recombination == "word" else [layouts]:
+            for index, stage in enumerate(self.adapt):
+                stage.check_features(modelled, self.adapt.stages[:index])
 
     def model_rate(self, lowest: int) -> int:
         """The model's sample rate, given the training audio's lowest. Speech holds little to recognise above 8 kHz."""
@@ -124,7 +144,7 @@ class Settings:
 
     def files(self) -> list[Path]:
         """The files that training reads, apart from the corpora."""
-        chains = self.frontend, self.test_frontend, self.tune_on, *self.train_on
+        chains = self.frontend, self.test_frontend, self.weights, self.tune_on, *self.train_on
         own = [path for path in (self.lexicon, self.lm, self.grammar) if isinstance(path, Path)]
         return own + [path for chain in chains for stage in chain for path in stage.files()]
 
@@ -137,6 +157,8 @@ class Settings:
 
 
 def _convert(name: str, value: Any, annotation: Any, folder: Path) -> Any:
+    if name == "weights":
+        return parse_weights(value, folder)
     if family := Settings.chain_families().get(name):
         if name == "train_on":
             return tuple(

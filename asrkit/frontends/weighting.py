@@ -1,0 +1,196 @@
+"""How far to trust each stream of one utterance: the α_b of a score Σ_b α_b log p(x_b | model).
+
+WTH rate: the share of a band's N wavelet coefficients c with |c| > σ √(2 ln N), where σ = median |c| / 0.6745.
+SNR: 10 log10(speech power / noise power) in the band, floored at 0. Linear ratios would let one band decide alone.
+The full band is spoilt by noise anywhere, so it is as reliable as its worst band.
+"""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from asrkit.chain import Chain, Stage, parse
+from asrkit.corpus import Audio
+from asrkit.dsp.level import power
+from asrkit.frontends.features import Features
+
+__all__ = ["Equal", "EstimatedSnr", "Fixed", "OracleSnr", "Weighting", "Wth", "stream_weights"]
+
+_log = logging.getLogger(__name__)
+
+_HIGHEST_SNR = 60.0  # dB. It makes bands without any noise equal.
+_FRAME_SECONDS = 0.02
+_QUIET_SHARE = 0.2  # Of the frames: those that are taken to be noise alone.
+
+
+@dataclass(frozen=True)
+class Weighting(Stage):
+    """A stage of the ``weights`` chain, whose results multiply. Define :meth:`weigh`."""
+
+    family: ClassVar[str] = "weighting"
+    oracle: ClassVar[bool] = False
+    """Whether it is told something that it could not know in use. Studies label such results."""
+
+    def weigh(self, streams: Sequence[Features]) -> Sequence[float] | np.ndarray:
+        """A number of 0 or more for each of one utterance's streams. Only their ratios matter."""
+        raise NotImplementedError
+
+    def check_streams(self, count: int) -> None:
+        """Override to refuse, before any work, a front end with ``count`` streams."""
+
+
+@dataclass(frozen=True)
+class Equal(Weighting):
+    """The same weight for every stream."""
+
+    def weigh(self, streams: Sequence[Features]) -> np.ndarray:
+        return np.ones(len(streams))
+
+
+@dataclass(frozen=True)
+class Fixed(Weighting):
+    """The given ``values``, one for each stream: lowest band first, and the full band last."""
+
+    values: tuple[float, ...]
+
+    def check(self) -> None:
+        self.require(all(value >= 0 for value in self.values), "weights cannot be negative")
+
+    def check_streams(self, count: int) -> None:
+        self.require(
+            len(self.values) == count,
+            f"there are {len(self.values)} values for {count} streams. Give one for each, the full band included",
+        )
+
+    def weigh(self, streams: Sequence[Features]) -> Sequence[float]:
+        return self.values
+
+
+@dataclass(frozen=True)
+class OwnFunction(Weighting, abstract=True):
+    """A function given from Python in place of a stage. It has no name to be found by, so is never stored or cached."""
+
+    name = "the weights function"
+
+    function: Callable[[Sequence[Features]], Any] = field(compare=False)
+
+    def weigh(self, streams: Sequence[Features]) -> Sequence[float]:
+        return self.function(streams)
+
+
+@dataclass(frozen=True)
+class BandWeighting(Weighting, abstract=True):
+    """Weights that are each band's :meth:`reliability` to a ``power``. The full band has ``full`` times the least."""
+
+    power: float = 1.0
+    full: float = 1.0
+
+    def check(self) -> None:
+        self.require(0 < self.power <= 20 and self.full >= 0, "power must be above 0 and up to 20, and full 0 or more")
+
+    def reliability(self, band: Audio) -> float:
+        """Of one band, whose samples are its wavelet coefficients."""
+        raise NotImplementedError
+
+    def weigh(self, streams: Sequence[Features]) -> np.ndarray:
+        whole = np.array([stream.layout.band is None for stream in streams])
+        whole &= not whole.all()  # Streams that are not bands at all are each judged by their own audio.
+        weights = np.zeros(len(streams))
+        weights[~whole] = [self.reliability(streams[index].audio) ** self.power for index in np.flatnonzero(~whole)]
+        weights[whole] = self.full * weights[~whole].min()
+        return weights
+
+
+@dataclass(frozen=True)
+class Wth(BandWeighting):
+    """The share of each band's wavelet coefficients that exceed Donoho's universal threshold."""
+
+    def reliability(self, band: Audio) -> float:
+        if not (count := len(band.samples)):
+            return 0.0
+        magnitudes = np.partition(np.abs(band.samples), count // 2)
+        threshold = magnitudes[count // 2] / 0.6745 * math.sqrt(2 * math.log(count))
+        return np.count_nonzero(magnitudes > threshold) / count
+
+
+@dataclass(frozen=True)
+class EstimatedSnr(BandWeighting):
+    """Each band's SNR in dB, with its quietest fifth of 20 ms frames taken as the noise."""
+
+    def reliability(self, band: Audio) -> float:
+        size = round(_FRAME_SECONDS * band.rate)
+        frames = band.samples[: len(band.samples) // size * size].reshape(-1, size)
+        energies = np.sort(np.einsum("ti,ti->t", frames, frames))
+        energies = energies[np.searchsorted(energies, 0, "right") :]  # Digital silence says nothing of the noise.
+        if not len(energies):
+            return 0.0
+        quiet = math.ceil(_QUIET_SHARE * len(energies))
+        noise = float(energies[:quiet].sum()) / quiet
+        return _decibels(float(energies.sum()) / len(energies) - noise, noise)
+
+
+@dataclass(frozen=True)
+class OracleSnr(BandWeighting):
+    """Each band's true SNR in dB, from the noise that the condition added."""
+
+    oracle = True
+
+    def reliability(self, band: Audio) -> float:
+        self.require(
+            band.noise is not None,
+            f"the noise in {band.id or 'the audio'} is unknown. It is known only where a noise condition adds it as "
+            "the audio is read, as in a study. Use estimated_snr or wth",
+        )
+        assert band.noise is not None
+        noise = band.noise[band.unpadded]
+        return _decibels(power(band.samples[band.unpadded] - noise), power(noise))
+
+
+RECOMMENDED: Chain[Weighting] = Chain((EstimatedSnr(),))
+
+
+def parse_weights(value: Any, folder: Path | None = None) -> Chain[Weighting]:
+    """Weights from a chain, from a function of an utterance's streams, or from a number for each stream."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return Chain((Fixed(tuple(value)),))
+    if callable(value) and not isinstance(value, type):
+        return Chain((OwnFunction(value),))
+    return parse(value, Weighting, folder)
+
+
+def check_weights(weights: Chain[Weighting], streams: int) -> None:
+    """Refuse weights that do not suit so many streams. One stream ignores them, so that a study can share them."""
+    if streams == 1 and weights:
+        _log.warning(f"stream weights have no effect on a model with one stream, so this is ignored: {weights}"
+)
+    for stage in weights if streams > 1 else ():
+        stage.check_streams(streams)
+
+
+def stream_weights(weights: Chain[Weighting], features: Features) -> np.ndarray | None:
+    """One utterance's weights, which sum to 1, or ``None`` if it has one stream. If all are 0, they become equal."""
+    if not features.streams:
+        return None
+    product = np.ones(len(features.streams))
+    for stage in weights or RECOMMENDED:
+        given = stage.weigh(features.streams)
+        values = np.asarray(given)
+        if not (
+            values.shape == product.shape and values.dtype.kind in "fiub" and ((values >= 0) & (values < np.inf)).all()
+        ):
+            stage.require(
+                False, f"it gave {given!r} for {features.audio.id}, and must give {len(product)} numbers of 0 or more"
+            )
+        product *= values / (values.max() or 1)
+    return product / product.sum() if product.any() else np.full(len(product), 1 / len(product))
+
+
+def _decibels(speech: float, noise: float) -> float:
+    if speech <= noise:
+        return 0.0
+    return min(10 * math.log10(speech / noise), _HIGHEST_SNR) if noise else _HIGHEST_SNR
