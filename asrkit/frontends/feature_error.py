@@ -8,7 +8,8 @@ import numpy as np
 from asrkit import parallel
 from asrkit.chain import ChainLike
 from asrkit.conditions import degrade
-from asrkit.corpus import Corpus, CorpusLike
+from asrkit.corpus import Audio, Corpus, CorpusLike, Utterance
+from asrkit.corpus.recording import Segment
 from asrkit.errors import AsrkitError
 from asrkit.frontends.fitting import fit_frontend
 from asrkit.frontends.frontend import Frontend, speaker_groups
@@ -33,13 +34,32 @@ def nmse(
     heard = degrade(corpus, condition)
     with parallel.using(jobs):
         tested = _fitted(frontend, heard, corpus)
-        ideal = None if reference is None else _fitted(reference, heard, corpus)
-        if ideal and ideal.layout.shift != tested.layout.shift:
+        ideal = ideal_frontend(tested, heard) if reference is None else _fitted(reference, heard, corpus)
+        if ideal.layout.shift != tested.layout.shift:
             raise AsrkitError("nmse: the two front ends have different frame shifts. Give them the same")
         speakers = [heard.subset(group) for group in speaker_groups(heard)]
         error, power = parallel.total(partial(_sums, tested, ideal), speakers, "comparing features")
     with np.errstate(divide="ignore"):
         return np.divide(error, power, out=np.zeros_like(error), where=error > 0)
+
+
+def ideal_frontend(frontend: Frontend, corpus: Corpus) -> Frontend:
+    """``frontend`` without test-only stages, and with nothing quantised unless ``corpus`` comes in GSM frames."""
+    frontend = frontend.for_training()
+    if any(map(_is_gsm, corpus)):
+        return frontend
+    streams = tuple(
+        tuple(replace(stage, quantised=False) if isinstance(stage, GsmLogmel) else stage for stage in stages)
+        for stages in frontend.streams
+    )
+    return Frontend(frontend.source, streams)
+
+
+def _is_gsm(utterance: Utterance) -> bool:
+    source = utterance.source
+    if isinstance(source, Audio):
+        return source.gsm is not None and source.uncoded is None
+    return isinstance(source, Segment) and source.recording.header.coding in ("gsm", "wav49")
 
 
 def _fitted(frontend: ChainLike | Frontend, heard: Corpus, clean: CorpusLike) -> Frontend:
@@ -48,21 +68,10 @@ def _fitted(frontend: ChainLike | Frontend, heard: Corpus, clean: CorpusLike) ->
     return fit_frontend(Frontend.plan(frontend, int(heard.rates().min())), degrade(clean, None))
 
 
-def _unquantised(frontend: Frontend) -> Frontend:
-    streams = tuple(
-        tuple(replace(stage, quantised=False) if isinstance(stage, GsmLogmel) else stage for stage in stages)
-        for stages in frontend.streams
-    )
-    return Frontend(frontend.source, streams)
-
-
-def _sums(tested: Frontend, ideal: Frontend | None, speaker: Corpus) -> np.ndarray:
+def _sums(tested: Frontend, ideal: Frontend, speaker: Corpus) -> np.ndarray:
     """The squared error and the squared reference, as (2, columns)."""
     heard = [utterance.load() for utterance in speaker]
     clean = [audio.clean or audio for audio in heard]
-    if ideal is None:
-        from_files = any(audio.gsm is not None and audio.uncoded is None for audio in clean)
-        ideal = tested.for_training() if from_files else _unquantised(tested.for_training())
     sums = []
     for ours, theirs in zip(tested.apply_speaker(heard), ideal.apply_speaker(clean), strict=True):
         if ours.values.shape[1] != theirs.values.shape[1]:
