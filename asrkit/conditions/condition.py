@@ -64,12 +64,16 @@ class _Step:
 
     def apply(self, audio: Audio, position: int) -> Audio:
         if self.degrading and audio.clean is None:
-            audio = dataclasses.replace(audio, clean=audio)
+            audio = audio.with_fields(clean=audio)
         result = self.condition.apply(audio, Draw(self.seed, audio.id, position, self.role))
         if not self.condition.built_in():
             result = self._vetted(audio, result)
-        result = dataclasses.replace(result, conditions=(*audio.conditions, str(self.condition)))
-        return result if self.degrading else dataclasses.replace(result, clean=None, noise=None)
+        result = result.with_fields(conditions=(*audio.conditions, self._text))
+        return result if self.degrading else result.with_fields(clean=None, noise=None)
+
+    @cached_property
+    def _text(self) -> str:
+        return str(self.condition)
 
     def _vetted(self, audio: Audio, result: Audio) -> Audio:
         """A user's result, with only what still holds of it."""

@@ -3,6 +3,7 @@
 import functools
 import logging
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,27 +26,34 @@ _ATTEMPTS = 20
 logger = logging.getLogger(__name__)
 
 
+class _File(NamedTuple):
+    """What is kept of a file is shared by all conditions that use it, until it changes."""
+
+    path: str
+    version: tuple[int, ...]
+
+
 class RecordedNoise:
     """A noise file, or a folder of them."""
 
     def __init__(self, path: Path) -> None:
-        self._recordings = [Recording(name) for name in (audio_files(path) if path.is_dir() else [str(path)])]
-        if not self._recordings:
+        self._files = [_file(name) for name in (audio_files(path) if path.is_dir() else [str(path)])]
+        if not self._files:
             raise AsrkitError(f"the noise folder {path} holds no audio files. Add some, or give another folder")
 
     def files(self) -> list[Path]:
         """The noise files."""
-        return [Path(recording.path) for recording in self._recordings]
+        return [Path(file.path) for file in self._files]
 
     def check(self, role: Role) -> None:
         """Refuse a file that is unreadable, too short or silent."""
-        for recording in self._recordings:
-            _half(recording, role)
+        for file in self._files:
+            _check(file, role)
 
     def stretch(self, audio: Audio, band: Band, draw: Draw) -> np.ndarray:
         """A random stretch of a random file, to go with ``audio``. A half that is too short is repeated."""
-        recording = self._recordings[draw.random.integers(len(self._recordings))]
-        noise, level = _converted(recording, draw.role, audio.rate, band)
+        file = self._files[draw.random.integers(len(self._files))]
+        noise, level = _converted(file, draw.role, audio.rate, band)
         length = len(audio.samples)
         for start in draw.random.integers(
             len(noise) - length + 1 if length < len(noise) else len(noise), size=_ATTEMPTS
@@ -62,9 +70,23 @@ def _looped(noise: np.ndarray, start: int, length: int) -> np.ndarray:
     return np.resize(noise, start + length)[start:]
 
 
+def _file(path: str) -> _File:
+    try:
+        status = Path(path).stat()
+    except OSError as error:
+        raise AsrkitError(f"cannot read the noise file {path}: {error.strerror}") from None
+    return _File(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@functools.cache
+def _check(file: _File, role: Role) -> None:
+    _half(file, role)
+
+
 @functools.lru_cache(maxsize=8)
-def _half(recording: Recording, role: Role) -> Audio:
+def _half(file: _File, role: Role) -> Audio:
     """One role's half, without its mean."""
+    recording = Recording(file.path)
     rate, length = recording.header.rate, recording.header.length
     if length < SHORTEST * rate:
         raise AsrkitError(f"the noise file {recording.path} lasts {length / rate:g} s. Give at least {SHORTEST} s")
@@ -77,15 +99,13 @@ def _half(recording: Recording, role: Role) -> Audio:
 
 
 @functools.lru_cache(maxsize=64)
-def _converted(recording: Recording, role: Role, rate: int, band: Band) -> tuple[np.ndarray, float]:
-    half = _half(recording, role)
+def _converted(file: _File, role: Role, rate: int, band: Band) -> tuple[np.ndarray, float]:
+    half = _half(file, role)
     if half.rate < rate:
-        logger.warning(
-            "%s has no noise above %g Hz, but the speech reaches %g", recording.path, half.rate / 2, rate / 2
-        )
+        logger.warning("%s has no noise above %g Hz, but the speech reaches %g", file.path, half.rate / 2, rate / 2)
     noise = half.resampled(rate).samples
     noise = band_pass(*band, rate)(noise) if band else noise
     if (level := power(noise)) < max(_SILENT, 1e-8 * power(half.samples)):
         low, high = band or (0, rate / 2)
-        raise AsrkitError(f"the noise file {recording.path} is silent from {low:g} to {high:g} Hz. Give another")
+        raise AsrkitError(f"the noise file {file.path} is silent from {low:g} to {high:g} Hz. Give another")
     return noise, level

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from statistics import NormalDist
 
 import numpy as np
 
@@ -29,12 +30,23 @@ SPECTRA: dict[str, Callable[[np.ndarray, int], np.ndarray]] = {
 def synthetic_noise(kind: str, length: int, rate: int, band: Band, random: np.random.Generator) -> np.ndarray:
     """``length`` samples, at no particular level."""
     if kind == "white" and band is None:
-        return random.standard_normal(length, np.float32)
+        return gaussian(length, random)
     step = 1 << max(length.bit_length() - 3, 0)
     size = max(-(-length // step) * step, 1 << (rate // 8).bit_length())  # 4 to 8 times a power of 2 transforms fast
     amplitudes = (_kept_amplitudes if size <= 1 << 20 else _amplitudes)(kind, size, rate, band)
-    spectrum = random.standard_normal(2 * len(amplitudes), np.float32).view(np.complex64) * amplitudes
+    spectrum = gaussian(2 * len(amplitudes), random).view(np.complex64) * amplitudes
     return np.fft.irfft(spectrum, norm="ortho")[:length]
+
+
+def gaussian(length: int, random: np.random.Generator) -> np.ndarray:
+    """Standard normal float32 samples. Each is one of 65,536 quantiles, which is several times faster to draw."""
+    return _quantiles().take(random.bit_generator.random_raw(-(-length // 4)).view(np.uint16)[:length], mode="wrap")
+
+
+@functools.cache
+def _quantiles() -> np.ndarray:
+    lower = np.fromiter(map(NormalDist().inv_cdf, ((np.arange(1 << 15) + 0.5) / (1 << 16)).tolist()), np.float32)
+    return np.concatenate([lower, -lower])
 
 
 def _amplitudes(kind: str, size: int, rate: int, band: Band) -> np.ndarray:

@@ -1,12 +1,13 @@
 """Conditions that change the duration or the sample rate."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import soxr
 
 from asrkit.conditions.condition import Condition, Draw
+from asrkit.conditions.synthetic_noise import gaussian
 from asrkit.corpus import Audio
 from asrkit.corpus.audio import valid_rate
 from asrkit.dsp.level import power
@@ -36,13 +37,13 @@ class Pad(Condition):
         deviation = max(
             math.sqrt(power(original.samples[original.unpadded])) / 10 ** (self.floor / 20), _ROUNDING_NOISE
         )
-        ends = draw.random.standard_normal((2, count), np.float32) * np.float32(deviation)
-        return audio.with_samples(
-            np.concatenate([ends[0], audio.samples, ends[1]]),
+        ends = gaussian(2 * count, draw.random) * np.float32(deviation)
+        result = audio.with_samples(
+            np.concatenate([ends[:count], audio.samples, ends[count:]]),
             span=(span.start + count, span.stop + count),
             noise=None if audio.noise is None else np.pad(audio.noise, count),
-            clean=audio.clean and self.apply(audio.clean, Draw(draw.seed, draw.id, draw.position, draw.role)),
         )
+        return _with_clean(self, audio, result, draw)
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,8 @@ class Speed(Condition):
         if self.factor == 1:
             return audio
         span = audio.span and (round(audio.span[0] / self.factor), round(audio.span[1] / self.factor))
-        result = audio.filtered(lambda samples: soxr.resample(samples, self.factor, 1), span=span, clean=None)
-        if audio.clean is None:
-            return result
-        clean = result if audio.clean.samples is audio.samples else self.apply(audio.clean, draw)
-        return result.with_samples(result.samples, clean=clean)
+        result = audio.filtered(lambda samples: soxr.resample(samples, self.factor, 1), span=span)
+        return _with_clean(self, audio, result, draw)
 
 
 @dataclass(frozen=True)
@@ -82,3 +80,12 @@ class Resample(Condition):
 
     def apply(self, audio: Audio, draw: Draw) -> Audio:
         return audio.resampled(self.rate)
+
+
+def _with_clean(condition: Condition, audio: Audio, result: Audio, draw: Draw) -> Audio:
+    """The ``result`` of a change of timing, with the clean original changed alike."""
+    if audio.clean is None:
+        return result
+    if audio.clean.samples is audio.samples:
+        return result.with_fields(clean=result.with_fields(clean=None))
+    return result.with_fields(clean=condition.apply(audio.clean, replace(draw)))  # A new draw starts again.

@@ -1,4 +1,6 @@
 from .audio import Audio as Audio
+from .checking import CorpusReport as CorpusReport
+from .checking import check_corpus as check_corpus
 from .corpus import Corpus as Corpus
 from .feature_reading import feature_corpus as feature_corpus
 from .feature_reading import read_features as read_features

@@ -1,7 +1,5 @@
 """A signal, and what is known of how it was made."""
 
-import dataclasses
-import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -66,10 +64,16 @@ class Audio:
         """The samples that are not padding."""
         return slice(*self.span) if self.span else slice(0, len(self.samples))
 
+    def with_fields(self, **changes: Any) -> "Audio":
+        """Like ``dataclasses.replace`` but faster: it neither checks the changes nor decodes GSM frames."""
+        audio = object.__new__(type(self))
+        vars(audio).update(vars(self), **changes)
+        return audio
+
     def with_samples(self, samples: np.ndarray, **changes: Any) -> "Audio":
         """This audio with other samples at the same times, to which its GSM frames no longer apply."""
         lost = {"gsm": None, "uncoded": None, "after_gsm": self.after_gsm or self.gsm is not None}
-        return dataclasses.replace(self, **{"samples": samples, **lost, **changes})
+        return Audio(**{**vars(self), "samples": samples, **lost, **changes})
 
     def filtered(self, linear: Callable[[np.ndarray], np.ndarray], **changes: Any) -> "Audio":
         """This audio, and the noise in it, through a linear filter."""
@@ -85,10 +89,11 @@ class Audio:
 
 
 class _Coded(Audio):
-    @functools.cached_property
-    def samples(self) -> np.ndarray:  # type: ignore[override]
-        assert self.gsm
-        return self.gsm.samples()
+    def __getattr__(self, name: str) -> np.ndarray:
+        """Not a ``cached_property``, which in Python 3.11 would let only one thread decode at a time."""
+        if name != "samples" or self.gsm is None:
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self.gsm.samples())
 
     @property
     def seconds(self) -> float:

@@ -10,7 +10,7 @@ from typing import overload
 import numpy as np
 
 from asrkit import cache
-from asrkit.corpus.recording import Segment
+from asrkit.corpus.recording import Recording, Segment, read_digests
 from asrkit.corpus.utterance import Step, Utterance
 from asrkit.errors import AsrkitError, listing
 
@@ -75,8 +75,12 @@ class Corpus(Sequence[Utterance]):
 
     def files(self) -> list[Path]:
         """Every file that the corpus reads: manifests, audio, and the files of its conditions."""
-        audio = dict.fromkeys(each.source.recording.path for each in self if isinstance(each.source, Segment))
+        audio = dict.fromkeys(recording.path for recording in self.recordings())
         return [*self.manifests, *map(Path, audio), *(path for step in self._steps() for path in step.files())]
+
+    def recordings(self) -> Iterator[Recording]:
+        """The audio file of each utterance that has one."""
+        return (each.source.recording for each in self if isinstance(each.source, Segment))
 
     def hold_out(self) -> tuple["Corpus", "Corpus"]:
         """(the rest, about a tenth): whole speakers if there are five or more, or else every tenth utterance.
@@ -116,6 +120,7 @@ class Corpus(Sequence[Utterance]):
         steps = {id(step): step.fingerprint() for step in self._steps()}
         if None in steps.values():
             return None
+        read_digests(self.recordings())
         return _hash(
             (each.id, each.speaker, _content(each), *(steps[id(step)] for step in each.steps)) for each in self
         )

@@ -1,6 +1,5 @@
 """What an audio file holds, from its first bytes."""
 
-import logging
 import os
 import shlex
 import struct
@@ -19,8 +18,6 @@ _STREAMED = 0x7FFF0000  # A program that writes WAV to a pipe states a size from
 _EXACT_SEEKING = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")
 _OTHER_CODECS = {".amr": "AMR", ".awb": "AMR-WB", ".hr": "GSM half rate", ".gsmhr": "GSM half rate", ".efr": "GSM-EFR"}
 
-logger = logging.getLogger(__name__)
-
 
 class Header(NamedTuple):
     """``length`` counts one channel's samples. Samples that asrkit unpacks itself begin at the byte ``offset``."""
@@ -30,6 +27,8 @@ class Header(NamedTuple):
     length: int
     channels: int = 1
     offset: int = 0
+    damage: str = ""
+    """What is wrong with a file that can still be read."""
 
 
 def read_header(path: str) -> Header:
@@ -60,15 +59,15 @@ def _wav_header(path: str, file: BinaryIO, size: int) -> Header | None:
         return None
     tag, channels, rate, _, block, bits = struct.unpack("<HHIIHH", chunks[b"fmt "])
     held = min(stated, size - offset)
-    if held < stated < _STREAMED:
-        logger.warning("%s is cut short: it holds %d of the %d bytes of audio that it should", path, held, stated)
+    cut_short = held < stated < _STREAMED
+    damage = f"{path} is cut short: it holds {held} of the {stated} bytes of audio that it should" if cut_short else ""
     if tag == _PCM and bits == 16 and held and block == 2 * channels > 0:
-        return Header("pcm16", rate, held // block, channels, offset)
+        return Header("pcm16", rate, held // block, channels, offset, damage)
     if tag == _WAV49 and (channels, rate, block) == (1, gsm.RATE, WAV49_BLOCK_BYTES):
         length = held // block * 2 * gsm.FRAME_SAMPLES
         unpadded = int.from_bytes(chunks.get(b"fact", b"")[:4], "little")
-        return Header("wav49", rate, min(unpadded or length, length), 1, offset)
-    return None
+        return Header("wav49", rate, min(unpadded or length, length), 1, offset, damage)
+    return _libsndfile_header(path)._replace(damage=damage)
 
 
 def _other_header(path: str, start: bytes, size: int) -> Header:
@@ -82,11 +81,15 @@ def _other_header(path: str, start: bytes, size: int) -> Header:
         command = shlex.join(["sph2pipe", "-f", "wav", path, os.path.splitext(path)[0] + ".pcm.wav"])  # noqa: PTH122
         raise AsrkitError(f"{path} is SPHERE compressed with shorten, which cannot be read. Convert it with: {command}")
     if suffix == ".gsm":
-        if size % FRAME_BYTES and start[0] >> 4 == gsm.frames.SIGNATURE:
-            logger.warning("%s: its last GSM frame is cut short, and is left out", path)
-        return Header("gsm", gsm.RATE, size // FRAME_BYTES * gsm.FRAME_SAMPLES)
+        cut_short = size % FRAME_BYTES and start[0] >> 4 == gsm.frames.SIGNATURE
+        damage = f"{path}: its last GSM frame is cut short, and is left out" if cut_short else ""
+        return Header("gsm", gsm.RATE, size // FRAME_BYTES * gsm.FRAME_SAMPLES, damage=damage)
     if suffix == ".raw":
         raise AsrkitError(f"{path} has no header to give its rate and coding. Convert it to WAV")
+    return _libsndfile_header(path)
+
+
+def _libsndfile_header(path: str) -> Header:
     with soundfile.SoundFile(path) as sound:
         exact = sound.subtype.startswith(_EXACT_SEEKING)
         return Header("seekable" if exact else "stream", sound.samplerate, sound.frames, sound.channels)

@@ -5,11 +5,12 @@ from pathlib import Path
 
 from asrkit.corpus.commands import read_command
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.manifest import Problems, Recordings, channel_index, seconds, without_spaces
+from asrkit.corpus.manifest import Problems, Recordings, channel_index, duplicate_id, seconds, without_spaces
 from asrkit.corpus.recording import Recording, Segment
-from asrkit.corpus.tables import read_keyed_lines
+from asrkit.corpus.tables import numbered_lines
 from asrkit.corpus.utterance import Step, Utterance
 from asrkit.errors import AsrkitError, listing
+from asrkit.files import read_text
 
 FILES = ("wav.scp", "segments", "text", "utt2spk", "spk2utt")
 
@@ -22,7 +23,7 @@ def read_kaldi_directory(folder: Path, problems: Problems) -> Corpus:
     for name in FILES:
         if (folder / name).exists() and not (name == "spk2utt" and (folder / "utt2spk").exists()):
             with problems.at():
-                tables[name] = read_keyed_lines(folder / name)
+                tables[name] = _read_lines(folder / name, problems)
     index = "segments" if (folder / "segments").exists() else "wav.scp"
     if index not in tables or "wav.scp" not in tables:
         return Corpus([])
@@ -37,6 +38,17 @@ def read_kaldi_directory(folder: Path, problems: Problems) -> Corpus:
         for name, source, steps in _sources(folder, tables["wav.scp"], tables.get("segments"), problems)
     ]
     return Corpus(sorted(utterances, key=lambda each: each.id), [folder / name for name in FILES], str(folder))
+
+
+def _read_lines(path: Path, problems: Problems) -> _Lines:
+    """``{id: (line number, rest)}``. Every repeated id is a problem, and its first line counts."""
+    lines: _Lines = {}
+    for number, line in numbered_lines(read_text(path)):
+        name, *rest = line.split(None, 1)
+        first, _ = lines.setdefault(name, (number, "".join(rest)))
+        if first != number:
+            problems.append(f"{path}, line {number}: {duplicate_id(name, first)}")
+    return lines
 
 
 def _require_listed(ids: Collection[str], path: Path, others: Collection[str], other: str, problems: Problems) -> None:

@@ -76,6 +76,11 @@ class Recordings:
         return self._known[name, channel]
 
 
+def duplicate_id(name: str, first_line: int) -> AsrkitError:
+    """The error for an id that a manifest gives twice."""
+    return AsrkitError(f"duplicate id '{name}', first seen on line {first_line}. Remove or rename one")
+
+
 def seconds(text: str) -> float:
     """A time, written with a decimal point or a decimal comma."""
     try:

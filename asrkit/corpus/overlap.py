@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.recording import Segment
+from asrkit.corpus.recording import Segment, read_digests
 from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError, listing
 
@@ -18,6 +18,7 @@ _TOUCHING = 0.011  # Seconds of overlap that rounding gives neighbouring segment
 
 def check_disjoint(train: Corpus, test: Corpus) -> None:
     """Raise if the corpora share audio: equal samples under any name, or overlapping segments of one recording."""
+    read_digests([*train.recordings(), *test.recordings()])
     shared = dict(itertools.chain(_same_samples(train, test), _overlapping(train, test)))
     if shared:
         pairs = listing((f"{tested} (as {trained})" for tested, trained in shared.items()), 5)

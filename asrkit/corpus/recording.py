@@ -1,15 +1,17 @@
 """Audio files, and stretches of them."""
 
 import hashlib
+import logging
 import math
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import soundfile
 
-from asrkit import gsm
+from asrkit import gsm, parallel
 from asrkit.corpus.audio import Audio, require_finite
 from asrkit.corpus.headers import Header, read_header
 from asrkit.errors import AsrkitError
@@ -20,6 +22,8 @@ OVERSHOOT = 0.5
 
 _KEPT_SAMPLES = 1 << 25
 _Decoded = np.ndarray | gsm.GsmFrames
+
+logger = logging.getLogger(__name__)
 
 
 class Recording:
@@ -47,6 +51,8 @@ class Recording:
                 raise AsrkitError(
                     f"{self.path} has no channel {self.channel}: it has {header.channels}, counted from 0"
                 )
+            if header.damage:
+                logger.warning("%s", header.damage)
             self._header = header
         return self._header
 
@@ -80,7 +86,7 @@ class Recording:
 
     def decode(self) -> _Decoded:
         """All the samples of a compressed file, or all its frames if it is GSM."""
-        coding, _, length, _, offset = self.header
+        coding, _, length, _, offset, _ = self.header
         if coding == "stream":
             return self._by_libsndfile(0, length)
         data = self._bytes(offset, -1)
@@ -100,7 +106,7 @@ class Recording:
             return file.read(count)
 
     def _pcm16(self, start: int, stop: int) -> np.ndarray:
-        channels, offset = self.header[3:]
+        channels, offset = self.header[3:5]
         data = self._bytes(offset + 2 * channels * start, 2 * channels * (stop - start))
         if len(data) < 2 * channels * (stop - start):
             raise AsrkitError(f"{self.path} changed while it was in use. Run again")
@@ -117,6 +123,8 @@ class Recording:
             while start < stop and len(block := file.read(min(stop - start, 1 << 22), "float32", always_2d=True)):
                 blocks.append(self._mono(block))
                 start += len(block)
+        if start < stop and self.header.coding == "seekable":
+            raise AsrkitError(f"{self.path} is cut short: it ends before its header says. Replace it, or leave it out")
         samples = np.concatenate(blocks)
         require_finite(samples, self.path)
         return samples
@@ -132,6 +140,20 @@ class Recording:
             return AsrkitError(f"cannot read the audio file {self.path}: {error.strerror}")
         reason = str(getattr(error, "error_string", error)).rstrip(".")
         return AsrkitError(f"cannot read the audio file {self.path}: {reason}. Convert it to WAV or FLAC")
+
+
+def read_digests(recordings: Iterable[Recording]) -> None:
+    """Hash the files that have not been hashed yet, in parallel if they are long."""
+    pending = list(dict.fromkeys(each for each in recordings if each._digest is None))
+    runs = parallel.chunks([each.header.length for each in pending], smallest=1 << 25, largest=1 << 27)
+    if len(runs) > 1:
+        digests = parallel.total(_digests, [pending[run.start : run.stop] for run in runs], "Hashing audio")
+        for recording, digest in zip(pending, digests, strict=True):
+            recording._digest = digest
+
+
+def _digests(recordings: list[Recording]) -> list[str]:
+    return [recording.digest() for recording in recordings]
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,7 +181,7 @@ class Segment:
 
     def bounds(self) -> tuple[int, int]:
         """The first sample, and the one after the last."""
-        _, rate, length, _, _ = self.recording.header
+        rate, length = self.recording.header[1:3]
         seconds = length / rate
         end = seconds if self.end is None else self.end
         if 0 < self.start >= seconds or end > seconds + OVERSHOOT:

@@ -4,11 +4,10 @@ from collections import Counter
 from pathlib import Path
 
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.manifest import Problems, Recordings, channel_index, file_ids, seconds, without_spaces
+from asrkit.corpus.manifest import Problems, Recordings, channel_index, duplicate_id, file_ids, seconds, without_spaces
 from asrkit.corpus.recording import Recording, Segment
 from asrkit.corpus.tables import read_table
 from asrkit.corpus.utterance import Utterance
-from asrkit.errors import AsrkitError
 
 
 def read_tabular_corpus(path: Path, problems: Problems) -> Corpus:
@@ -30,9 +29,7 @@ def read_tabular_corpus(path: Path, problems: Problems) -> Corpus:
             is_part = uses[name] > 1 and (source.start or source.end or source.recording.channel is not None)
             name = without_spaces(cells.get("id", "")) or (f"{name}-{seen[name]:04d}" if is_part else name)
             if first_lines.setdefault(name, line) != line:
-                raise AsrkitError(
-                    f"duplicate id '{name}', first seen on line {first_lines[name]}. Remove or rename one"
-                )
+                raise duplicate_id(name, first_lines[name])
             words = tuple(cells["text"].split()) if "text" in cells else None
             utterances.append(Utterance(name, source, words, without_spaces(cells.get("speaker", ""))))
     return Corpus(utterances, [path], str(path))

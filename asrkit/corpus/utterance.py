@@ -1,6 +1,5 @@
 """One utterance: where its audio is, what was said, and who said it."""
 
-import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,7 +75,7 @@ class Utterance:
         if isinstance(self.source, Segment):
             audio = self.source.recording.read(*self.source.bounds(), self.id)
         else:
-            audio = dataclasses.replace(self.source, id=self.id, samples=self.source.samples.copy())
+            audio = self.source.with_fields(id=self.id, samples=self.source.samples.copy())
         for position, step in enumerate(self.steps):
             audio = step.apply(audio, position)
         return audio

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import soundfile
@@ -41,7 +42,9 @@ def save_audio(corpus: Corpus, folder: Path, destination: Path | None = None) ->
     """Save each utterance as WAV in a new ``folder``, and return the corpus of those files.
 
     If the folder is a draft that will be moved, the result refers to its ``destination``. Files are named by id if
-    all ids are safe as names, even where letter case does not count, and are otherwise numbered.
+    all ids are safe as names, even where letter case does not count, and are otherwise numbered. A GSM file that
+    no condition has changed is kept where it is, so that it keeps its frames.
+
     """
     ids = [utterance.id for utterance in corpus]
     safe = len({name.lower() for name in ids}) == len(ids) and all(
@@ -51,28 +54,31 @@ def save_audio(corpus: Corpus, folder: Path, destination: Path | None = None) ->
     folder.mkdir()
     runs = parallel.chunks(corpus.durations(), smallest=30, largest=600)
     parts = [[(corpus[index], folder / names[ids[index]]) for index in run] for run in runs]
-    if scaled := parallel.total(_save_part, parts, "Writing audio"):
+    outcomes = dict(zip(ids, parallel.total(_save_part, parts, "Writing audio"), strict=True))
+    if scaled := [name for name in ids if outcomes[name] == "scaled"]:
         logger.warning("%d utterances were scaled down so as not to clip: %s", len(scaled), listing(scaled, 5))
     home = (destination or folder).resolve()
-    return Corpus(replace(each, source=Segment(Recording(str(home / names[each.id]))), steps=()) for each in corpus)
+    saved = {name: Segment(Recording(str(home / names[name]))) for name in ids if outcomes[name] != "kept"}
+    return Corpus(replace(each, source=saved.get(each.id, each.source), steps=()) for each in corpus)
 
 
 def _save_part(part: list[tuple[Utterance, Path]]) -> list[str]:
-    scaled = []
-    for utterance, path in part:
-        audio = utterance.load()
-        if audio.features is not None:
-            raise AsrkitError(f"{utterance.id} has features but no audio to write. Use asrkit features")
-        samples, subtype = (audio.samples, "PCM_16") if audio.uncoded is None else (audio.uncoded, "GSM610")
-        peak = float(np.abs(samples).max(initial=0))
-        if peak > 1 and subtype == "PCM_16":
-            samples = samples / peak
-            scaled.append(utterance.id)
-        try:
-            soundfile.write(path, as_pcm16(samples), audio.rate, subtype)
-        except soundfile.SoundFileError as error:
-            raise AsrkitError(f"cannot write the audio of {utterance.id}: {error}") from None
-    return scaled
+    return [_save(utterance, path) for utterance, path in part]
+
+
+def _save(utterance: Utterance, path: Path) -> Literal["kept", "scaled", "saved"]:
+    audio = utterance.load()
+    if audio.features is not None:
+        raise AsrkitError(f"{utterance.id} has features but no audio to write. Use asrkit features")
+    if audio.gsm is not None and audio.uncoded is None and isinstance(utterance.source, Segment):
+        return "kept"
+    samples, subtype = (audio.samples, "PCM_16") if audio.uncoded is None else (audio.uncoded, "GSM610")
+    peak = float(np.abs(samples).max(initial=1)) if subtype == "PCM_16" else 1
+    try:
+        soundfile.write(path, as_pcm16(samples / peak), audio.rate, subtype)
+    except soundfile.SoundFileError as error:
+        raise AsrkitError(f"cannot write the audio of {utterance.id}: {error}") from None
+    return "scaled" if peak > 1 else "saved"
 
 
 def _write_manifests(corpus: Corpus, folder: Path) -> None:

@@ -7,7 +7,7 @@ _TIME_CONSTANT, _HANGOVER, _MARGIN = 0.03, 0.2, 10 ** (15.9 / 10)
 
 def power(samples: np.ndarray) -> float:
     """The mean square."""
-    return float(np.einsum("i,i->", samples, samples, dtype=np.float64)) / max(len(samples), 1)
+    return float(np.square(samples).sum()) / max(len(samples), 1)  # Summed pairwise, so float32 is exact enough.
 
 
 def active_power(samples: np.ndarray, rate: int) -> float:
