@@ -8,6 +8,7 @@ from asrkit.corpus import Audio, Corpus
 from asrkit.dsp.bandwidth import upper_band_level
 
 _EMPTY = -35.0  # dB: an upper band this far under the lower holds no speech.
+_EMPTY_IF_BRIEF = -47.0  # dB: the same for under two seconds, which may be one dull word.
 _MARGIN = 18.0  # dB: nor is it just a dull voice, if it is this far under the training audio's.
 
 
@@ -24,4 +25,6 @@ def lacks_band(audio: Audio, own_rate: int, typical: float) -> bool:
     """Whether ``audio``, resampled from ``own_rate``, lacks an upper band whose training level is ``typical``."""
     if typical < _EMPTY:
         return False
-    return own_rate < 0.9 * audio.rate or upper_band_level(audio.samples) < min(_EMPTY, typical - _MARGIN)
+    empty = _EMPTY_IF_BRIEF if audio.seconds < 2 else _EMPTY
+    return own_rate < 0.9 * audio.rate or upper_band_level(audio.samples) < min(empty, typical - _MARGIN)
+
