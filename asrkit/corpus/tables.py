@@ -48,20 +48,34 @@ def is_table(path: PathLike) -> bool:
 
 def read_table(path: PathLike, required: Sequence[str] = (), columns: Columns = COLUMNS) -> list[Row]:
     """The rows that are not blank. The table must have the ``required`` columns; unknown ones are ignored."""
-    if Path(path).suffix.lower() in (".csv", ".tsv"):
-        return list(_delimited_rows(path, required, columns))
-    return list(_json_rows(path, required, columns))
+    if Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson", ".gz"):
+        return list(_json_rows(path, required, columns))
+    return list(_delimited_rows(path, required, columns))
+
+
+def starts_with_headings(text: str) -> bool:
+    """Whether the first line names an id and a text column, as in a table saved as tab-separated .txt."""
+    return _positions(re.split("[,;\t]", text.lstrip()[:1000].partition("\n")[0]), COLUMNS).keys() >= {"id", "text"}
 
 
 def read_json_lines(path: PathLike, numbers: Callable[[str], Any] | None = None) -> Iterator[tuple[int, Any]]:
-    """The line number and object of each line of a JSONL file, which may be gzipped. ``numbers`` parses numbers."""
+    """The line number and object of each line of a JSONL file, which may be gzipped. ``numbers`` parses numbers.
+
+    A file that is one JSON array gives its objects, numbered as if each were a line.
+    """
     decoder = json.JSONDecoder(parse_int=numbers, parse_float=numbers)
-    for number, line in numbered_lines(_unpacked(path) if Path(path).suffix.lower() == ".gz" else read_text(path)):
+
+    def decoded(first: int, text: str) -> Any:
         try:
-            record = decoder.decode(line)
+            return decoder.decode(text)
         except (ValueError, RecursionError) as error:
-            reason = getattr(error, "msg", "too long or too deeply nested")
-            raise AsrkitError(f"{path}, line {number}: not JSON ({reason}). Write one object on each line") from None
+            reason, line = getattr(error, "msg", "too long or too deeply nested"), getattr(error, "lineno", 1)
+            place = f"{path}, line {first + line - 1}"
+            raise AsrkitError(f"{place}: not JSON ({reason}). Write one object on each line") from None
+
+    text = _unpacked(path) if Path(path).suffix.lower() == ".gz" else read_text(path)
+    lines = ((number, decoded(number, line)) for number, line in numbered_lines(text))
+    for number, record in enumerate(decoded(1, text), 1) if re.match(r"\s*\[\s*\{", text) else lines:
         if not isinstance(record, dict):
             raise AsrkitError(f"{path}, line {number}: not a JSON object. Write one {{...}} on each line")
         yield number, record

@@ -1,6 +1,7 @@
 """Match hypotheses to references by id, and align each pair."""
 
 import logging
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -19,6 +20,8 @@ log = logging.getLogger(__name__)
 
 # jiwer makes several objects for each word. In small batches they are freed before the garbage collector meets them.
 _BATCH = 32
+MOST_PAIRS = 500_000**2
+"""Of one utterance's reference and hypothesis tokens. Aligning takes time in proportion."""
 
 
 def score(
@@ -63,16 +66,16 @@ def score(
 
 
 def _matched(said: Transcripts, heard: Transcripts) -> Transcripts:
-    """The hypotheses under the reference's ids, which may differ in letter case where that is not ambiguous."""
+    """The hypotheses under the reference's ids, which may differ in letter case or Unicode form if that is clear."""
     if not said.texts:
         raise AsrkitError(f"{said.name} holds no utterances. Give a reference with one line for each")
     if heard.texts and heard.texts.keys() <= said.texts.keys():
         return heard
-    counts = Counter(name.lower() for name in said.texts)
-    spellings = {name.lower(): name for name in said.texts if counts[name.lower()] == 1}
+    counts = Counter(map(_folded, said.texts))
+    spellings = {_folded(name): name for name in said.texts if counts[_folded(name)] == 1}
     texts = {}
     for name, text in heard.texts.items():
-        proper = spellings.get(name.lower(), name)
+        proper = spellings.get(_folded(name), name)
         if proper in texts:
             raise AsrkitError(f"{heard.name}: duplicate id '{name}', in two letter cases. Remove or rename one")
         texts[proper] = text
@@ -87,6 +90,10 @@ def _matched(said: Transcripts, heard: Transcripts) -> Transcripts:
             f"{heard.name} has ids that are not in {said.name}: {listing(extra, 5)}. Remove them, or add references"
         )
     return replace(heard, texts=texts)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).lower()
 
 
 def _aligned(
@@ -105,6 +112,11 @@ def _aligned(
     plain = [] if sclite_weights else [name for name in names if not marked(said, name) and not marked(heard, name)]
     references = [normalisation.tokens(said.texts[name]) for name in plain]
     hypotheses = [normalisation.tokens(heard.texts.get(name, "")) for name in plain]
+    for name, reference, hypothesis in zip(plain, references, hypotheses, strict=True):
+        if len(reference) * len(hypothesis) > MOST_PAIRS:
+            raise AsrkitError(
+                f"utterance {name} is too long to align, at {len(reference):,} tokens. Cut it into segments"
+            )
     rows = zip(map(" ".join, references), map(" ".join, hypotheses), edit_strings(references, hypotheses), strict=True)
     done = dict(zip(plain, rows, strict=True))
     costs = SCLITE_COSTS if sclite_weights else FEWEST_ERRORS

@@ -96,11 +96,13 @@ def _from_corpus(source: Any, side: str) -> Transcripts:
 
 
 def _is_corpus(path: Path) -> bool:
-    """Whether ids or speakers depend on more than this one file: a folder, a name pattern, or Sphinx's layout."""
+    """Whether the transcripts depend on more than this one file: a folder, a name pattern, or a corpus's index."""
     if path.suffix.lower() == ".transcription":
         return path.with_suffix(".fileids").exists() and (path.resolve().parent.parent / "wav").is_dir()
     pattern = "{" in str(path) or "*" in str(path)
-    return path.is_dir() or path.suffix.lower() == ".fileids" or (pattern and not path.exists())
+    return (
+        path.is_dir() or path.suffix.lower() in (".fileids", ".scp", ".ark", ".npz") or (pattern and not path.exists())
+    )
 
 
 def _format_of(path: Path) -> str:
@@ -114,6 +116,8 @@ def _format_of(path: Path) -> str:
     text = read_text(path)
     if text.lstrip().startswith(transcripts.MLF_HEADER):
         return "mlf"
+    if tables.starts_with_headings(text):
+        return "table"
     return "trn" if transcripts.looks_like_trn(text) else "kaldi"
 
 

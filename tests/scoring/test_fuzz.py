@@ -14,7 +14,7 @@ SAMPLES = {
     "txt": "a one two\nb\n",
     "csv": 'id,file,text\na,x.wav,"one, two"\n,y.wav,\n',
     "tsv": 'id\ttext\na\t"one"\nb\ttwo\n',
-    "jsonl": '{"id": 1, "text": ["a", "b"]}\n{"audio": "b.wav", "text": "\\u00e9"}\n',
+    "jsonl": '{"id": 1, "audio": "a.wav", "text": ["a", "b"]}\n{"audio": "b.wav", "text": "\\u00e9"}\n',
 }
 PIECES = [*'{}()[]/@;,."\\*-\t\n\r \0\x1c\u2028', "1e999", "nan", "\\ud800", "\\377", "{" * 30, "9" * 5000]
 
@@ -43,3 +43,18 @@ def test_damage_gives_a_score_or_our_own_error(tmp_path, suffix):
             assert suffix == "ctm" or result.errors == 0
             scored += 1
     assert scored > 10
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("{ " * 100_000, "nest more than 20 deep"),
+        ("{ a / b } " * 3000, "too long to align with alternatives"),
+        ("a " * 500_001, "too long to align, at 500,001 tokens"),
+    ],
+    ids=["nesting", "alternatives", "length"],
+)
+def test_a_trn_line_past_a_limit_is_refused(tmp_path, line, message):
+    (tmp_path / "a.trn").write_text(f"{line} (u)\n")
+    with pytest.raises(AsrkitError, match=message):
+        score(tmp_path / "a.trn", tmp_path / "a.trn")

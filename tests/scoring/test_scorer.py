@@ -17,6 +17,8 @@ FORMS = {
     "a.ctm": "s-1 1 0 1 ONE\ns-1 1 1 1 two\ns-2 1 0 1 NA\n",
     "a.csv": "id,text\ns-1,ONE two\ns-2,NA\n",
     "a.tsv": "path\tsentence\nclips/s-1.wav\tONE two\nclips/s-2.wav\tNA\n",
+    "a.txt": "ID\tText\ns-1\tONE two\ns-2\tNA\n",
+    "a.json": '[\n {"id": "s-1",\n  "text": "ONE two"},\n {"id": "s-2", "text": "NA"}\n]\n',
     "a.jsonl": '{"id": "s-1", "text": "ONE two"}\n{"id": "s-2", "text": "NA"}\n',
 }
 
@@ -115,6 +117,10 @@ def test_empty_references_work(heard, errors):
 def test_ids_must_match(said, heard, message):
     with pytest.raises(AsrkitError, match=message):
         score(said, heard)
+
+
+def test_ids_match_across_unicode_forms():
+    assert score({"caf\u00e9": "x"}, {"cafe\u0301": "x"}).errors == 0
 
 
 def test_confusions_and_worst_utterances():

@@ -3,41 +3,14 @@ import pytest
 from scipy import special
 
 from asrkit import AsrkitError, score
-from asrkit.scoring import Alignment, Normalisation, Score, bootstrap, compare, compare_all, pool
-
-
-def from_counts(speakers, lengths, errors):
-    rows = enumerate(zip(speakers.tolist(), lengths.tolist(), errors.tolist(), strict=True))
-    utterances = (Alignment(f"u{k}", f"s{s}", "", "", "S" * e + "C" * (n - e)) for k, (s, n, e) in rows)
-    return Score(tuple(utterances), Normalisation())
-
-
-def simulate(generator, speakers, each, words, rate):
-    """Two systems whose true rates are ``rate`` and 0.8 of it, and the first's true rate.
-
-    Speakers differ in rate and in size, errors cluster in utterances, and the second system helps some speakers more
-    than others. With too few speakers to resample, the truth is that for these speakers.
-    """
-    owners = np.repeat(np.arange(speakers), generator.integers(each // 2, each * 3 // 2 + 1, speakers))
-    lengths = generator.integers(1, 2 * words, len(owners))
-    rates = generator.beta(30 * rate, 30 * (1 - rate), speakers)[owners].clip(1e-6)
-    chances = generator.beta(8 * rates, 8 * (1 - rates))
-    gains = generator.uniform(0.6, 1.0, speakers)[owners]
-    scores = [from_counts(owners, lengths, generator.binomial(lengths, p)) for p in (chances, chances * gains)]
-    if speakers < bootstrap.ENOUGH_SPEAKERS:
-        return *scores, rates.mean(), (rates * (gains - 1)).mean()
-    return *scores, rate, -0.2 * rate
+from asrkit.scoring import bootstrap, compare, compare_all, pool
+from benchmarks.intervals import coverage, from_counts, simulate
 
 
 @pytest.mark.parametrize(("speakers", "each", "words", "rate"), [(2, 30, 8, 0.2), (6, 12, 8, 0.2), (30, 4, 1, 0.3)])
 def test_intervals_cover_the_truth_95_times_in_100(monkeypatch, speakers, each, words, rate):
     monkeypatch.setattr(bootstrap, "_RESAMPLES", 200)
-    generator, covered = np.random.default_rng(0), []
-    for _ in range(1000):
-        baseline, system, *truths = simulate(generator, speakers, each, words, rate)
-        intervals = baseline.interval, compare(baseline, system).interval
-        covered.append([low <= truth <= high for (low, high), truth in zip(intervals, truths, strict=True)])
-    assert np.mean(covered, axis=0) == pytest.approx(0.95, abs=0.02)
+    assert coverage(speakers, each, words, rate, 1000) == pytest.approx(0.95, abs=0.02)
 
 
 @pytest.mark.parametrize("freedom", [1, 2.5, 5, 40, 999])
