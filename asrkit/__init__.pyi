@@ -1,6 +1,7 @@
 from .corpus import feature_corpus as feature_corpus
 from .corpus import read_features as read_features
 from .corpus import write_features as write_features
+from .cluster import on_cluster as on_cluster
 from .errors import AsrkitError as AsrkitError
 from .recogniser import Recogniser as Recogniser
 from .recogniser import Settings as Settings

@@ -11,10 +11,12 @@ from asrkit.chain.stage import Stage
 from asrkit.errors import AsrkitError
 from asrkit.files import PathLike, read_text
 
+_loaded: dict[str, str] = {}
 
-def load_plugin(path: PathLike) -> None:
-    """Run a Python file, so that the stages it defines can be named in chains."""
-    source = read_text(path)
+
+def load_plugin(path: PathLike, source: str | None = None) -> None:
+    """Run a Python file, or ``source`` as that file, so that the stages it defines can be named in chains."""
+    source = read_text(path) if source is None else source
     module = types.ModuleType("asrkit_plugin_" + hashlib.sha256(source.encode()).hexdigest()[:16])
     module.__file__ = str(Path(path).resolve())
     vars(module)["__source__"] = source
@@ -27,6 +29,12 @@ def load_plugin(path: PathLike) -> None:
         ]
         where = f"{path}, line {lines[-1]}" if lines else path
         raise AsrkitError(f"{where}: the plugin failed to load: {type(error).__name__}: {error}") from error
+    _loaded[module.__file__] = source
+
+
+def loaded_plugins() -> dict[str, str]:
+    """The source of each plugin, by path."""
+    return dict(_loaded)
 
 
 def plugin_source(stage: Stage) -> str | None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Jobs, Model, Out, Plugins, emit, session
+from asrkit.cli.options import Jobs, Model, Out, Plugins, Scheduler, emit, session
 
 
 def command(
@@ -16,6 +16,7 @@ def command(
     textgrids: Annotated[Path | None, Option(metavar="DIR", help="Write a TextGrid for each utterance here.")] = None,
     plugins: Plugins = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Find word and phone times, as CTM or TextGrid."""
     import asrkit
@@ -23,7 +24,7 @@ def command(
     from asrkit.files import protect_inputs
     from asrkit.recogniser import ctm_text, write_textgrids
 
-    with session(jobs, plugins):
+    with session(jobs, plugins, scheduler):
         utterances = load_corpus(corpus)
         if out:
             protect_inputs(out, [model, *utterances.files(), *(plugins or [])])

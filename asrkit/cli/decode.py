@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Grammar, Jobs, LanguageModel, Model, Out, Plugins, assignments, emit, session
+from asrkit.cli.options import Grammar, Jobs, LanguageModel, Model, Out, Plugins, Scheduler, assignments, emit, session
 
 
 def command(
@@ -17,17 +17,19 @@ def command(
         int | None, Option(metavar="N", min=1, help="Write JSON lines with word confidences and the N best sequences.")
     ] = None,
     settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="lm_weight, word_penalty, beam or max_active.")
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="lm_weight, word_penalty, beam, max_active or weights."),
     ] = None,
     plugins: Plugins = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Recognise speech, and write lines of: id words."""
     import asrkit
     from asrkit.corpus import load_corpus
     from asrkit.files import protect_inputs
 
-    with session(jobs, plugins):
+    with session(jobs, plugins, scheduler):
         corpus = load_corpus(audio)
         if out:
             protect_inputs(out, [model, lm, grammar, *corpus.files(), *(plugins or [])])

@@ -4,7 +4,7 @@ import json
 import sys
 import zipfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +15,9 @@ from asrkit.files import PathLike, protect_inputs, write_text
 
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Threads. [default: one for each core]")]
 Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE", help="A Python file of your own stages.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers share storage with this machine.")
+]
 Model = Annotated[Path, Argument(help="A file that 'asrkit train' wrote.")]
 LanguageModel = Annotated[Path | None, Option("--lm", metavar="FILE", help="An ARPA n-gram model.")]
 Grammar = Annotated[
@@ -24,14 +27,15 @@ Out = Annotated[Path | None, Option(metavar="FILE", help="[default: standard out
 
 
 @contextmanager
-def session(jobs: int | None = None, plugins: list[Path] | None = None) -> Iterator[None]:
+def session(jobs: int | None = None, plugins: list[Path] | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Run a command's work with the shared options in force."""
+    import asrkit
     from asrkit import parallel
     from asrkit.chain import load_plugin
 
     for plugin in plugins or []:
         load_plugin(plugin)
-    with parallel.using(jobs):
+    with parallel.using(jobs), nullcontext() if scheduler is None else asrkit.on_cluster(scheduler):
         yield
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Grammar, Jobs, LanguageModel, Plugins, assignments, protect_model, session
+from asrkit.cli.options import Grammar, Jobs, LanguageModel, Plugins, Scheduler, assignments, protect_model, session
 
 
 def command(
@@ -33,12 +33,13 @@ def command(
     seed: Annotated[int, Option(metavar="N", min=0, help="For the conditions of --train-on.")] = 0,
     plugins: Plugins = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Train a recogniser."""
     import asrkit
     from asrkit.corpus import load_corpus
 
-    with session(jobs, plugins):
+    with session(jobs, plugins, scheduler):
         chains = {"frontend": frontend, "test_frontend": test_frontend, "adapt": adapt, "train_on": train_on}
         files = {"lexicon": lexicon, "lm": lm, "grammar": grammar}
         sizes = {"units": units, "states": states, "mixtures": mixtures}

@@ -14,5 +14,6 @@ def upper_band_level(samples: np.ndarray) -> float:
     """
     frames = samples[: len(samples) // _SIZE * _SIZE].reshape(-1, _SIZE)
     power = (np.abs(scipy.fft.rfft(frames[:: len(frames) // _FRAMES + 1] * _WINDOW)) ** 2).sum(axis=0)
-    lower, upper = power[26:54].sum(), power[74:102].sum()
+    lower, upper = np.sort(power[26:54])[16], power[74:102].mean()  # A middle value, which a tone cannot move.
+
     return float(10 * np.log10(upper / lower + 1e-15)) if lower > 1e-12 else np.nan

@@ -29,6 +29,7 @@ class Layout:
     dct: CosineTransform | None = None
     orders: int = 1
     altered_by: tuple[str, ...] = ()  # The stages since which noise no longer adds to speech as powers do.
+    band: tuple[float, float] | None = None  # The hertz that the audio came from, if it is a sub-band.
 
     def __post_init__(self) -> None:
         expect(1000 <= self.rate <= 768_000 and self.shift > 0 and self.orders >= 1, "feature layout")

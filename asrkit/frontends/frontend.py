@@ -66,7 +66,8 @@ class Frontend:
     @property
     def any_rate(self) -> bool:
         """Whether audio goes in at its own rate."""
-        return all(stages and stages[0].any_rate for stages in self.streams)
+        pairs = (pair for row in zip(self.streams, self._steps, strict=True) for pair in zip(*row, strict=False))
+        return all(self.streams) and all(stage.any_rate for stage, before in pairs if before.domain == "audio")
 
     def for_training(self) -> "Frontend":
         """This front end without the test-only stages that it can do without."""

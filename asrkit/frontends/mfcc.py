@@ -39,7 +39,7 @@ class Logmel(FeatureStage):
 
     def output(self, layout: Layout) -> Layout:
         self.check_input(layout)
-        return Layout("logmel", layout.rate, self.shift, _bank(self, layout.rate))
+        return Layout("logmel", layout.rate, self.shift, _bank(self, layout.rate), band=layout.band)
 
     def apply(self, features: Features) -> np.ndarray:
         return _bank(self, features.layout.rate).log_energies(features.values)
@@ -47,6 +47,7 @@ class Logmel(FeatureStage):
 
 @lru_cache(maxsize=64)
 def _bank(stage: Logmel, rate: int) -> FilterBank:
+
     high = 0.475 * rate if stage.high is None else stage.high
     stage.require(0 <= stage.low < high <= rate / 2, f"it needs 0 <= low < high <= {rate / 2:g} for audio at {rate} Hz")
     framing = Framing(rate, stage.length, stage.shift, stage.window, stage.preemphasis)
@@ -59,39 +60,45 @@ def _bank(stage: Logmel, rate: int) -> FilterBank:
 
 @dataclass(frozen=True)
 class Dct(FeatureStage):
-    """The first ``cepstra`` of the log-mel energies, c0 included. Any further columns pass through."""
+    """The first ``cepstra`` of the log-mel energies, c0 included. Any further columns pass through.
+
+    By default there are 13, or one for each filter if those are fewer.
+    """
 
     takes = ("logmel",)
 
-    cepstra: int = 13
+    cepstra: int | None = None
     lifter: float = 22.0
 
     def check(self) -> None:
-        self.require(self.cepstra >= 1 and self.lifter >= 0, "cepstra must be 1 or more, and lifter 0 or more")
+        self.require(self.cepstra is None or self.cepstra >= 1, "cepstra must be 1 or more")
+        self.require(self.lifter >= 0, "lifter must be 0 or more")
 
     def output(self, layout: Layout) -> Layout:
         self.check_input(layout)
         self.require(layout.orders == 1, "put it before deltas")
         filters = layout.bank.filters if layout.bank else 0
-        self.require(self.cepstra <= filters, f"{filters} filters cannot give {self.cepstra} cepstra")
-        return replace(layout, domain="cepstral", dct=_transform(filters, self.cepstra, self.lifter))
+        self.require((self.cepstra or 1) <= filters, f"{filters} filters cannot give {self.cepstra} cepstra")
+        return replace(layout, domain="cepstral", dct=_transform(self, filters))
 
     def apply(self, features: Features) -> np.ndarray:
         assert features.layout.bank
         values, filters = features.values, features.layout.bank.filters
         self.require(values.shape[1] >= filters, "a stage before it removed some of the filters")
-        cepstra = values[:, :filters] @ _transform(filters, self.cepstra, self.lifter).matrix.T
+        cepstra = values[:, :filters] @ _transform(self, filters).matrix.T
         return cepstra if values.shape[1] == filters else np.hstack([cepstra, values[:, filters:]])
 
 
-_transform = lru_cache(maxsize=64)(CosineTransform)
+@lru_cache(maxsize=64)
+def _transform(stage: Dct, filters: int) -> CosineTransform:
+    return CosineTransform(filters, stage.cepstra or min(13, filters), stage.lifter)
 
 
 @dataclass(frozen=True)
 class Mfcc(Logmel):
     """Short for ``logmel | dct``. With ``energy``, the frame's log energy takes the place of c0."""
 
-    cepstra: int = 13
+    cepstra: int | None = None
     lifter: float = 22.0
     energy: bool = False
 

@@ -29,6 +29,7 @@ class Wiener(FeatureStage):
 
     takes = ("audio",)
     test_only = True
+    any_rate = True
 
 
     floor: float = 15.0

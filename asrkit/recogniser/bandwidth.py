@@ -8,7 +8,7 @@ from asrkit.corpus import Audio, Corpus
 from asrkit.dsp.bandwidth import upper_band_level
 
 _EMPTY = -35.0  # dB: an upper band this far under the lower holds no speech.
-_EMPTY_IF_BRIEF = -47.0  # dB: the same for under two seconds, which may be one dull word.
+_EMPTY_IF_BRIEF = -42.0  # dB: the same for under two seconds, which may be one dull word.
 _MARGIN = 18.0  # dB: nor is it just a dull voice, if it is this far under the training audio's.
 
 

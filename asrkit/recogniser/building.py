@@ -11,7 +11,7 @@ import numpy as np
 
 from asrkit import parallel
 from asrkit.cache import Cache
-from asrkit.chain import ChainLike
+from asrkit.chain import Chain, ChainLike
 from asrkit.conditions import degrade
 from asrkit.corpus import Corpus, CorpusLike, check_disjoint, load_corpus
 from asrkit.errors import listing
@@ -19,6 +19,7 @@ from asrkit.frontends import Frontend, fit_frontend
 from asrkit.language import Lexicon
 from asrkit.recogniser.bandwidth import typical_upper_band
 from asrkit.recogniser.recogniser import Recogniser
+from asrkit.recogniser.recombination import WordRecombiner, list_sentences, one_stream
 from asrkit.recogniser.settings import Settings
 from asrkit.recogniser.tuning import DEFAULT_WEIGHTS, tune
 from asrkit.recogniser.vocabulary import default_grammar, distinct_words, read_language, training_lexicon
@@ -58,21 +59,22 @@ def train(
         words = distinct_words(chain.from_iterable(transcripts))
         grammar = settings.grammar or default_grammar(transcripts)
         language = read_language(settings.lm, grammar, words, cache)
-        fitted = fit_frontend(Frontend.plan(settings.frontend, rate), corpus, copies, cache)
-        tested = None
-        if settings.test_frontend:
-            tested = fit_frontend(Frontend.plan(settings.test_frontend, rate, fitted), corpus, copies, cache, fitted)
+        by_word = settings.recombination == "word"
+        if by_word:
+            list_sentences(language)
+        fitted, tested = _frontends(settings, rate, corpus, copies, cache)
 
-        tunes = (settings.lm or grammar != "isolated") and None in (settings.lm_weight, settings.word_penalty)
-        parts = _hold_out(corpus) if tunes and dev is None else [corpus]
-        models = _acoustics(parts, fitted, lexicon, settings, seed, cache)
         given = settings.lm_weight, settings.word_penalty
+        tunes = (settings.lm or grammar != "isolated") and None in given and not by_word
+        parts = _hold_out(corpus) if tunes and dev is None else [corpus]
+        modelled = [one_stream(fitted, index) for index in range(len(fitted.streams))] if by_word else [fitted]
+        models = [_acoustics(parts, each, lexicon, settings, seed, cache) for each in modelled]
         lm_weight, word_penalty = (
             own if value is None else value for value, own in zip(given, DEFAULT_WEIGHTS, strict=True)
         )
-        recogniser = Recogniser(
+        recogniser = (partial(WordRecombiner, others=tuple(each[0] for each in models[1:])) if by_word else Recogniser)(
             frontend=fitted.for_training(),
-            acoustics=models[0],
+            acoustics=models[0][0],
             adapt=settings.adapt,
             lexicon=lexicon,
             words=words,
@@ -82,26 +84,38 @@ def train(
             beam=settings.beam,
             max_active=settings.max_active,
             upper_band=typical_upper_band(copies, rate),
+            weights=Chain() if settings.oracle else settings.weights,  # Nobody knows the noise in clean dev speech.
         )
         if tunes and (held := dev or (parts[1] if len(parts) > 1 else None)):
             held = degrade(held, settings.tune_on, seed, "train")
             lm_weight, word_penalty = cache.fetch(
                 "weights", (recogniser, held, given), partial(tune, recogniser, held, *given)
             )
-    recogniser = replace(
-        recogniser,
-        frontend=fitted,
-        test_frontend=tested,
-        acoustics=models[-1],
-        lm_weight=lm_weight,
-        word_penalty=word_penalty,
-    )
-    if left_out := sorted(set(recogniser.acoustics.left_out)):
+    if left_out := sorted({name for each in models for name in each[-1].left_out}):
         _log.warning(
             f"{len(left_out)} of {len(corpus)} training utterances were left out, as they are too short for their "
             f"transcripts or cannot be aligned with them: {listing(left_out)}"
         )
-    return recogniser
+    return replace(
+        recogniser,
+        frontend=fitted,
+        test_frontend=tested,
+        acoustics=models[0][-1],
+        lm_weight=lm_weight,
+        word_penalty=word_penalty,
+        weights=settings.weights,
+    )
+
+
+def _frontends(
+    settings: Settings, rate: int, corpus: Corpus, copies: list[Corpus], cache: Cache
+) -> tuple[Frontend, Frontend | None]:
+    """The fitted front end, and the test front end if there is one."""
+    fitted = fit_frontend(Frontend.plan(settings.frontend, rate), corpus, copies, cache)
+    if not settings.test_frontend:
+        return settings.recombined(fitted), None
+    tested = fit_frontend(Frontend.plan(settings.test_frontend, rate, fitted), corpus, copies, cache, fitted)
+    return settings.recombined(fitted), settings.recombined(tested)
 
 
 def _copies(corpus: Corpus, settings: Settings, seed: int) -> list[Corpus]:

@@ -11,6 +11,7 @@ from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Features, Frontend
 from asrkit.frontends.frontend import speaker_groups
+from asrkit.frontends.weighting import Weighting, stream_weights
 from asrkit.hmm import Alignment, Graphs, Pronunciations, align, build_graphs
 from asrkit.recogniser.bandwidth import lacks_band
 from asrkit.search import Decoder, Lattice, Network, SearchOptions
@@ -25,9 +26,15 @@ class Listener:
     frontend: Frontend
     acoustics: Acoustics
     upper_band: float
+    weights: Chain[Weighting] = field(default_factory=Chain)
 
     def views(self, speaker: Corpus) -> tuple[list[View], list[str]]:
         """Each utterance's view before adaptation, and the ids of those that lack the model's bandwidth."""
+        features, narrow = self.features(speaker)
+        return list(map(self.view, features)), narrow
+
+    def features(self, speaker: Corpus) -> tuple[list[Features], list[str]]:
+        """As :meth:`views`, but the front end's own output."""
         audio, narrow = [utterance.load() for utterance in speaker], []
         if not self.frontend.any_rate:
             rates = [each.rate for each in audio]
@@ -35,16 +42,18 @@ class Listener:
             narrow = [
                 each.id for each, rate in zip(audio, rates, strict=True) if lacks_band(each, rate, self.upper_band)
             ]
-        return [self._view(features) for features in self.frontend.apply_speaker(audio)], narrow
+        return self.frontend.apply_speaker(audio), narrow
 
-    def _view(self, features: Features) -> View:
+    def view(self, features: Features) -> View:
+        """One utterance's features, projected and weighted."""
         frames, model, projection = features.values, self.acoustics.model, self.acoustics.projection
         if frames.shape[1] != self.acoustics.columns:
             raise AsrkitError(
                 f"{features.audio.id}: the front end gave {frames.shape[1]} columns, but the model was trained on "
                 f"{self.acoustics.columns}. A test front end must end as the model's does, deltas included"
             )
-        return View(projection.apply(frames, np.array([0, len(frames)])) if projection else frames, lambda: model)
+        frames = projection.apply(frames, np.array([0, len(frames)])) if projection else frames
+        return View(frames, lambda: model, stream_weights(self.weights, features))
 
 
 @dataclass(frozen=True, eq=False)

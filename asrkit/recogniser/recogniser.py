@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
@@ -16,6 +16,7 @@ from asrkit.corpus import Corpus, CorpusLike, load_corpus
 from asrkit.errors import listing, unknown
 from asrkit.files import PathLike
 from asrkit.frontends import Frontend
+from asrkit.frontends.weighting import Weighting, check_weights
 from asrkit.hmm import Pronunciations
 from asrkit.language import Lexicon, WordAutomaton
 from asrkit.recogniser.forced import Aligner
@@ -31,7 +32,7 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 LATTICE_BEAM = 100.0
-_SEARCH_SETTINGS = ("lm_weight", "word_penalty", "beam", "max_active")
+_SEARCH_SETTINGS = ("lm_weight", "word_penalty", "beam", "max_active", "weights")
 _SMALL_NETWORK = 2000  # Nodes. So few can all be searched at little cost.
 
 
@@ -70,6 +71,7 @@ class Recogniser:
     max_active: int | None
     upper_band: float  # The training audio's, in dB.
     test_frontend: Frontend | None = None
+    weights: Chain[Weighting] = field(default_factory=Chain)  # of the streams; none means the recommended ones
 
     def __post_init__(self) -> None:
         expect(len(self.acoustics.model.tying.roots) == len(self.lexicon.phones) + 1, "phones of lexicon and model")
@@ -111,12 +113,13 @@ class Recogniser:
         settings = Settings.from_options({"lm": lm, "grammar": grammar})
         return replace(self, language=read_language(settings.lm, settings.grammar, self.words, Cache()))
 
-    def with_search(self, **options: float) -> "Recogniser":
-        """This recogniser with another ``lm_weight``, ``word_penalty``, ``beam`` or ``max_active``."""
+    def with_search(self, **options: Any) -> "Recogniser":
+        """This recogniser with another ``lm_weight``, ``word_penalty``, ``beam``, ``max_active`` or ``weights``."""
         for name in options:
             if name not in _SEARCH_SETTINGS:
                 raise unknown("search setting", name, _SEARCH_SETTINGS)
         settings = Settings.from_options(options)
+        check_weights(settings.weights, len(self.frontend.layouts))
         return replace(self, **{name: getattr(settings, name) for name in options}) if options else self
 
     def save(self, path: PathLike) -> None:
@@ -145,7 +148,7 @@ class Recogniser:
 
     @property
     def listener(self) -> Listener:
-        return Listener(self.test_frontend or self.frontend, self.acoustics, self.upper_band)
+        return Listener(self.test_frontend or self.frontend, self.acoustics, self.upper_band, self.weights)
 
     @cached_property
     def network(self) -> Network:
@@ -203,6 +206,8 @@ class Recogniser:
 
 def load(path: PathLike) -> Recogniser:
     """Read a model file. Plugins that its front end uses must be loaded first."""
+    import asrkit.recogniser.recombination  # noqa: F401 (it defines the other kind of recogniser that a file may hold)
+
     recogniser = archive.load(path, "model")
     if not isinstance(recogniser, Recogniser):
         raise archive.DamagedError(f"{path} is not an asrkit model")
