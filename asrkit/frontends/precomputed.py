@@ -151,7 +151,7 @@ class _Shelves:
         chain = " | ".join(audio.conditions)
         remedy = (
             f'as heard through {chain}. Write that audio with: asrkit corrupt CORPUS FOLDER --condition "{chain}" '
-            "(and this run's seed and role), save its features in FOLDER, and add them to the path"
+            "(with this run's --seed, --role and --prepare), save its features in FOLDER, and add them to the path"
             if chain
             else "that are sure to be of this corpus, and not of another with that id. Save each corpus's features in "
             "its own Kaldi data directory, and add them to the path"

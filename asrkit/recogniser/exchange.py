@@ -107,11 +107,12 @@ def from_hmmlearn(
 
 def _plain_model(recogniser: Recogniser) -> AcousticModel:
     model = recogniser.acoustics.model
-    for name, used in {"lda": recogniser.acoustics.projection, "adapt": recogniser.adapt}.items():
+    recombined = len(model.streams) > 1 or type(recogniser) is not Recogniser
+    extras = {"lda": recogniser.acoustics.projection, "adapt": recogniser.adapt, "several streams": recombined}
+    for name, used in extras.items():
         if used:
-            raise AsrkitError(f"a model with {name} has no equal in hmmlearn. Train without it")
-    if len(model.streams) > 1:
-        raise AsrkitError("a model with several streams has no equal in hmmlearn. Train with one")
+            raise AsrkitError(f"a model with {name} has no equal in hmmlearn. Train without that")
+
     return model
 
 
