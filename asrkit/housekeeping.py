@@ -9,7 +9,6 @@ import shutil
 import time
 import uuid
 import zlib
-
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -117,13 +116,10 @@ def remove_leftovers(folder: Path, patience: float = 14 * 86400) -> None:
     for lock in _ours(folder.glob("*" + _LOCK), _LOCK):
         from filelock import FileLock
 
-        # A new lock with no folder may be one that its owner is just about to take.
-        age = 0 if lock.with_suffix("").exists() else 10
         with suppress(OSError):
-            if time.time() - lock.stat().st_mtime >= age + patience * (not lock.name.startswith(_host())):
+            if lock.name.startswith(_host()) or time.time() - lock.stat().st_mtime >= patience:
                 with FileLock(lock, timeout=0):
-                    pass
-                _remove(lock)
+                    _remove(lock)
 
 
 def _host() -> str:

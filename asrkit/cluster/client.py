@@ -156,12 +156,13 @@ class Cluster:
             return self._client.submit(task, self._setting(), *arguments, pure=False)
 
     def _result(self, future: Any) -> Parcel:
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
         while not future.done():
             try:
                 with self._connected():
-                    wait(future, timeout=1)
+                    future.exception(timeout=1)
+
             except TimeoutError:
                 parallel.stop_if_abandoned()
                 self.threads()

@@ -6,7 +6,7 @@ then degraded once, and heard by one system after another.
 
 import itertools
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,6 +17,7 @@ from asrkit import parallel, progress
 from asrkit.cache import Cache, fingerprint
 from asrkit.conditions import degrade, prepare
 from asrkit.corpus import Corpus, Utterance
+from asrkit.corpus.recording import Segment
 from asrkit.study.file import Study
 from asrkit.study.measures import SIGNAL_MEASURES
 from asrkit.study.memory import Journal, Step, is_kept, located, run_step
@@ -213,10 +214,13 @@ def _in_memory(corpus: Corpus) -> Corpus:
 
 
 def _loaded(corpus: Corpus) -> list[Utterance]:
-    return [replace(utterance, source=utterance.load(), steps=()) for utterance in corpus]
+    return [
+        replace(each, source=each.load(), steps=()) if each.steps or isinstance(each.source, Segment) else each
+        for each in corpus
+    ]
 
 
-def _seconds(corpora: Any) -> float:
+def _seconds(corpora: Iterable[Corpus]) -> float:
     return max(corpus.durations().sum() for corpus in corpora)
 
 

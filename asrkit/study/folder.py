@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -61,10 +62,20 @@ def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Iterable[Path
                 protect_inputs(path, inputs)
                 path.unlink()
                 path.parent.rmdir()
+    for parent in {(folder / name).parent for name in files}:
+        remove_drafts(parent)
     for name, contents in files.items():
         with new_file(folder / name) as draft:
             draft.write_bytes(contents)
     write_text(folder / MANIFEST, json.dumps(digests, indent=0))
+
+
+def remove_drafts(folder: Path) -> None:
+    """Remove what a killed run had begun to write, and had not yet given its name."""
+    for path in folder.glob(".*.partial*"):
+        if re.fullmatch(r"\.[0-9a-f]{12}\.partial(\.\w+)?", path.name):
+            with suppress(OSError):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
 def _manifest(folder: Path) -> dict[str, str]:

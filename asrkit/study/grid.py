@@ -61,26 +61,31 @@ def systems(entry: str, own: Any, shared: Mapping[str, Any], folder: Path) -> li
     options = {**shared, **({"frontend": own} if isinstance(own, str) else own)}
     # TOML has no null, so "" takes back a shared setting.
     options = {key: value for key, value in options.items() if value != "" or key in families or key not in shared}
-    choices = {key: _choices(value, families.get(key)) for key, value in options.items()}
+    choices = {key: _choices(key, value, families.get(key)) for key, value in options.items()}
     return [
         Variant(entry, swept, Settings.from_options(dict(zip(choices, values, strict=True)), folder))
         for swept, values in _combinations(choices)
     ]
 
 
-def _choices(value: Any, family: type[Stage] | None) -> list[tuple[Swept, Any]]:
-    """The values that a setting takes: several where its chain, or one in its array of chains, has a list."""
+def _choices(key: str, value: Any, family: type[Stage] | None) -> list[tuple[Swept, Any]]:
+    """The values that a setting takes. A list in a chain sweeps; so does an array, except that ``train_on`` pools."""
     if family and isinstance(value, str):
         return sweep(value, family)
-    if family and isinstance(value, list) and all(isinstance(text, str) for text in value):
-        return _combinations({str(number): sweep(text, family) for number, text in enumerate(value, 1)})
-    return [({}, value)]
+    if not isinstance(value, list):
+        return [({}, value)]
+    if not value or not all(isinstance(each, str if family else str | int | float) for each in value):
+        raise AsrkitError(f"{key} = {value} is not valid. An array holds one or more {'chains' if family else 'values'}")
+    if key == "train_on":
+        return _combinations({str(number): _choices(key, text, family) for number, text in enumerate(value, 1)})
+    return [({key: "none" if each == "" else each, **swept}, one) for each in value for swept, one in _choices(key, each, family)]
 
 
 def _combinations(parts: dict[str, list[tuple[Swept, Any]]]) -> list[tuple[Swept, list[Any]]]:
     """Every way to take one choice from each part. An option swept in two parts is keyed ``part.option``."""
     check_size(math.prod(map(len, parts.values())))
-    options = [option for choices in parts.values() for option in choices[0][0]]
+    options = [option for choices in parts.values() for option in {name for swept, _ in choices for name in swept}]
+
     combinations = []
     for chosen in itertools.product(*parts.values()):
         swept = {

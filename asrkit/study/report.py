@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from asrkit.cache import file_digest
+from asrkit.chain import Chain
 from asrkit.scoring import Score
 from asrkit.study.results import Results
 from asrkit.study.tables import Table
@@ -52,6 +53,8 @@ def as_html(results: Results, tables: list[Table], figures: dict[str, dict[str, 
         caption=caption,
         figures={name: svg[svg.index("<svg") :] for name, svg in drawings.items()},
         numbers={key: number for number, key in enumerate(results.cells)},
+        opening=_opening_cell(results),
+        spelt_out=_spelt_out,
         matrix=confusion_matrix,
         worst=_WORST_UTTERANCES,
         shown_steps=_SHOWN_STEPS,
@@ -83,6 +86,18 @@ def confusion_matrix(score: Score) -> dict[str, Any]:
         row = [merged[token, other] for other in tokens]
         rows.append((token, [(count, round(9 * (count / max(sum(row), 1)) ** 0.5)) for count in row]))
     return {"tokens": tokens, "rows": rows}
+
+
+def _opening_cell(results: Results) -> int:
+    """The number of the first cell with enough errors to fill the browser, or else of the one with most."""
+    errors = [results.score(key.system, key.condition, test=key.test).sentence_errors for key in results.cells]
+    return max(range(len(errors)), key=lambda number: min(errors[number], _WORST_UTTERANCES))
+
+
+def _spelt_out(chain: Chain[Any]) -> str:
+    """A chain with every option, as defaults may differ in another version."""
+    options = [", ".join(f"{name}={value!r}" for name, value in stage.options().items()) for stage in chain]
+    return " | ".join(stage.name + f"({text})" * bool(text) for stage, text in zip(chain, options, strict=True))
 
 
 @functools.cache

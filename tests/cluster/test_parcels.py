@@ -1,0 +1,44 @@
+import threading
+
+import numpy as np
+import pytest
+
+from asrkit import AsrkitError
+from asrkit.cluster.parcels import Shelf, already_shelved, pack
+
+pytest.importorskip("cloudpickle")
+
+
+def test_arrays_of_any_layout_come_back_as_writable_copies(tmp_path):
+    table = np.random.default_rng(0).normal(size=(5000, 5))
+    arrays = [table, table[:, :4], table.T, table[:3], table[:0], np.zeros(9000, [("a", "i4"), ("b", "f4")])]
+    with Shelf(tmp_path).for_map() as shelve:
+        parcel = pack(arrays, shelve)
+    assert parcel.size < 2000
+    for copy, array in zip(parcel.unpack(tmp_path), arrays, strict=True):
+        np.testing.assert_array_equal(copy, array, strict=True)
+        assert copy.flags.writeable and copy.flags.aligned and not np.shares_memory(copy, array)
+
+
+def test_an_array_is_shelved_once_unless_it_changes(tmp_path):
+    shelf, array = Shelf(tmp_path), np.zeros(10_000)
+    for step in range(30):
+        changing = np.full(10_000, step + 1.0)
+        with shelf.for_map() as shelve:
+            assert pack((array, changing), shelve).unpack(tmp_path)[1][0] == step + 1
+    assert shelf.written == 31 * array.nbytes
+    assert len(list(tmp_path.iterdir())) < 10
+
+
+def test_a_result_brings_back_only_what_is_new(tmp_path):
+    with Shelf(tmp_path).for_map() as shelve:
+        sent = pack(np.zeros(10_000), shelve)
+    array = sent.unpack(tmp_path)
+    assert pack(array, already_shelved([sent])).size < 1000
+    array += 1
+    assert pack(array, already_shelved([sent])).unpack(tmp_path).all()
+
+
+def test_what_cannot_be_sent_is_named():
+    with pytest.raises(AsrkitError, match=r"cannot be sent.*lock"):
+        pack(threading.Lock(), lambda _: None)
