@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from asrkit.study.drawing import Line, Plot
+from asrkit.study.feature_error import nmse_plot
 from asrkit.study.grid import Variant, label
 from asrkit.study.measures import ERROR_RATES
 from asrkit.study.results import Results
@@ -38,6 +39,16 @@ def error_plots(results: Results, test: str, measure: str) -> list[Plot]:
         lines = [line(name, [(x, system, row) for x, system in points]) for name, row in rows.items()]
         oracle = any(results.study.systems[system].value.oracle for _, system in points)
         plots.append(Plot(f"system {title}" + " (oracle)" * oracle, _axis(option), y_label, lines))
+    return plots
+
+
+def nmse_plots(results: Results, test: str) -> list[Plot]:
+    """For each condition that changes some system's features, every system's error by coefficient."""
+    plots = []
+    for name in results.conditions if "nmse" in results.study.signal_measures else ():
+        errors = {each: results.values(each, name, measure="nmse", test=test) for each in results.systems}
+        if any(any(numbers.values()) for numbers in errors.values()):
+            plots.append(nmse_plot({each: list(numbers.values()) for each, numbers in errors.items()}, name))
     return plots
 
 

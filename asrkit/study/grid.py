@@ -75,10 +75,16 @@ def _choices(key: str, value: Any, family: type[Stage] | None) -> list[tuple[Swe
     if not isinstance(value, list):
         return [({}, value)]
     if not value or not all(isinstance(each, str if family else str | int | float) for each in value):
-        raise AsrkitError(f"{key} = {value} is not valid. An array holds one or more {'chains' if family else 'values'}")
+        raise AsrkitError(
+            f"{key} = {value} is not valid. An array holds one or more {'chains' if family else 'values'}"
+        )
     if key == "train_on":
         return _combinations({str(number): _choices(key, text, family) for number, text in enumerate(value, 1)})
-    return [({key: "none" if each == "" else each, **swept}, one) for each in value for swept, one in _choices(key, each, family)]
+    return [
+        ({key: "none" if each == "" else each, **swept}, one)
+        for each in value
+        for swept, one in _choices(key, each, family)
+    ]
 
 
 def _combinations(parts: dict[str, list[tuple[Swept, Any]]]) -> list[tuple[Swept, list[Any]]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from asrkit.corpus import Corpus
+from asrkit.study.feature_error import static_nmse
 
 if TYPE_CHECKING:
     from asrkit.recogniser import Recogniser
@@ -27,4 +28,4 @@ ERROR_RATES = {
     "cer": ("char", "Character error rate"),
     "mer": ("mixed", "Mixed error rate"),
 }
-SIGNAL_MEASURES: dict[str, SignalMeasure] = {}
+SIGNAL_MEASURES = {"nmse": SignalMeasure("Normalised mean-square error of the features", static_nmse)}

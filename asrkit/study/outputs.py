@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from asrkit.study.drawing import Plot, draw
-from asrkit.study.figures import error_plots, training_plot
+from asrkit.study.figures import error_plots, nmse_plots, training_plot
 from asrkit.study.folder import file_names
 from asrkit.study.memory import fetch_files
 from asrkit.study.records import record_files
@@ -48,8 +48,8 @@ def _plots(results: Results) -> dict[str, Plot]:
             replace(plot, title=f"{plot.title}, on {test}") if len(results.tests) > 1 else plot
         )
         for test in results.tests
-        for measure in results.study.error_rates
-        for plot in error_plots(results, test, measure)
+        for measure in [*results.study.error_rates, "nmse"]
+        for plot in (nmse_plots(results, test) if measure == "nmse" else error_plots(results, test, measure))
     }
     names = file_names(plots)
     return {names[name]: plot for name, plot in plots.items()} | {"training": training_plot(results)}

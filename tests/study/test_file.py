@@ -108,7 +108,19 @@ def test_a_mistake_is_named(read, text, message):
 def test_any_edit_gives_a_study_or_our_error(read):
     dice, outcomes = random.Random(0), set()
     values = ["1", "-1", "nan", "true", '""', '"x"', "[]", "[[1]]", '[1, "a"]', "{}", "{ a = 1 }", "2020-01-01", "[{}]"]
-    keys = ["frontend", "train_on", "adapt", "lexicon", "grammar", "units", "beam", "dev", "folds", "prepare", "plugins"]
+    keys = [
+        "frontend",
+        "train_on",
+        "adapt",
+        "lexicon",
+        "grammar",
+        "units",
+        "beam",
+        "dev",
+        "folds",
+        "prepare",
+        "plugins",
+    ]
     for _ in range(300):
         lines = EXAMPLE.splitlines()
         at = dice.randrange(len(lines))

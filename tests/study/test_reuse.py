@@ -112,7 +112,11 @@ def test_an_unchanged_study_loads_no_model(study, monkeypatch):
 def test_damaged_entries_of_any_kind_are_rebuilt(study, tmp_path):
     path = study()
     first = outcome(run_study(path))
-    for kinds in {"hypotheses"}, {"hypotheses", "acoustics"}, {"training", "acoustics", "checkpoint", "features", "fit"}:
+    for kinds in (
+        {"hypotheses"},
+        {"hypotheses", "acoustics"},
+        {"training", "acoustics", "checkpoint", "features", "fit"},
+    ):
         damaged = [entry.path for entry in housekeeping.entries(tmp_path / "cache") if entry.kind in kinds]
         for entry in damaged:
             entry.write_bytes(entry.read_bytes()[:100])
