@@ -39,13 +39,15 @@ def read_split(folder: Path, texts: dict[str, list[str]]) -> list[Utterance]:
     return [replace(each, words=tuple(texts[each.id])) for each in recorded if texts.get(each.id)]
 
 
-def write_language(sentences: list[str], folder: Path) -> None:
-    """The lexicon holds only the characters of the LM text, so it knows nothing of dev and test either."""
-    text, path = folder / "lm_text.txt", folder / "lexicon.txt"
+def write_language(sentences: list[str], training: list[str], folder: Path) -> None:
+    """The lexicon covers the LM's ``sentences`` and the ``training`` transcripts, and nothing of dev or test."""
+    text, spoken, path = folder / "lm_text.txt", folder / "spoken.txt", folder / "lexicon.txt"
+    write_text(spoken, "\n".join(training))
     write_text(text, "".join(f"{sentence}\n" for sentence in sentences))
-    builder = [sys.executable, LEXICON_BUILDER, text, "--unit", "char", "--no-ids", "--out", path]
+    builder = [sys.executable, LEXICON_BUILDER, text, spoken, "--unit", "char", "--no-ids", "--out", path]
     if subprocess.run(builder).returncode:
         raise AsrkitError("the lexicon could not be built. It needs pypinyin: pip install 'asrkit[lexicons]'")
+    spoken.unlink()
     characters = language.read_sentences(text, "char", ids=False)
     language.write_arpa(folder / "lm.arpa", language.estimate_ngrams(characters, 3, language.read_lexicon(path).words))
 
@@ -56,13 +58,17 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     audio = audio_folder(source, downloads)
     splits = {name: read_split(audio / name, texts) for name in ("train", "dev", "test")}
 
-    sentences = [each.words for each in splits["train"]]
-    if (source / "lm_text.txt").exists():
-        sentences += language.read_sentences(source / "lm_text.txt", ids=False)
+    training = [" ".join(each.words) for each in splits["train"]]
+    extra = read_text(source / "lm_text.txt").splitlines() if (source / "lm_text.txt").exists() else []
     unseen = {"".join(each.words) for each in splits["dev"] + splits["test"]}
-    write_language([" ".join(words) for words in sentences if "".join(words) not in unseen], draft)
+    write_language([line for line in training + extra if "".join(line.split()) not in unseen], training, draft)
+
     return {name: [replace(u, words=tuple("".join(u.words))) for u in split] for name, split in splits.items()}
 
 
-if __name__ == "__main__":
+def main() -> None:
     run(command_line(__doc__), prepare)
+
+
+if __name__ == "__main__":
+    main()

@@ -37,5 +37,9 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     return {"train": train, "test": test, "fit": fit, "dev": dev}
 
 
-if __name__ == "__main__":
+def main() -> None:
     run(command_line(__doc__), prepare)
+
+
+if __name__ == "__main__":
+    main()

@@ -37,7 +37,11 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     return {name: read_split(source / table, options.takes) for name, table in TABLES.items()}
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--takes", type=int, default=3, metavar="N", help="of each speaker's 10 (default: 3)")
     run(parser, prepare)
+
+
+if __name__ == "__main__":
+    main()

@@ -67,9 +67,13 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     }
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = command_line(__doc__)
     parser.add_argument("--hours", type=int, choices=[4, *TRAINING], default=4, help="of training speech (default: 4)")
     parser.add_argument("--lm", type=Path, metavar="FILE", help=f"an ARPA model (default: download {LM.name})")
     parser.add_argument("--lexicon", type=Path, metavar="FILE", help=f"(default: download {LEXICON.name})")
     run(parser, prepare)
+
+
+if __name__ == "__main__":
+    main()
