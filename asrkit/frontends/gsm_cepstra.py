@@ -96,20 +96,21 @@ class GsmCepstra(GsmLogmel, _Kind):
     cutoff: int | None = None
     scale: Literal["mel", "linear"] = "mel"
     energy: bool = False
-    cepstra: int = 13
+    cepstra: int | None = None
     lifter: float = 22.0
 
     def check(self) -> None:
         super().check()
-        self.require(self.cepstra >= 1 and self.lifter >= 0, "cepstra must be 1 or more, and lifter 0 or more")
+        self.require(self.cepstra is None or self.cepstra >= 1, "cepstra must be 1 or more")
+        self.require(self.lifter >= 0, "lifter must be 0 or more")
         self.require(self.cutoff is None or self.kind == "concatenation", "a cutoff needs kind='concatenation'")
         self.require(
-            self.kind != "concatenation" or 0 <= self._from_ratios <= self.cepstra,
-            f"cutoff must be 0 to {self.cepstra}, the number of cepstra",
+            self.kind != "concatenation" or 0 <= self._from_ratios <= self._count,
+            f"cutoff must be 0 to {self._count}, the number of cepstra",
         )
         if self.scale == "linear":
             self.require(self.kind != "weighted", "scale='linear' needs another kind, such as 'lar' or 'sum'")
-            self.require(self.cepstra <= self.length * gsm.RATE / 2, "the frames are too short for so many cepstra")
+            self.require(self._count <= self.length * gsm.RATE / 2, "the frames are too short for so many cepstra")
             for option in ("filters", "low", "high", "preemphasis", "lifter"):
                 self.require(getattr(self, option) == getattr(GsmCepstra, option), f"{option} needs scale='mel'")
 
@@ -123,12 +124,12 @@ class GsmCepstra(GsmLogmel, _Kind):
         logmel = super().output(layout)
         if self.scale == "linear":
             return Layout("cepstral", gsm.RATE, self.shift, altered_by=(str(self),))
-        cepstral = Dct(self.cepstra, self.lifter).output(logmel)
+        cepstral = Dct(self._count, self.lifter).output(logmel)
         return cepstral if self.kind in ("weighted", "sum") else replace(cepstral, altered_by=(str(self),))
 
     def apply(self, features: Features) -> np.ndarray:
         signal = self._source_filter(features.audio)
-        index = np.arange(self.cepstra)
+        index = np.arange(self._count)
         both = (self.kind == "sum") | (self.energy & (index == 0))
         streams = (
             (self._envelope, both | (index < self._from_ratios)),
@@ -137,20 +138,24 @@ class GsmCepstra(GsmLogmel, _Kind):
         return np.sum([stream(signal) * used for stream, used in streams if used.any()], axis=0)
 
     @property
+    def _count(self) -> int:
+        return self.cepstra or min(13, self.filters or 13)
+
+    @property
     def _from_ratios(self) -> int:
-        return {"lar": self.cepstra, "residual": 0}.get(self.kind, _CUTOFF if self.cutoff is None else self.cutoff)
+        return {"lar": self._count, "residual": 0}.get(self.kind, _CUTOFF if self.cutoff is None else self.cutoff)
 
     def _envelope(self, signal: SourceFilter) -> np.ndarray:
         analysis = _mel_analysis(self)
         if self.scale == "mel":
             return analysis.envelope(signal) @ _cosines(self)
-        return signal.envelope(analysis.framing, lambda polynomials: lpc.cepstra(polynomials, self.cepstra))
+        return signal.envelope(analysis.framing, lambda polynomials: lpc.cepstra(polynomials, self._count))
 
     def _residual(self, signal: SourceFilter) -> np.ndarray:
         analysis = _mel_analysis(self)
         if self.scale == "mel":
             return analysis.residual(signal) @ _cosines(self)
-        return _real_cepstra(analysis.framing, signal.residual, self.cepstra)
+        return _real_cepstra(analysis.framing, signal.residual, self._count)
 
 
 class _MelAnalysis:
