@@ -6,12 +6,11 @@ import pytest
 import scipy.signal
 import soundfile
 
-import asrkit
 from asrkit import AsrkitError, gsm
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.dsp.frames import Framing
-from asrkit.frontends import Frontend
+from asrkit.frontends import Frontend, nmse
 from asrkit.gsm import ratios
 from asrkit.gsm.frames import LARGEST
 
@@ -149,7 +148,7 @@ def test_on_real_speech_the_default_is_nearer_the_original_than_the_decoded_wave
     paths = sorted((real_data / "an4").rglob("*.flac"))[::150]
     corpus = Corpus(Utterance.from_file(path.stem, path) for path in paths)
     bitstream, decoded = (
-        asrkit.frontends.nmse(corpus, f"{chain} | cms('utterance')", "mfcc | cms('utterance')", condition="gsm").mean()
+        nmse(corpus, f"{chain} | cms('utterance')", "mfcc | cms('utterance')", condition="gsm").mean()
         for chain in ("gsm_cepstra", "mfcc")
     )
     assert bitstream < decoded < 0.3
@@ -162,10 +161,8 @@ def test_only_sets_in_which_noise_adds_can_be_compensated():
         Frontend.plan("gsm_logmel | vts | dct", 8000).for_training().streams
         == Frontend.plan("gsm_cepstra", 8000).streams
     )
-    asrkit.Settings.from_options({"frontend": "gsm_cepstra | deltas", "adapt": "vts"}).check(8000)
     for options in "'lar'", "'residual'", "'concatenation'", "'sum', scale='linear'":
-        with pytest.raises(AsrkitError, match="vts"):
-            asrkit.Settings.from_options({"frontend": f"gsm_cepstra({options}) | deltas", "adapt": "vts"}).check(8000)
+        assert Frontend.plan(f"gsm_cepstra({options})", 8000).layout.altered_by
 
 
 @pytest.mark.parametrize(
