@@ -1,0 +1,174 @@
+"""A GMM of clean cepstra, and what it makes of an utterance: p(s | y) and ν_s = E[x | y, s] for each frame.
+
+That is all that an enhancer returns. Denoising is Σ p(s | y) ν_s, and bandwidth extension maps each ν_s first.
+In noise, one frame cannot tell a pause from a masked sound. So p(s) may give way to p(s | the other frames), under a
+Markov chain of the components. Cepstra here are those of the orthonormal DCT, with no lifter.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from asrkit.archive import expect, storable
+from asrkit.dsp.mel import CosineTransform
+from asrkit.frontends.cepstral_vts import CepstralVts, Visits
+from asrkit.frontends.environment import Environment, quiet_frames
+from asrkit.frontends.zero_variance import Gaussians, infer
+from asrkit.gmm import Mixtures, fit_mixture
+from asrkit.jit import kernel
+
+MOST_COMPONENTS = 1024
+_STRETCH = 1500  # Frames that share a noise estimate.
+_CASES = 1024  # Frames × components that are solved at once.
+_OVERESTIMATE = 1.5  # Of the noise's power: noise that is left does more harm than speech that is lost.
+_LEAST_NOISE = 0.03  # The share of the pauses' power that always counts as noise.
+_UNSEEN = 5.0  # Frames' worth of p(s) in each row of transitions.
+
+
+class Inference(NamedTuple):
+    """How posteriors are found. The paper's have a ``temperature`` of 1 and no ``transitions``."""
+
+    shortlist: int  # Components kept for each frame.
+    temperature: float  # Log likelihoods are divided by it.
+    steps: int = 0  # Of the Zero Variance Model. 1 is VTS, and with 0 the cepstra are taken to be clean.
+    transitions: bool = False
+
+
+class Posterior(NamedTuple):
+    """For each frame of a stretch, its likeliest components."""
+
+    components: np.ndarray  # (frames, shortlist)
+    weights: np.ndarray  # (frames, shortlist): p(s | y)
+    means: np.ndarray  # (frames, shortlist, cepstra): ν_s, less the level
+    level: float  # The gain that was taken off the utterance, as a natural log of power.
+
+    def mean(self) -> np.ndarray:
+        """Σ p(s | y) ν_s, less the level."""
+        return (self.weights[:, None] @ self.means)[:, 0]
+
+
+@storable
+@dataclass(frozen=True, eq=False)
+class CepstralPrior:
+    """So that gain plays no part, the mixture is of utterances that were scaled to a mean speech power of 1."""
+
+    mixture: Mixtures
+    dct: CosineTransform
+    transitions: np.ndarray  # (components, components): p(column | row in the frame before)
+    background: np.ndarray  # (filters,): the power of the training audio's pauses, which is not counted as noise
+    lowest_level: float | None  # Anything quieter is not speech. With None, no utterance is scaled.
+
+    def __post_init__(self) -> None:
+        expect(self.mixture.dimensions == self.dct.cepstra and self.background.shape == (self.dct.filters,), "prior")
+        expect(self.transitions.shape == self.mixture.weights.shape * 2, "transitions")
+
+    @classmethod
+    def fit(cls, utterances: Sequence[np.ndarray], dct: CosineTransform, components: int, level: bool = True) -> Self:
+        """From clean (frames, cepstra) ``utterances``, none of them empty."""
+        levels = [level * float(np.log(_power(dct, each).mean())) for each in utterances]
+        scaled = [each - own * dct.matrix.sum(axis=1) for each, own in zip(utterances, levels, strict=True)]
+        pauses = [_power(dct, quiet_frames(each, each[:, 0]).mean(axis=0)) for each in scaled]
+        frames = np.concatenate(scaled)
+        mixture = fit_mixture(frames, components, iterations=3)
+        blocks = np.array_split(frames, len(frames) // _STRETCH + 1)
+        path = np.concatenate([mixture.posteriors(block)[0].argmax(axis=1) for block in blocks])
+        counts = np.tile(_UNSEEN * mixture.weights, (len(mixture.weights), 1))
+        np.add.at(counts, (path[:-1], path[1:]), 1)
+        transitions = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
+        lowest = float(np.percentile(levels, 5) - np.log(300)) if level else None
+        return cls(mixture, dct, transitions, np.percentile(pauses, 75, axis=0).astype(np.float32), lowest)
+
+    def posteriors(self, cepstra: np.ndarray, inference: Inference) -> Iterator[Posterior]:
+        """One utterance's, a stretch of about 15 s at a time. Each stretch has its own noise."""
+        if not len(cepstra):
+            return
+        stretches, level = np.array_split(cepstra, max(1, round(len(cepstra) / _STRETCH))), 0.0
+        if self.lowest_level is not None:
+            power = np.mean([self._speech_power(stretch, inference.steps > 0) for stretch in stretches])
+            level = max(float(np.log(power + 1e-30)), self.lowest_level)
+        for stretch in stretches:
+            yield Posterior(*self._infer(stretch - level * self.dct.matrix.sum(axis=1), inference), level)
+
+    def _speech_power(self, frames: np.ndarray, noisy: bool) -> float:
+        power = _power(self.dct, frames).mean()
+        noise = _power(self.dct, quiet_frames(frames, frames[:, 0])).mean() if noisy else 0
+        return max(power - noise, 0.05 * power)
+
+    def _infer(self, frames: np.ndarray, inference: Inference) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """In noise, VTS with diagonal covariances draws up the shortlist, as each entry then takes a solve."""
+        noise = self._noise(frames) if inference.steps else None
+        heard = CepstralVts(self.dct).hear(self.mixture, noise).mixtures if noise else self.mixture
+        prior, sharpness = self.mixture.weights.astype(np.float32), 1 / inference.temperature
+        likelihoods = (heard.posteriors(frames)[0] / prior) ** sharpness
+        prior = self._in_context(likelihoods) if inference.transitions else np.broadcast_to(prior, likelihoods.shape)
+        count, joint = min(inference.shortlist, prior.shape[1]), likelihoods * prior
+        components = np.ascontiguousarray(np.argpartition(joint, -count, axis=1)[:, -count:])
+        means = np.repeat(frames[:, None], count, axis=1)
+        if noise:
+            scores = sharpness * self._denoise(means, components, noise, inference.steps)
+            scores = np.maximum(scores - scores.max(axis=1, keepdims=True), -30)
+            weights = np.exp(scores) * np.take_along_axis(prior, components, axis=1)
+        else:
+            weights = np.take_along_axis(joint, components, axis=1)
+        return components, weights / weights.sum(axis=1, keepdims=True), means
+
+    def _noise(self, frames: np.ndarray) -> Environment:
+        """By EM, less what the pauses of clean speech hold too."""
+
+        vts = CepstralVts(self.dct)
+        visits = Visits.of(self.mixture, [frames], [np.zeros(len(frames), int)])
+        found = vts.estimate(visits, vts.guess(self.mixture, [frames], channel=False), 3, channel=False)[0][0]
+        power = _OVERESTIMATE * _power(self.dct, found.noise_mean)
+        mean = self.dct.matrix @ np.log(np.maximum(power - self.background, _LEAST_NOISE * power))
+        return Environment(mean, found.noise_variance, found.channel)
+
+    def _in_context(self, likelihoods: np.ndarray) -> np.ndarray:
+        """In proportion to p(s | all the frames but its own), by the forward and backward recursions."""
+        before, after = np.empty_like(likelihoods), np.ones_like(likelihoods)
+        before[0] = self.mixture.weights
+        _predict(likelihoods, self.transitions, before)
+        _predict(likelihoods[::-1].copy(), self._reversed, after)
+        return before * after[::-1]
+
+    def _denoise(self, frames: np.ndarray, components: np.ndarray, noise: Environment, steps: int) -> np.ndarray:
+        """Turn each y of ``frames`` (frames, shortlist, cepstra) into ν_s, and return log p(y | s)."""
+        rows, chosen = frames.reshape(components.size, -1), components.ravel()
+        shared = Gaussians(*(part[:, None].astype(np.float32) for part in (noise.noise_mean, noise.noise_variance)))
+        scores = np.empty(len(chosen), np.float32)
+        for start in range(0, len(chosen), _CASES):
+            cases = slice(start, start + _CASES)
+            speech = Gaussians(*(part.take(chosen[cases], axis=1) for part in self._speech))
+            clean, scores[cases] = infer(self.dct, rows[cases].T.copy(), speech, shared, steps)
+            rows[cases] = clean.T
+        return scores.reshape(components.shape)
+
+    @cached_property
+    def _reversed(self) -> np.ndarray:
+        return self.transitions.T.copy()
+
+    @cached_property
+    def _speech(self) -> Gaussians:
+        return Gaussians(*(part.T.astype(np.float32, "C") for part in (self.mixture.means, self.mixture.variances)))
+
+
+def _power(dct: CosineTransform, cepstra: np.ndarray) -> np.ndarray:
+    return np.exp(np.minimum(cepstra @ dct.matrix, 70))
+
+
+@kernel
+def _predict(likelihoods: np.ndarray, transitions: np.ndarray, out: np.ndarray) -> None:
+    """Given ``out[0]``, fill ``out[t + 1]`` = normalised (``out[t]`` · ``likelihoods[t]``) @ ``transitions``."""
+    size = out.shape[1]
+    for t in range(len(out) - 1):
+        total = np.float32(0)
+        for i in range(size):
+            total += out[t, i] * likelihoods[t, i]
+            out[t + 1, i] = 0
+        for i in range(size):
+            share = out[t, i] * likelihoods[t, i] / total
+            if share > 1e-5:
+                for j in range(size):
+                    out[t + 1, j] += share * transitions[i, j]
