@@ -11,7 +11,8 @@ from asrkit.gsm import ratios
 from asrkit.gsm.frames import FRAME_SAMPLES
 
 _OFFSET_POLE = 32735 / 32768
-_LAST_SHARE = np.repeat(np.float32([0.75, 0.5, 0.25, 0]), [13, 14, 13, 120])  # Of the last frame's ratios, by sample.
+# How much of the last frame's ratios each sample still uses.
+_LAST_SHARE = np.repeat(np.array([0.75, 0.5, 0.25, 0], np.float32), [13, 14, 13, 120])
 
 
 def analyse(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ _GAINS = np.array([3277, 11469, 21299, 32767], np.int32)
 def excitation(parameters: np.ndarray) -> np.ndarray:
     """The input of the decoder's synthesis filter: 160 int16 samples for each row of ``parameters`` (frames, 76)."""
     out = np.zeros(_LONGEST_LAG + len(parameters) * FRAME_SAMPLES, np.int16)
-    _predict(np.require(parameters, np.int16, "CW").reshape(len(parameters), 76), _PULSES, _GAINS, out)
+    _predict(np.require(parameters, np.int16, ["C", "W"]).reshape(len(parameters), 76), _PULSES, _GAINS, out)
     return out[_LONGEST_LAG:]
 
 
