@@ -59,8 +59,9 @@ class GsmLogmel(Logmel):
     def _source_filter(self, audio: Audio) -> SourceFilter:
         self.require(
             audio.gsm is not None or not audio.after_gsm,
-            f"{audio.id} was changed after GSM decoding, so its frames no longer describe it. Put gsm after the other "
-            "conditions (for a GSM file, that codes it a second time) and this stage first in its chain, or use mfcc",
+            f"{audio.id} was changed after GSM decoding, or is GSM in a file other than .gsm or 8 kHz WAV, so its "
+            "frames are lost. Make gsm the last condition (which codes a GSM file a second time) and this the first "
+            "stage, or use mfcc",
         )
         if audio.gsm is None:
             samples = audio.resampled(gsm.RATE).samples
