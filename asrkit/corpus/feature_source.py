@@ -100,7 +100,7 @@ class FeatureSource:
     @cached_property
     def _digest(self) -> str:
         values = self._read()
-        return f"{values.shape}{hashlib.sha256(values).hexdigest()}"
+        return f"{values.shape}{hashlib.sha256(values.tobytes()).hexdigest()}"
 
     def _read(self) -> np.ndarray:
         if isinstance(self.origin, np.ndarray):

@@ -37,7 +37,8 @@ _CODEC_PADDING = 320  # Samples that saving as GSM can add.
 class Precomputed(FeatureStage):
     """Features computed elsewhere: the corpus's own, or those in ``path``, with ``shift`` seconds between frames.
 
-    ``path`` is a file or folder of features, a pattern such as 'data/*/neural.ark', or a tuple of those.
+    ``path`` is a file or folder of features, a pattern such as 'data/*/neural.ark', or a tuple of those. ``c0`` says
+    that the first column is c0 or log energy, from which training takes its first guess at silence.
     """
 
     takes = ("audio",)
@@ -46,6 +47,7 @@ class Precomputed(FeatureStage):
 
     path: str | tuple[str, ...] = ()
     shift: float = 0.01
+    c0: bool = False
 
     def check(self) -> None:
         self.require(0.001 <= self.shift <= 1, "shift is in seconds, from 0.001 to 1")
@@ -60,10 +62,10 @@ class Precomputed(FeatureStage):
 
     def fingerprint(self) -> str | None:
         """A hash of the features themselves, wherever they are kept."""
-        return cache.fingerprint(self.name, self.shift, self.learned, self._shelves.digest)
+        return cache.fingerprint(self.name, self.shift, self.c0, self.learned, self._shelves.digest)
 
     def output(self, layout: Layout) -> Layout:
-        return Layout("other", layout.rate, self.shift, altered_by=(self.name,))
+        return Layout("cepstral" if self.c0 else "other", layout.rate, self.shift, altered_by=(self.name,))
 
     def fit(self, data: TrainingData) -> dict[str, Any]:
         """Note the width, so that features of another are refused by name."""

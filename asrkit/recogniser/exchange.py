@@ -188,7 +188,9 @@ def _imported(word: str, hmm: Any, must_finish: bool) -> tuple[list[_State], lis
 def _gaussians(hmm: Any, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Weights (states, mixtures), then means and variances (states, mixtures, columns)."""
     means, covars = np.asarray(hmm.means_, float), np.asarray(hmm.covars_, float)
-    if means.ndim == 2:  # A GaussianHMM, which shows its covariances in full, and spherical ones perhaps repeated.
+    weights: np.ndarray
+    if means.ndim == 2:  #
+ A GaussianHMM, which shows its covariances in full, and spherical ones perhaps repeated.
         states, columns = means.shape
         means, weights = means[:, None], np.ones((states, 1))
         covars = covars.reshape(states, -1, columns, columns)[:, :1]
@@ -231,7 +233,8 @@ def _assembled(words: dict[str, list[_State]], pause: list[_State]) -> tuple[Lex
     kept: list[tuple[_State, float]] = []  # Each of the model's states, with the weight of leaving it.
 
     def add(states: list[_State]) -> list[list[int]]:
-        ways, before = [], []
+        ways: list[list[int]] = []
+        before: list[int] = []
         for state in states:
             if state.end:
                 ways.append([*before, len(kept)])

@@ -132,14 +132,15 @@ def test_cache_keys_follow_the_values_and_not_the_path(tmp_path):
 def test_a_study_sets_them_beside_an_ordinary_system(cli, folder, tmp_path):
     (folder / "study.toml").write_text(
         f'data = {{ train = "train", test = "test" }}\nconditions = {{ clean = "", white = "{NOISE}" }}\n'
-        f'[systems]\nmfcc = "mfcc | deltas"\noutside = "{OWN} | deltas"\n'
+        f'[systems]\nmfcc = "mfcc | deltas"\noutside = "{OWN[:-1]}, c0=true) | deltas"\n'
     )
     result = cli("study", "study.toml", "--out", tmp_path / "out")
     assert not result.status, result.err
     rows = json.loads((tmp_path / "out/results.json").read_text())
     rates = {(row["system"], row["condition"]): row["error_rate"] for row in rows}
-    for system in ("mfcc", "outside"):
-        assert rates[system, "clean"] <= 0.3 and rates[system, "white"] >= 0.6
+    assert rates["outside", "clean"] == rates["mfcc", "clean"] <= 0.3
+    assert rates["outside", "white"] == pytest.approx(rates["mfcc", "white"], abs=0.1)
+    assert rates["outside", "white"] >= 0.6
 
 
 def test_systems_with_no_audio_each_get_their_own_features(tmp_path):
