@@ -189,8 +189,7 @@ def _gaussians(hmm: Any, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     """Weights (states, mixtures), then means and variances (states, mixtures, columns)."""
     means, covars = np.asarray(hmm.means_, float), np.asarray(hmm.covars_, float)
     weights: np.ndarray
-    if means.ndim == 2:  #
- A GaussianHMM, which shows its covariances in full, and spherical ones perhaps repeated.
+    if means.ndim == 2:  # A GaussianHMM, which shows its covariances in full, and spherical ones perhaps repeated.
         states, columns = means.shape
         means, weights = means[:, None], np.ones((states, 1))
         covars = covars.reshape(states, -1, columns, columns)[:, :1]
