@@ -2,7 +2,8 @@
 
 That is all that an enhancer returns. Denoising is Σ p(s | y) ν_s, and bandwidth extension maps each ν_s first.
 In noise, one frame cannot tell a pause from a masked sound. So p(s) may give way to p(s | the other frames), under a
-Markov chain of the components. Cepstra here are those of the orthonormal DCT, with no lifter.
+Markov chain of the components. A clean frame may be placed by its trend too: the frames after it less those before.
+Cepstra here are those of the orthonormal DCT, with no lifter.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,6 +26,7 @@ _STRETCH = 1500  # Frames that share a noise estimate.
 _CASES = 1024  # Frames × components that are solved at once.
 _OVERESTIMATE = 1.5  # Of the noise's power: noise that is left does more harm than speech that is lost.
 _LEAST_NOISE = 0.03  # The share of the pauses' power that always counts as noise.
+_TRENDS = 6  # The cepstra whose trend is modelled.
 _UNSEEN = 5.0  # Frames' worth of p(s) in each row of transitions.
 
 
@@ -55,23 +57,27 @@ class Posterior(NamedTuple):
 class CepstralPrior:
     """So that gain plays no part, the mixture is of utterances that were scaled to a mean speech power of 1."""
 
-    mixture: Mixtures
+    joint: Mixtures  # of the cepstra and then any trends
     dct: CosineTransform
+    context: int  # The frames on each side that give a trend.
     transitions: np.ndarray  # (components, components): p(column | row in the frame before)
     background: np.ndarray  # (filters,): the power of the training audio's pauses, which is not counted as noise
     lowest_level: float | None  # Anything quieter is not speech. With None, no utterance is scaled.
 
     def __post_init__(self) -> None:
-        expect(self.mixture.dimensions == self.dct.cepstra and self.background.shape == (self.dct.filters,), "prior")
-        expect(self.transitions.shape == self.mixture.weights.shape * 2, "transitions")
+        size = self.dct.cepstra + min(_TRENDS, self.dct.cepstra) * (self.context > 0)
+        expect(self.joint.dimensions == size and self.background.shape == (self.dct.filters,), "prior")
+        expect(self.transitions.shape == self.joint.weights.shape * 2, "transitions")
 
     @classmethod
-    def fit(cls, utterances: Sequence[np.ndarray], dct: CosineTransform, components: int, level: bool = True) -> Self:
+    def fit(
+        cls, utterances: Sequence[np.ndarray], dct: CosineTransform, components: int, level: bool, context: int
+    ) -> Self:
         """From clean (frames, cepstra) ``utterances``, none of them empty."""
         levels = [level * float(np.log(_power(dct, each).mean())) for each in utterances]
         scaled = [each - own * dct.matrix.sum(axis=1) for each, own in zip(utterances, levels, strict=True)]
         pauses = [_power(dct, quiet_frames(each, each[:, 0]).mean(axis=0)) for each in scaled]
-        frames = np.concatenate(scaled)
+        frames = np.concatenate([_with_trends(each, context) for each in scaled])
         mixture = fit_mixture(frames, components, iterations=3)
         blocks = np.array_split(frames, len(frames) // _STRETCH + 1)
         path = np.concatenate([mixture.posteriors(block)[0].argmax(axis=1) for block in blocks])
@@ -79,7 +85,13 @@ class CepstralPrior:
         np.add.at(counts, (path[:-1], path[1:]), 1)
         transitions = (counts / counts.sum(axis=1, keepdims=True)).astype(np.float32)
         lowest = float(np.percentile(levels, 5) - np.log(300)) if level else None
-        return cls(mixture, dct, transitions, np.percentile(pauses, 75, axis=0).astype(np.float32), lowest)
+        return cls(mixture, dct, context, transitions, np.percentile(pauses, 75, axis=0).astype(np.float32), lowest)
+
+    @cached_property
+    def mixture(self) -> Mixtures:
+        """Of the cepstra alone."""
+        joint, size = self.joint, self.dct.cepstra
+        return Mixtures(joint.first, joint.weights, joint.means[:, :size].copy(), joint.variances[:, :size].copy())
 
     def posteriors(self, cepstra: np.ndarray, inference: Inference) -> Iterator[Posterior]:
         """One utterance's, a stretch of about 15 s at a time. Each stretch has its own noise."""
@@ -100,9 +112,12 @@ class CepstralPrior:
     def _infer(self, frames: np.ndarray, inference: Inference) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """In noise, VTS with diagonal covariances draws up the shortlist, as each entry then takes a solve."""
         noise = self._noise(frames) if inference.steps else None
-        heard = CepstralVts(self.dct).hear(self.mixture, noise).mixtures if noise else self.mixture
+        if noise:
+            posteriors, _ = CepstralVts(self.dct).hear(self.mixture, noise).mixtures.posteriors(frames)
+        else:
+            posteriors, _ = self.joint.posteriors(_with_trends(frames, self.context))
         prior, sharpness = self.mixture.weights.astype(np.float32), 1 / inference.temperature
-        likelihoods = (heard.posteriors(frames)[0] / prior) ** sharpness
+        likelihoods = (posteriors / prior) ** sharpness
         prior = self._in_context(likelihoods) if inference.transitions else np.broadcast_to(prior, likelihoods.shape)
         count, joint = min(inference.shortlist, prior.shape[1]), likelihoods * prior
         components = np.ascontiguousarray(np.argpartition(joint, -count, axis=1)[:, -count:])
@@ -152,6 +167,23 @@ class CepstralPrior:
     @cached_property
     def _speech(self) -> Gaussians:
         return Gaussians(*(part.T.astype(np.float32, "C") for part in (self.mixture.means, self.mixture.variances)))
+
+
+def neighbours(frames: np.ndarray, context: int) -> tuple[np.ndarray, ...]:
+    """The mean of the ``context`` frames before each, and of those after, with the ends repeated; or nothing for 0."""
+    if not context:
+        return ()
+    count = len(frames)
+    padded = frames.take(np.arange(-context, count + context), axis=0, mode="clip")
+    means = np.sum([padded[lag : lag + count + context + 1] for lag in range(context)], axis=0) / context
+    return means[:count], means[context + 1 :]
+
+
+def _with_trends(frames: np.ndarray, context: int) -> np.ndarray:
+    if not context:
+        return frames
+    before, after = neighbours(frames[:, :_TRENDS], context)
+    return np.hstack([frames, after - before])
 
 
 def _power(dct: CosineTransform, cepstra: np.ndarray) -> np.ndarray:

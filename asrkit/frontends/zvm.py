@@ -68,7 +68,7 @@ class Zvm(EnhancingStage):
         self.check_input(layout)
         self.require(
             layout.bank is not None and not layout.altered_by and (layout.domain == "logmel" or bool(layout.dct)),
-            f"it needs plain cepstra with c0, in which noise and speech add. The order is: mfcc | {self} | cms | deltas",
+            f"it needs plain cepstra, in which noise and speech add. The order is: mfcc | {self} | cms | deltas",
         )
         return layout
 
@@ -77,7 +77,7 @@ class Zvm(EnhancingStage):
         speakers = data.speakers(minutes=max(10, self.components / 12), clean=True)
         cepstra = [values[:, : len(forward)] @ forward for speaker in speakers for values in speaker if len(values)]
         self.require(bool(cepstra), "the training audio is too short to give any frames")
-        return CepstralPrior.fit(cepstra, dct, self.components, self.level)
+        return CepstralPrior.fit(cepstra, dct, self.components, self.level, context=3 * self.transitions)
 
     def apply(self, features: Features) -> np.ndarray:
         self.require(self.learned is not None, "it must be fitted first. Use asrkit.train or fit_frontend")

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from asrkit import parallel
-from asrkit.frontends.cepstral_prior import Posterior
+from asrkit.frontends.cepstral_prior import Posterior, neighbours
 from asrkit.jit import kernel
 
 _RIDGE = 200.0  # Frames times squared cepstral units.
@@ -55,13 +55,7 @@ def input_count(cepstra: int, context: int) -> int:
 
 
 def _inputs(frames: np.ndarray, context: int) -> np.ndarray:
-    """x′ = [1, x, the mean of ``context`` frames before, and after], with the end frames repeated."""
-    parts, count = [np.ones((len(frames), 1), np.float32), frames], len(frames)
-    if context:
-        padded = frames.take(np.arange(-context, count + context), axis=0, mode="clip")
-        means = sum(padded[lag : lag + count + context + 1] for lag in range(context)) / np.float32(context)
-        parts += [means[:count], means[context + 1 :]]
-    return np.hstack(parts)
+    return np.hstack([np.ones((len(frames), 1), np.float32), frames, *neighbours(frames, context)])
 
 
 def _moments(rows: np.ndarray, size: int, share: tuple[np.ndarray, np.ndarray]) -> np.ndarray:

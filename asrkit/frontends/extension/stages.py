@@ -39,10 +39,9 @@ class Extension:
     wide: Analysis
     prior: CepstralPrior
     maps: np.ndarray  # (components, inputs, outputs)
-    context: int
 
     def __post_init__(self) -> None:
-        inputs = input_count(self.prior.dct.cepstra, self.context)
+        inputs = input_count(self.prior.dct.cepstra, self.prior.context)
         expect(self.maps.shape == (len(self.prior.mixture.weights), inputs, len(self.wide.unit)), "extension maps")
 
     def __call__(self, audio: Audio, inference: Inference) -> np.ndarray:
@@ -56,7 +55,7 @@ class Extension:
         lift = np.maximum(lowest - posterior.mean()[:, :1], 0)
         posterior.means[..., 0] += lift
         gain = posterior.level - lift / self.narrow.unit[0]
-        return apply_maps(self.maps, posterior, self.context) + gain * self.wide.unit
+        return apply_maps(self.maps, posterior, self.prior.context) + gain * self.wide.unit
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ class Bwe(PriorStage):
     takes = ("audio",)
     any_rate = True
 
-    context: int = 2
+    context: int = 3
     cepstra: int = 13
     channel: str = "telephone"
 
@@ -106,13 +105,13 @@ class Bwe(PriorStage):
             sum(len(x) for x, _ in pairs) >= _LEAST_FRAMES, "there is too little wideband speech. Give some minutes"
         )
         assert narrow.dct
-        prior = CepstralPrior.fit([x for x, _ in pairs], narrow.dct, self.components, self.level)
+        prior = CepstralPrior.fit([x for x, _ in pairs], narrow.dct, self.components, self.level, self.context)
         clean = Inference(self.shortlist, min(self.temperature, 2))
         stretches = list(parallel.each(partial(_clean_posteriors, prior, clean), [x for x, _ in pairs]))
         targets = np.concatenate([z - own[0].level * wide.unit for (_, z), own in zip(pairs, stretches, strict=True)])
         posteriors = [posterior for own in stretches for posterior in own]
         maps = fit_maps(posteriors, targets, len(prior.mixture.weights), self.context)
-        return Extension(narrow, wide, prior, maps, self.context)
+        return Extension(narrow, wide, prior, maps)
 
     def apply(self, features: Features) -> np.ndarray:
         self.require(self.learned is not None, "it must be fitted first. Use asrkit.train or Extender.fit")
