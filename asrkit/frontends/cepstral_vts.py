@@ -21,7 +21,7 @@ from asrkit.gmm import Mixtures, Occupancy, Statistics
 __all__ = ["CepstralVts"]
 
 _STEADY_FRAMES = 5.0  # A noise variance is held to its last value as if by so many frames.
-_BATCH = 3000  # Frames that are worked on at once.
+_BATCH, _GAUSSIANS = 3000, 1024  # The frames, and the Gaussians, that are worked on at once.
 
 
 class Heard(NamedTuple):
@@ -84,8 +84,22 @@ class CepstralVts:
 
     def hear(self, clean: Mixtures, environment: Environment) -> Heard:
         """``environment`` is one utterance's, or has a row for each Gaussian."""
+        means, variances, transposed = self._hear(clean.means, clean.variances, environment)
+        return Heard(Mixtures(clean.first, clean.weights, means, variances), transposed.mT)
+
+    def compensate(self, clean: Mixtures, environment: Environment) -> Mixtures:
+        """As :meth:`hear`, without the Jacobians, and so in little memory however large the model."""
+        means, variances = np.empty((2, *clean.means.shape), np.float32)
+        for start in range(0, len(means), _GAUSSIANS):
+            rows = slice(start, start + _GAUSSIANS)
+            own = environment[rows] if environment.noise_mean.ndim == 2 else environment
+            means[rows], variances[rows], _ = self._hear(clean.means[rows], clean.variances[rows], own)
+        return Mixtures(clean.first, clean.weights, means, variances)
+
+    def _hear(self, means: np.ndarray, variances: np.ndarray, environment: Environment) -> tuple[np.ndarray, ...]:
+        """μy, σy² and Jᵀ."""
         size, float32 = self.dct.cepstra, np.float32
-        means, variances = clean.means.astype(float32, "C"), clean.variances.astype(float32, "C")
+        means, variances = means.astype(float32, "C"), variances.astype(float32, "C")
         mean, variance = self.cepstra(means), self.cepstra(variances)
         mean[:, 0] += environment.channel.astype(float32)
         u = (environment.noise_mean.astype(float32) - mean[:, 0]) @ self.dct.inverse.T
@@ -101,7 +115,7 @@ class CepstralVts:
         noise = environment.noise_variance.astype(float32).reshape(-1, self.orders, size)
         own = (1 - 2 * np.einsum("gii->gi", transposed))[:, None]  # (I - J)² is J² but for its diagonal.
         variance[:] = np.maximum((variance + noise) @ np.square(transposed) + own * noise, 1e-3 * variance)
-        return Heard(Mixtures(clean.first, clean.weights, means, variances), transposed.mT)
+        return means, variances, transposed
 
     def guess(self, prior: Mixtures, utterances: Sequence[np.ndarray], channel: bool = True) -> Environment:
         """A start for EM: each utterance's quietest frames, and the speaker's loudest against a single GMM's."""
@@ -140,10 +154,12 @@ class CepstralVts:
         precisions = 1 / noisy.variances[used]
         surprise = (spread.astype(np.float32) + errors * errors) * precisions
         counts = statistics.counts[used, None].astype(np.float32)
-        return Residuals(statistics.log_likelihood, used, jacobians[used], counts * precisions, errors, surprise)
+        return Residuals(
+            statistics.log_likelihood, used, counts, jacobians[used], counts * precisions, errors, surprise
+        )
 
     def _evidence(self, environment: Environment, run: Visits) -> Evidence:
-        likelihood, used, jacobians, *parts = self.residuals(run, environment)
+        likelihood, used, _, jacobians, *parts = self.residuals(run, environment)
         weights, errors, surprise = map(self.cepstra, parts)
         size, identity = self.dct.cepstra, np.eye(self.dct.cepstra, dtype=np.float32)
         rows = np.concatenate([identity - jacobians, jacobians, errors[:, 0, :, None]], axis=2)
@@ -182,6 +198,7 @@ class Residuals(NamedTuple):
 
     log_likelihood: float
     used: np.ndarray
+    counts: np.ndarray  # Σ γ, as (used, 1)
     jacobians: np.ndarray
     weights: np.ndarray  # Σ γ / σy²
     errors: np.ndarray  # The mean of y - μy

@@ -12,7 +12,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.linalg
 
-
 __all__ = ["Environment"]
 
 _QUIET = 0.2  # The share of an utterance's frames that gives the first guess at its noise.

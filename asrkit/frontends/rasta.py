@@ -1,6 +1,6 @@
 """RASTA (Hermansky and Morgan, 1994): each column's trajectory through H(z) = 0.1 (2z² + z - z⁻¹ - 2z⁻²) / (1 - p z⁻¹).
 
-The end frames are repeated and the filter starts at rest, so a constant channel is removed exactly from the first frame.
+The end frames are repeated and the filter starts at rest, so a constant channel is removed exactly, throughout.
 """
 
 from dataclasses import dataclass, replace
