@@ -1,4 +1,7 @@
-"""Feature files beside Kaldi's programs, if they are on the PATH, and word scores beside hmmlearn's."""
+"""Feature files beside Kaldi's programs, if they are on the PATH, and word scores beside hmmlearn's.
+
+copy-feats only streams the matrices through, while ``read_features`` also checks them and keeps them all.
+"""
 
 import shutil
 import subprocess

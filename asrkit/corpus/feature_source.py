@@ -81,7 +81,7 @@ class FeatureSource:
                 f"the features of {id}{where} have {values.shape[1]} columns, and the most is {MOST_COLUMNS}. "
                 "Give a row for each frame"
             )
-        if not np.abs(values).max(initial=0) < 1e15:  # Larger numbers cannot be squared and summed.
+        if not -1e15 < values.min(initial=0) <= values.max(initial=0) < 1e15:  # Larger ones cannot be squared.
             frame = np.argmin((np.abs(values) < 1e15).all(axis=1))
             raise AsrkitError(
                 f"the features of {id}{where} have NaN, infinity or a number over 1e15 in frame {frame}, counted "

@@ -100,7 +100,7 @@ def _kaldi(file: BinaryIO, start: int) -> Packing:
         quartiles = least + span / 65535 * np.frombuffer(data, "<u2", 4 * columns).reshape(columns, 4)
         levels = (quartiles @ _QUARTILE_SHARES).astype(np.float32)
         by_column = np.frombuffer(data, "u1", offset=8 * columns).reshape(columns, frames)
-        return levels.take(by_column.T + 256 * np.arange(columns))
+        return levels.take(by_column + np.arange(0, 256 * columns, 256)[:, None], mode="wrap").T
 
     return Packing(frames, 8 * columns + codes.size, decode)
 

@@ -59,12 +59,15 @@ class Alignment(NamedTuple):
 
 def edit_strings(references: list[list[str]], hypotheses: list[list[str]]) -> list[str]:
     """The ``edits`` of jiwer's alignment of each pair of token lists."""
-    if not references:
-        return []
+    edits = ["C" * len(tokens) for tokens in references]
+    wrong = [index for index, tokens in enumerate(references) if tokens != hypotheses[index]]
+    if not wrong:
+        return edits
     as_given: Any = list
-    output = jiwer.process_words(references, hypotheses, as_given, as_given)  # type: ignore[arg-type]
-    return [
-        "".join(
+    said, heard = ([side[index] for index in wrong] for side in (references, hypotheses))
+    output = jiwer.process_words(said, heard, as_given, as_given)  # type: ignore[arg-type]
+    for index, chunks in zip(wrong, output.alignments, strict=True):
+        edits[index] = "".join(
             [
                 "I" * (chunk.hyp_end_idx - chunk.hyp_start_idx)
                 if chunk.type == "insert"
@@ -72,8 +75,7 @@ def edit_strings(references: list[list[str]], hypotheses: list[list[str]]) -> li
                 for chunk in chunks
             ]
         )
-        for chunks in output.alignments
-    ]
+    return edits
 
 
 def count_errors(reference: str | Sequence[str], hypothesis: str | Sequence[str], unit: str = "word") -> int:
