@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -167,6 +168,10 @@ def _corpus_warnings(corpus: Corpus) -> list[str]:
         warnings.append(_some(empty, "have an empty transcript"))
     if len(corpus) > 1 and all(utterance.speaker == utterance.id for utterance in corpus):
         warnings.append("no speakers are given, so each utterance is normalised and adapted to on its own")
+    names = sorted({utterance.speaker for utterance in corpus})
+    spellings = _grouped((unicodedata.normalize("NFKC", name).casefold().rstrip("."), name) for name in names)
+    if alike := [" and ".join(each) for each in spellings.values() if len(each) > 1]:
+        warnings.append(f"speakers with nearly one name count as different people: {listing(alike)}")
     return warnings
 
 

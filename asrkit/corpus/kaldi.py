@@ -31,8 +31,8 @@ def read_kaldi_directory(folder: Path, problems: Problems) -> Corpus:
     speakers = {name: speaker for speaker, (_, names) in tables.get("spk2utt", {}).items() for name in names.split()}
     speakers |= {name: without_spaces(speaker) for name, (_, speaker) in tables.get("utt2spk", {}).items() if speaker}
     _require_listed(words, folder / "text", tables[index], index, problems)
-    if speakers:
-        _require_listed(tables[index], folder / index, speakers, "utt2spk", problems)
+    for name in tables.keys() & {"utt2spk", "spk2utt"}:
+        _require_listed(tables[index], folder / index, speakers, name, problems)
     utterances = [
         Utterance(name, source, words.get(name), speakers.get(name, ""), steps)
         for name, source, steps in _sources(folder, tables["wav.scp"], tables.get("segments"), problems)

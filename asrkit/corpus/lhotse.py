@@ -78,8 +78,8 @@ def _utterance(supervision: _Record, recording: _Record, offset: float, recordin
         audio = converted if channel is None else recordings.get(converted.path, channel)
     else:
         audio = recordings.get(source["source"], channel)
-    start, text = float(offset + supervision["start"]), supervision.get("text")
-    segment = Segment(audio, start, start + supervision["duration"])
+    start, text = float(offset) + float(supervision["start"]), supervision.get("text")
+    segment = Segment(audio, start, start + float(supervision["duration"]))
     speaker = without_spaces(str(supervision.get("speaker") or ""))
     words = None if text is None else tuple(text.split())
     return Utterance(without_spaces(str(supervision["id"])), segment, words, speaker, steps)

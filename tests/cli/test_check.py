@@ -81,6 +81,13 @@ def test_odd_audio_gives_warnings_and_no_failure(cli, write):
     assert "silent" not in cli("check", folder, "--quick").out
 
 
+def test_speakers_whose_names_are_nearly_one_are_pointed_out():
+    report = check_corpus(
+        Utterance.from_array(f"u{n}", hiss(n), 8000, "a", name) for n, name in enumerate(["Ann", "ann."])
+    )
+    assert report.warnings == ["speakers with nearly one name count as different people: Ann and ann."]
+
+
 def test_arrays_can_be_checked():
     report = check_corpus([Utterance.from_array("a", 32768 * hiss(1), 8000), (hiss(2), 8000)])
     assert not report.problems

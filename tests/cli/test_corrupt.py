@@ -47,7 +47,8 @@ def test_gsm_is_written_with_its_frames_and_never_coded_twice(cli, table, tmp_pa
 def test_a_plugin_adds_a_condition(cli, table, tmp_path):
     (tmp_path / "mine.py").write_text(
         "from asrkit.conditions import Condition\n"
-        "class Inverted(Condition):\n    def apply(self, audio, draw):\n        return audio.with_samples(-audio.samples)\n"
+        "class Inverted(Condition):\n"
+        "    def apply(self, audio, draw):\n        return audio.with_samples(-audio.samples)\n"
     )
     assert (
         cli("corrupt", table, tmp_path / "out", "--condition", "inverted", "--plugin", tmp_path / "mine.py").status == 0

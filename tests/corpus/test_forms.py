@@ -47,11 +47,13 @@ def test_every_fault_of_a_kaldi_directory_is_given_at_once(put, tmp_path):
     put("wav.scp", "r a.wav\nr b.wav\n")
     put("segments", "a r 0 1\nb r 2 1\nc q 0 1\nd r 0 soon\ne r 0\n")
     put("text", "a one\nz two\na three\n")
+    put("utt2spk", "")
     with pytest.raises(AsrkitError) as error:
         load_corpus(tmp_path)
     for part in (
         "wav.scp, line 2: duplicate id 'r', first seen on line 1",
         "text, line 3: duplicate id 'a'",
+        "segments: 5 id(s) are not in utt2spk",
         "text: 1 id(s) are not in segments: z",
         "segments, line 2: a segment cannot run from 2.0 to 1.0",
         "segments, line 3: the recording 'q' is not in wav.scp",
@@ -162,6 +164,12 @@ def test_lhotse_cuts_count_supervisions_from_their_own_start(wav, tmp_path):
     (tmp_path / "x_cuts.jsonl.gz").write_bytes(gzip.compress(json.dumps(CUT).encode()))
     assert summary(tmp_path) == [("s", "a b", "ann")]
     assert samples(tmp_path) == [audio[6000:, 1].tolist()]
+
+
+def test_lhotse_times_in_quotes_are_numbers(put):
+    cut = CUT | {"start": "1", "supervisions": [SUPERVISION | {"start": "2", "duration": "3"}]}
+    segment = load_corpus(put("cuts.jsonl", json.dumps(cut)))[0].source
+    assert (segment.start, segment.end) == (3, 6)
 
 
 def test_lhotse_recordings_and_supervisions_find_each_other(wav, put):
