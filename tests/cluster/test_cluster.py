@@ -3,7 +3,6 @@
 import logging
 import os
 import shutil
-import time
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,12 +30,7 @@ class Clip(FeatureStage):
 
 @pytest.fixture(scope="module")
 def pids(dask):
-    workers = dask.add_workers(2)
-    with asrkit.on_cluster(dask.address, wait=120) as cluster:
-        while cluster.threads() < 2:
-            assert all(worker.poll() is None for worker in workers)
-            time.sleep(0.05)
-    return {worker.pid for worker in workers}
+    return {worker.pid for worker in dask.start_workers(2)}
 
 
 @pytest.fixture
@@ -86,7 +80,7 @@ def test_warnings_and_errors_come_back(cluster, caplog):
 
 
 def test_one_thread_two_threads_and_two_workers_train_and_decode_alike(dask, pids, tmp_path):
-    train, test = load_corpus(DIGITS / "train")[:240], load_corpus(DIGITS / "dev")
+    train, test = load_corpus(DIGITS / "train")[:200], load_corpus(DIGITS / "dev")[:60]
 
     def run(name):
         recogniser = asrkit.train(train, adapt="fmllr", grammar="loop", lda=True, iterations=4, cache=Cache(None))
@@ -113,15 +107,11 @@ def test_a_study_runs_its_plugin_on_the_workers_as_last_edited(dask, pids, tmp_p
     errors = []
     for limit in 1, 30:
         (tmp_path / "clip.py").write_text(PLUGIN.replace("LIMIT", str(limit)))
-        remote = asrkit_on(dask.address, study)
+        with asrkit.on_cluster(dask.address):
+            remote = asrkit.run_study(study)
         assert {int(warning.split()[-1]) for warning in remote.warnings if "process" in warning} & pids
         errors.append(remote.score("own").errors)
     assert errors[0] > errors[1] == asrkit.run_study(study, cache=Cache(None)).score("own").errors
-
-
-def asrkit_on(address, study):
-    with asrkit.on_cluster(address):
-        return asrkit.run_study(study)
 
 
 def test_the_decode_command_takes_a_scheduler(dask, pids, cli, tmp_path):

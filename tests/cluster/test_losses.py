@@ -3,7 +3,6 @@
 import os
 import socket
 import sys
-import time
 
 import pytest
 
@@ -36,10 +35,8 @@ def test_losing_one_worker_then_all_then_the_scheduler(dask, tmp_path):
 
     with pytest.raises(AsrkitError, match="has had no workers"), asrkit.on_cluster(dask.address, wait=2):
         pass
-    workers = dask.add_workers(2)
-    with asrkit.on_cluster(dask.address, wait=120) as cluster:
-        while cluster.threads() < 2:
-            time.sleep(0.05)
+    workers = dask.start_workers(2)
+    with asrkit.on_cluster(dask.address):
         assert parallel.total(lambda item: square_or_die("first", item), range(20)) == 2470
         assert sum(worker.poll() is None for worker in workers) == 1
     with asrkit.on_cluster(dask.address, wait=2):
