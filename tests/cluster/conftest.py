@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks.loopback import LoopbackCluster
+from benchmarks.scaling import LoopbackCluster
 
 
 @pytest.fixture(scope="module")
