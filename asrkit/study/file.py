@@ -119,7 +119,7 @@ def _files(value: object) -> list[Path]:
 
 def _toml(text: str) -> dict[str, Any]:
     try:
-        top = tomllib.loads(text)
+        top = tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))  # As pasted from a web page.
     except RecursionError:
         raise AsrkitError("its arrays or tables are nested too deeply. A study needs three levels at most") from None
     except ValueError as error:

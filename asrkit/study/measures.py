@@ -22,10 +22,20 @@ class SignalMeasure:
     compute: Callable[["Recogniser", Corpus], dict[str, float]]
 
 
-# The unit that each error rate counts, and its title.
+def _distortion(recogniser: "Recogniser", corpus: Corpus) -> dict[str, float]:
+    from asrkit.frontends import mean_distortion  # A finished study does without numba.
+
+    return mean_distortion(corpus, recogniser.test_frontend or recogniser.frontend)
+
+
+# The unit that
+ each error rate counts, and its title.
 ERROR_RATES = {
     "wer": ("word", "Word error rate"),
     "cer": ("char", "Character error rate"),
     "mer": ("mixed", "Mixed error rate"),
 }
-SIGNAL_MEASURES = {"nmse": SignalMeasure("Normalised mean-square error of the features", static_nmse)}
+SIGNAL_MEASURES = {
+    "lsd": SignalMeasure("RMS log-spectral distortion (dB)", _distortion),
+    "nmse": SignalMeasure("Normalised mean-square error of the features", static_nmse),
+}
