@@ -13,6 +13,9 @@ from asrkit.gsm import RATE, GsmFrames
 LOWEST_RATE, HIGHEST_RATE = 1000, 768_000
 MOST_CHANNELS = 64
 
+_NUMBER = int, float, np.number
+
+
 
 @dataclass(frozen=True, eq=False)
 class Audio:
@@ -102,7 +105,7 @@ class _Coded(Audio):
 
 def valid_rate(rate: Any, name: str) -> int:
     """A sample rate as a whole number of hertz."""
-    if not isinstance(rate, int | float | np.number) or not LOWEST_RATE <= rate <= HIGHEST_RATE:
+    if not isinstance(rate, _NUMBER) or not LOWEST_RATE <= rate <= HIGHEST_RATE:
         raise AsrkitError(f"{name}: the sample rate must be {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {rate!r}")
     return round(float(rate))
 

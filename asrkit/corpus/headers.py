@@ -29,6 +29,8 @@ class Header(NamedTuple):
     offset: int = 0
     damage: str = ""
     """What is wrong with a file that can still be read."""
+    hidden_gsm: bool = False
+    """Whether it is GSM in a container from which only libsndfile can read, and so not as frames."""
 
 
 def read_header(path: str) -> Header:
@@ -37,24 +39,25 @@ def read_header(path: str) -> Header:
         start, size = file.read(1024), os.fstat(file.fileno()).st_size
         if size == 0:
             raise AsrkitError(f"{path} is empty. Replace it, or leave it out")
-        header = _wav_header(path, file, size) if start[:4] == b"RIFF" and start[8:12] == b"WAVE" else None
+        header = _wav_header(path, file, start, size) if start[:4] == b"RIFF" and start[8:12] == b"WAVE" else None
     header = header or _other_header(path, start, size)
     valid_rate(header.rate, path)
     return header
 
 
-def _wav_header(path: str, file: BinaryIO, size: int) -> Header | None:
+def _wav_header(path: str, file: BinaryIO, start: bytes, size: int) -> Header | None:
     """16-bit PCM, which is read several times faster without libsndfile, and GSM, whose frames libsndfile hides."""
     chunks: dict[bytes, bytes] = {}
     offset, stated = 12, 0
     while b"data" not in chunks:
-        file.seek(offset + stated + stated % 2)
-        chunk = file.read(24)
+        position = offset + stated + stated % 2
+        if len(chunk := start[position : position + 24]) < 24:
+            file.seek(position)
+            chunk = file.read(24)
         if len(chunk) < 8 or chunk[:4] in chunks:
             return None
         chunks[chunk[:4]] = chunk[8:]
-        offset += stated + stated % 2 + 8
-        stated = int.from_bytes(chunk[4:8], "little")
+        offset, stated = position + 8, int.from_bytes(chunk[4:8], "little")
     if len(chunks.get(b"fmt ", b"")) < 16:
         return None
     tag, channels, rate, _, block, bits = struct.unpack("<HHIIHH", chunks[b"fmt "])
@@ -92,4 +95,5 @@ def _other_header(path: str, start: bytes, size: int) -> Header:
 def _libsndfile_header(path: str) -> Header:
     with soundfile.SoundFile(path) as sound:
         exact = sound.subtype.startswith(_EXACT_SEEKING)
-        return Header("seekable" if exact else "stream", sound.samplerate, sound.frames, sound.channels)
+        shape = sound.samplerate, sound.frames, sound.channels
+        return Header("seekable" if exact else "stream", *shape, hidden_gsm=sound.subtype == "GSM610")

@@ -21,6 +21,7 @@ OVERSHOOT = 0.5
 """Seconds by which a segment may end after its file does, as in Kaldi."""
 
 _KEPT_SAMPLES = 1 << 25
+_PCM16_STEP = np.float32(1 / 32768)
 _Decoded = np.ndarray | gsm.GsmFrames
 
 logger = logging.getLogger(__name__)
@@ -76,17 +77,17 @@ class Recording:
             if coding == "pcm16":
                 return Audio(self._pcm16(start, stop), rate, id)
             if coding == "seekable" or (coding == "stream" and length > _KEPT_SAMPLES):
-                return Audio(self._by_libsndfile(start, stop), rate, id)
+                return Audio(self._by_libsndfile(start, stop), rate, id, after_gsm=self.header.hidden_gsm)
             whole = self.decode() if stop - start == length else _recent.decoded(self)
         except (OSError, soundfile.SoundFileError) as error:
             raise self._unreadable(error) from None
         if isinstance(whole, gsm.GsmFrames):
             return Audio.from_gsm(whole.segment(start, stop), id=id)
-        return Audio(whole[start:stop].copy(), rate, id)
+        return Audio(whole[start:stop].copy(), rate, id, after_gsm=self.header.hidden_gsm)
 
     def decode(self) -> _Decoded:
         """All the samples of a compressed file, or all its frames if it is GSM."""
-        coding, _, length, _, offset, _ = self.header
+        coding, _, length, _, offset = self.header[:5]
         if coding == "stream":
             return self._by_libsndfile(0, length)
         data = self._bytes(offset, -1)
@@ -101,7 +102,8 @@ class Recording:
         return gsm.GsmFrames(gsm.unpack(data))
 
     def _bytes(self, offset: int, count: int) -> bytes:
-        with open(self.path, "rb") as file:  # noqa: PTH123
+        # Unbuffered reading is faster for short files, but one call of it gives at most 2 GB.
+        with open(self.path, "rb", buffering=0 if count < 1 << 30 else -1) as file:  # noqa: PTH123
             file.seek(offset)
             return file.read(count)
 
@@ -110,8 +112,7 @@ class Recording:
         data = self._bytes(offset + 2 * channels * start, 2 * channels * (stop - start))
         if len(data) < 2 * channels * (stop - start):
             raise AsrkitError(f"{self.path} changed while it was in use. Run again")
-        samples = np.frombuffer(data, "<i2").astype(np.float32)
-        samples *= np.float32(1 / 32768)
+        samples = np.frombuffer(data, "<i2") * _PCM16_STEP
         return samples if channels == 1 else self._mono(samples.reshape(-1, channels))
 
     def _by_libsndfile(self, start: int, stop: int) -> np.ndarray:
