@@ -28,8 +28,7 @@ def _distortion(recogniser: "Recogniser", corpus: Corpus) -> dict[str, float]:
     return mean_distortion(corpus, recogniser.test_frontend or recogniser.frontend)
 
 
-# The unit that
- each error rate counts, and its title.
+# The unit that each error rate counts, and its title.
 ERROR_RATES = {
     "wer": ("word", "Word error rate"),
     "cer": ("char", "Character error rate"),
