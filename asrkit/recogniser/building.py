@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from asrkit import parallel
 from asrkit.cache import Cache
 from asrkit.chain import Chain, ChainLike
-from asrkit.conditions import degrade
+from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus, CorpusLike, check_disjoint, load_corpus
 from asrkit.errors import listing
 from asrkit.frontends import Frontend, fit_frontend
@@ -25,6 +25,7 @@ from asrkit.recogniser.tuning import DEFAULT_WEIGHTS, tune
 from asrkit.recogniser.vocabulary import default_grammar, distinct_words, read_language, training_lexicon
 from asrkit.training import Acoustics, Ladder
 from asrkit.training.blocks import extract_blocks, frame_store
+from asrkit.training.noise_adaptive import levelled, train_in_noise
 
 _log = logging.getLogger(__name__)
 
@@ -157,11 +158,24 @@ def _acoustics(
     frontends = [frontend if condition else frontend.for_training() for condition in settings.train_on]
     sources = [list(zip(frontends, _copies(part, settings, seed), strict=True)) for part in parts]
 
+    # For model-domain VTS, the ladder climbs without the noisy copies if it can. They refine its result.
+    for_vts = any(stage.noise_adaptive for stage in settings.adapt)
+    noisy = np.array([for_vts and any(isinstance(step, Noise) for step in chain) for chain in settings.train_on])
+    later = noisy & ~noisy.all()
+    climbed = [list(compress(part, ~later)) for part in sources]
+
     def make() -> list[Acoustics]:
         with frame_store(sum(copy.durations().sum() for part in sources for _, copy in part), cache) as store:
-            blocks = [extract_blocks(part, store, cache) for part in sources]
+            blocks = [extract_blocks(part, store, cache) for part in climbed]
+            blocks = levelled(blocks, frontend.layout, store) if for_vts else blocks
             ladder = Ladder(blocks, lexicon, frontend.layouts, settings.training, store)
-            first = ladder.climb(cache, (sources, lexicon))
-            return [first, ladder.refine(first)] if len(parts) > 1 else [first]
+            models = [ladder.climb(cache, (climbed, lexicon, for_vts))]
+            models += [ladder.refine(models[0])] if len(parts) > 1 else []
+            if noisy.any():
+                blocks += [extract_blocks(list(compress(part, later)), store, cache) for part in sources if later.any()]
+                models[-1] = train_in_noise(models[-1], blocks, lexicon, frontend.layout, settings.adapt, store)
+            return models
 
-    return cache.fetch("acoustics", (sources, lexicon, settings.training), make)
+    return cache.fetch(
+        "acoustics", (sources, lexicon, settings.training, settings.adapt if noisy.any() else for_vts), make
+    )

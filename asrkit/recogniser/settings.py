@@ -19,8 +19,10 @@ from asrkit.frontends.concatenation import Concatenated
 from asrkit.frontends.weighting import Weighting, check_weights, parse_weights
 from asrkit.training import Adaptation, TrainingOptions
 from asrkit.training.options import Units
+from asrkit.training.vts import RAW_FRONTEND
 
 DEFAULT_FRONTEND = "mfcc | cms | deltas"
+_DEFAULTS = parse(DEFAULT_FRONTEND, FeatureStage), parse(RAW_FRONTEND, FeatureStage)  # The second is for adapt = "vts".
 TASKS = ("isolated", "loop")
 _RANGES = {
     "states": (1, 100),
@@ -39,7 +41,7 @@ _RANGES = {
 class Settings:
     """``None`` leaves a choice to the data. docs/recognisers.md describes each field."""
 
-    frontend: Chain[FeatureStage] = field(default_factory=lambda: parse(DEFAULT_FRONTEND, FeatureStage))
+    frontend: Chain[FeatureStage] = _DEFAULTS[0]
     test_frontend: Chain[FeatureStage] = field(default_factory=Chain)
     train_on: tuple[Chain[Condition], ...] = (Chain(),)
     tune_on: Chain[Condition] = field(default_factory=Chain)
@@ -67,6 +69,8 @@ class Settings:
     max_active: int | None = None
 
     def __post_init__(self) -> None:
+        if any(self.frontend is default for default in _DEFAULTS):
+            object.__setattr__(self, "frontend", _DEFAULTS[any(stage.noise_adaptive for stage in self.adapt)])
         for name, (lowest, highest) in _RANGES.items():
             if (value := getattr(self, name)) is not None and not lowest <= value <= highest:
                 raise AsrkitError(f"{name} must be from {lowest} to {highest}, not {value}")
