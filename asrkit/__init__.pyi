@@ -3,6 +3,7 @@ from .corpus import read_features as read_features
 from .corpus import write_features as write_features
 from .cluster import on_cluster as on_cluster
 from .errors import AsrkitError as AsrkitError
+from .frontends import Extender as Extender
 from .recogniser import Recogniser as Recogniser
 from .recogniser import Settings as Settings
 from .recogniser import extract_features as extract_features

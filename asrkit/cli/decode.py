@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from asrkit.cli.options import Grammar, Jobs, LanguageModel, Model, Out, Plugins, Scheduler, assignments, emit, session
+from asrkit.errors import AsrkitError
 
 
 def command(
@@ -20,6 +21,12 @@ def command(
         list[str] | None,
         Option("--set", metavar="KEY=VALUE", help="lm_weight, word_penalty, beam, max_active or weights."),
     ] = None,
+    test_frontend: Annotated[
+        str | None, Option(metavar="CHAIN", help="Feed the model another way, such as: fe_bwe | cms | deltas")
+    ] = None,
+    fit_on: Annotated[
+        Path | None, Option(metavar="CORPUS", help="Audio like the model's, for the test front end to learn from.")
+    ] = None,
     plugins: Plugins = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -30,10 +37,15 @@ def command(
     from asrkit.files import protect_inputs
 
     with session(jobs, plugins, scheduler):
-        corpus = load_corpus(audio)
+        if fit_on and not test_frontend:
+            raise AsrkitError("--fit-on is for the stages of a --test-frontend. Give one, such as: fe_bwe | deltas")
+        corpus, fitting = load_corpus(audio), load_corpus(fit_on) if fit_on else None
         if out:
             protect_inputs(out, [model, lm, grammar, *corpus.files(), *(plugins or [])])
+            protect_inputs(out, fitting.files() if fitting else [])
         recogniser = asrkit.load(model).with_language(lm=lm, grammar=grammar).with_search(**assignments(settings))
+        if test_frontend:
+            recogniser = recogniser.with_test_frontend(test_frontend, fitting)
         if nbest is None:
             lines = [f"{name} {words}".rstrip() for name, words in recogniser.decode(corpus).items()]
         else:

@@ -1,5 +1,6 @@
 """Fitting a front end's stages, each on the output of those before it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -9,9 +10,12 @@ import numpy as np
 from asrkit import parallel
 from asrkit.cache import Cache
 from asrkit.corpus import Corpus
+from asrkit.errors import AsrkitError, listing
 from asrkit.frontends.features import Layout
 from asrkit.frontends.frontend import Frontend, Stages, speaker_groups
 from asrkit.frontends.stage import FeatureStage
+
+_log = logging.getLogger(__name__)
 
 _SPEAKERS = 200
 
@@ -57,12 +61,17 @@ def sample_speakers(corpus: Corpus, minutes: float) -> list[Corpus]:
 
 def fit_frontend(
     plan: Frontend,
-    corpus: Corpus,
+    corpus: Corpus | None,
     copies: Sequence[Corpus] = (),
     cache: Cache | None = None,
     model: Frontend | None = None,
 ) -> Frontend:
     """Fit each stage that learns. A test front end's stage that is also in the ``model``'s is taken from there."""
+    if model and (lacking := [name for name in model.layout.altered_by if name not in plan.layout.altered_by]):
+        _log.warning(
+            f"the model's front end has {listing(lacking)} and the test front end does not, so expect errors. "
+            "End the test front end as the model's ends"
+        )
     streams = []
     for index, stages in enumerate(plan.streams):
         known = model.streams[index] if model and index < len(model.streams) else ()
@@ -71,6 +80,8 @@ def fit_frontend(
             if stage in known:
                 stage = known[known.index(stage)]
             elif type(stage).fit is not FeatureStage.fit:
+                if corpus is None:
+                    raise AsrkitError(f"{stage.name} must learn from audio like the model's. Give some with --fit-on")
                 data = TrainingData(corpus, copies or [corpus], Frontend(plan.source, (fitted,)).for_training())
                 learned = (cache or Cache(None)).fetch("fit", (stage, data), partial(stage.fit, data))
                 stage = replace(stage, learned=learned)

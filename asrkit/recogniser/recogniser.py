@@ -11,11 +11,11 @@ import numpy as np
 from asrkit import archive, parallel
 from asrkit.archive import expect, storable
 from asrkit.cache import Cache
-from asrkit.chain import Chain
+from asrkit.chain import Chain, ChainLike
 from asrkit.corpus import Corpus, CorpusLike, load_corpus
 from asrkit.errors import listing, unknown
 from asrkit.files import PathLike
-from asrkit.frontends import Frontend
+from asrkit.frontends import Frontend, fit_frontend
 from asrkit.frontends.weighting import Weighting, check_weights
 from asrkit.hmm import Pronunciations
 from asrkit.language import Lexicon, WordAutomaton
@@ -112,6 +112,15 @@ class Recogniser:
             return self
         settings = Settings.from_options({"lm": lm, "grammar": grammar})
         return replace(self, language=read_language(settings.lm, settings.grammar, self.words, Cache()))
+
+    def with_test_frontend(
+        self, chain: ChainLike, fit_on: CorpusLike | None = None, *, jobs: int | None = None
+    ) -> "Recogniser":
+        """This recogniser, fed by another chain. Stages that the model lacks learn from the audio of ``fit_on``."""
+        plan = Frontend.plan(chain, self.frontend.source.rate, self.frontend)
+        corpus = None if fit_on is None else load_corpus(fit_on)
+        with parallel.using(jobs):
+            return replace(self, test_frontend=fit_frontend(plan, corpus, cache=Cache(), model=self.frontend))
 
     def with_search(self, **options: Any) -> "Recogniser":
         """This recogniser with another ``lm_weight``, ``word_penalty``, ``beam``, ``max_active`` or ``weights``."""

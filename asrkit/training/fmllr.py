@@ -5,17 +5,16 @@ is the identity. So little audio gives a small change, never a wild one.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from asrkit import gmm
 from asrkit.frontends import Layout
 from asrkit.gmm import Mixtures, Occupancy
 from asrkit.hmm import AcousticModel
-from asrkit.training.adaptation import Adaptation, FirstPass, View
+from asrkit.training.adaptation import Adaptation, FirstPass, Target, View
 from asrkit.training.affine import AffineStatistics, apply_affine
 from asrkit.training.options import T
 
@@ -47,29 +46,30 @@ class Fmllr(Adaptation):
         model, adapted = acoustics.adaptive or acoustics.model, views
         frames = np.concatenate([view.frames for view in views])
         cuts = np.cumsum([len(view.frames) for view in views[:-1]], dtype=int)
-        current = frames
-        for _ in range(self.passes):
-            states = np.concatenate(first_pass(adapted))
+        current, target = frames, views[0].target or Target(model)
+        for index in range(self.passes):
+            paths = target.paths if target.paths and not index else first_pass(adapted)
+            states = np.concatenate(paths)
             if (~model.tying.silent[states[states >= 0]]).sum() < _FEWEST_FRAMES:
                 break
+            target = target.refitted(model, np.split(current, cuts), paths)
             for _ in range(2):
-                current = transform_frames(estimate_transforms(model, frames, current, states), frames)
-            parts = zip(views, np.split(current, cuts), strict=True)
-            adapted = [replace(view, frames=part, model=lambda: model) for view, part in parts]
+                current = transform_frames(estimate_transforms(model, frames, current, states, target), frames)
+                target = target.refitted(model, np.split(current, cuts), paths)
+            adapted = target.views(views, np.split(current, cuts))
         return adapted
 
 
 def estimate_transforms(
-    model: AcousticModel, frames: np.ndarray, current: np.ndarray, states: np.ndarray
+    model: AcousticModel, frames: np.ndarray, current: np.ndarray, states: np.ndarray, target: Target | None = None
 ) -> list[np.ndarray]:
     """Each stream's [A b] for one speaker's ``frames``. Posteriors come from ``current``, their best map so far."""
     occupancy = speech_occupancy(model, states)
     transforms = []
-    for stream, raw, mapped in zip(
-        model.streams, model.split_streams(frames), model.split_streams(current), strict=True
-    ):
-        statistics = AffineStatistics.of(raw, *gmm.frame_precisions(stream, mapped, occupancy), occupancy.weight.sum())
-        statistics += identity_statistics(stream)
+    for stream, (raw, mapped) in enumerate(zip(model.split_streams(frames), model.split_streams(current), strict=True)):
+        expected = (target or Target(model)).frame_precisions(stream, mapped, occupancy)
+        statistics = AffineStatistics.of(raw, *expected, occupancy.weight.sum())
+        statistics += identity_statistics(model.streams[stream])
         transforms.append(statistics.solve())
     return transforms
 
