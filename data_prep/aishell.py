@@ -7,6 +7,8 @@ without any sentence of dev or test. Needs pypinyin: pip install 'asrkit[lexicon
 
 import subprocess
 import sys
+import zlib
+
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -27,7 +29,8 @@ def audio_folder(source: Path, downloads: Downloads) -> Path:
     """The folder of train, dev and test. As published, wav/ holds an archive for each speaker instead."""
     if (source / "wav" / "train").is_dir() or not (archives := sorted(source.glob("wav/*.tar.gz"))):
         return source / "wav"
-    if not (folder := downloads.folder / f"aishell-{len(archives)}-speakers").exists():
+    listed = repr([(archive.name, archive.stat().st_size) for archive in archives])
+    if not (folder := downloads.folder / f"aishell-audio-{zlib.crc32(listed.encode()):08x}").exists():
         with new_folder(folder) as draft:
             unpack(archives, draft)
     return folder

@@ -15,7 +15,8 @@ from asrkit import parallel
 from asrkit.corpus.audio import Audio
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.loading import CorpusLike, load_corpus, read_corpus
-from asrkit.corpus.manifest import Problems
+from asrkit.corpus.manifest import Problems, collector_paused
+
 from asrkit.corpus.overlap import check_disjoint
 from asrkit.corpus.recording import Segment
 from asrkit.corpus.utterance import Utterance
@@ -87,6 +88,7 @@ class _Inspection(NamedTuple):
     digest: bytes = b""
 
 
+@collector_paused()
 def check_corpus(
     source: CorpusLike, lexicon: Vocabulary | None = None, against: CorpusLike | None = None, quick: bool = False
 ) -> CorpusReport:

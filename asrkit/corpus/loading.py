@@ -13,7 +13,7 @@ from asrkit.corpus import folder, kaldi, lhotse, sphinx
 from asrkit.corpus.audio import Audio, require_finite
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.feature_reading import FEATURE_SUFFIXES, INDEX, MATRIX_SUFFIXES, feature_corpus
-from asrkit.corpus.manifest import Problems, file_ids
+from asrkit.corpus.manifest import Problems, collector_paused, file_ids
 from asrkit.corpus.tables import is_table
 from asrkit.corpus.tabular import read_tabular_corpus
 from asrkit.corpus.utterance import Utterance
@@ -37,6 +37,7 @@ def load_corpus(source: CorpusLike) -> Corpus:
     return corpus
 
 
+@collector_paused()
 def read_corpus(source: CorpusLike, problems: Problems) -> Corpus:
     """As much of a corpus as can be read. What is wrong with the rest is added to ``problems``."""
     if isinstance(source, Corpus):

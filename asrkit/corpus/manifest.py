@@ -3,9 +3,11 @@
 # os.path is several times faster than pathlib, which tells in a corpus of 100,000 files.
 # ruff: noqa: PTH110, PTH111, PTH117, PTH118, PTH119, PTH122
 
+import gc
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 
@@ -74,6 +76,18 @@ class Recordings:
         if (name, channel) not in self._known:
             self._known[name, channel] = Recording(self.find(name), channel)
         return self._known[name, channel]
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """The garbage collector's passes over a large corpus's objects find nothing, and add half to the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def duplicate_id(name: str, first_line: int) -> AsrkitError:

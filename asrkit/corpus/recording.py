@@ -200,8 +200,15 @@ class _RecentlyDecoded:
         self._lock = threading.Lock()
         self._kept: OrderedDict[Recording, _Decoded] = OrderedDict()
         self._samples = 0
+        self._latest = threading.local()
 
     def decoded(self, recording: Recording) -> _Decoded:
+        """Each thread also keeps its latest, or threads on different long files would evict each other's."""
+        if getattr(self._latest, "recording", None) is not recording:
+            self._latest.decoded, self._latest.recording = self._shared(recording), recording
+        return self._latest.decoded
+
+    def _shared(self, recording: Recording) -> _Decoded:
         with self._lock:
             if recording in self._kept:
                 self._kept.move_to_end(recording)

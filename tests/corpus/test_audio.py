@@ -1,11 +1,13 @@
 """Audio files and arrays."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import soundfile
 
 from asrkit import AsrkitError, gsm
-from asrkit.corpus import Audio, Utterance
+from asrkit.corpus import Audio, Utterance, recording
 
 
 def load(path, start=0.0, end=None):
@@ -92,6 +94,19 @@ def test_damaged_headers_give_audio_or_our_error(wav, tmp_path):
             except AsrkitError:
                 outcomes.add("refused")
     assert outcomes == {True, "refused"}
+
+
+def test_threads_that_cut_different_long_files_decode_each_once(wav, tmp_path, monkeypatch):
+    wav("a.ogg"), wav("b.ogg")
+    decoded, decode = [], recording.Recording.decode
+    monkeypatch.setattr(recording, "_KEPT_SAMPLES", 5000)
+    monkeypatch.setattr(recording.Recording, "decode", lambda self: decoded.append(self) or decode(self))
+    files = [recording.Recording(str(path)) for path in tmp_path.iterdir()]
+    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
+        for start in range(5):
+            for thread, file in zip([first, second], files, strict=True):
+                thread.submit(file.read, start, start + 100).result()
+    assert decoded == files
 
 
 def test_a_segment_outside_its_file_is_refused(wav, tmp_path):
