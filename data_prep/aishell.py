@@ -8,7 +8,6 @@ without any sentence of dev or test. Needs pypinyin: pip install 'asrkit[lexicon
 import subprocess
 import sys
 import zlib
-
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path

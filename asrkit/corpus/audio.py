@@ -16,7 +16,6 @@ MOST_CHANNELS = 64
 _NUMBER = int, float, np.number
 
 
-
 @dataclass(frozen=True, eq=False)
 class Audio:
     """Mono float32 ``samples`` with full scale 1. Other arrays are converted: see :func:`as_samples`.

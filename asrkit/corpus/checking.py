@@ -16,7 +16,6 @@ from asrkit.corpus.audio import Audio
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.loading import CorpusLike, load_corpus, read_corpus
 from asrkit.corpus.manifest import Problems, collector_paused
-
 from asrkit.corpus.overlap import check_disjoint
 from asrkit.corpus.recording import Segment
 from asrkit.corpus.utterance import Utterance

@@ -44,7 +44,6 @@ def save_audio(corpus: Corpus, folder: Path, destination: Path | None = None) ->
     If the folder is a draft that will be moved, the result refers to its ``destination``. Files are named by id if
     all ids are safe as names, even where letter case does not count, and are otherwise numbered. A GSM file that
     no condition has changed is kept where it is, so that it keeps its frames.
-
     """
     ids = [utterance.id for utterance in corpus]
     safe = len({name.lower() for name in ids}) == len(ids) and all(

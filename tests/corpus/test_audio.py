@@ -84,8 +84,7 @@ def test_damaged_headers_give_audio_or_our_error(wav, tmp_path):
     for name, subtype in ("a.wav", "PCM_16"), ("b.wav", "GSM610"), ("c.wav", "FLOAT"), ("d.flac", "PCM_16"):
         wav(name, 0.1, subtype=subtype)
         original = np.fromfile(tmp_path / name, np.uint8)
-        for _ in range(80)
-:
+        for _ in range(80):
             data = original.copy()
             data[random.integers(64, size=2)] = random.choice([0, 1, 2, 127, 255], 2)
             data[: random.choice([len(data), len(data), random.integers(100)])].tofile(tmp_path / name)
