@@ -5,6 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from asrkit.cli import main
+from asrkit.corpus import Corpus, Utterance, load_corpus
+from tests.builders import DEMO
 
 
 @pytest.fixture(scope="session")
@@ -34,3 +36,15 @@ def cli(capsys):
         return SimpleNamespace(status=stop.value.code, out=captured.out, err=captured.err)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def digits():
+    """The demo's synthetic digits in memory: ``train`` (a third of its voices) and ``test``."""
+
+    def read(name, voices):
+        corpus = load_corpus(DEMO / name)
+        chosen = [corpus[index] for indices in corpus.by_speaker()[voices] for index in indices]
+        return Corpus(Utterance(each.id, each.load(), each.words, each.speaker) for each in chosen)
+
+    return SimpleNamespace(train=read("train", slice(None, None, 3)), test=read("test", slice(4)))

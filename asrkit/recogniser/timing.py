@@ -45,7 +45,8 @@ def write_textgrids(timings: Mapping[str, Timing], folder: PathLike) -> None:
         for name, timing in timings.items():
             grid = textgrid.Textgrid(0, timing.seconds)
             for tier in "words", "phones":
-                grid.addTier(textgrid.IntervalTier(tier, getattr(timing, tier), 0, timing.seconds))
+                intervals = [(start, end, label) for label, start, end in getattr(timing, tier)]
+                grid.addTier(textgrid.IntervalTier(tier, intervals, 0, timing.seconds))
             path = draft / ("".join(quote(c, safe="") if c in '/\\:*?"<>|%' else c for c in name) + ".TextGrid")
             if path.exists():
                 raise AsrkitError(f"the id {name} differs from another only in letter case, as file names here cannot")

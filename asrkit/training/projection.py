@@ -82,7 +82,10 @@ def estimate_mllt(model: AcousticModel, data: Sequence[Aligned]) -> tuple[list[n
     stride = -(-sum(aligned.block.size for aligned in data) // _MLLT_FRAMES)
     rotations, streams = [], []
     for index, stream in enumerate(model.streams):
-        rotation = parallel.total(partial(_residuals, model, index, stride), data).solve(sweeps=40, offset=False)
+        residuals = parallel.total(partial(_residuals, model, index, stride), data)
+        residuals.quadratic += 1e-4 * residuals.count * np.eye(stream.dimensions + 1)  # For features that never vary.
+        rotation = residuals.solve(sweeps=40, offset=False)
+
         rotation /= np.exp(np.linalg.slogdet(rotation)[1] / len(rotation))  # Likelihoods stay comparable.
         rotations.append(rotation)
         streams.append(replace(stream, means=stream.means @ rotation.T))

@@ -1,0 +1,30 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.builders import DEMO, LEXICONS
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *sorted((ROOT / "recipes").rglob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
+def test_the_python_examples_run(page, tmp_path, monkeypatch):
+    shutil.copytree(DEMO, tmp_path / "data")
+    shutil.copytree(LEXICONS, tmp_path / "lexicons")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": __name__}
+    for block in blocks(page):
+        exec(compile(block, str(page), "exec"), names)
+    assert len(names) > 2
+
+
+def test_every_link_leads_to_a_file():
+    links = {(page, link) for page in PAGES for link in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))}
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
