@@ -20,6 +20,8 @@ __all__ = ["Enhancer", "estimate_environment"]
 
 _VARIANCES = 0.01, 4.0  # The range of a noise's, in a log-mel channel.
 _SETTLED = 0.02  # The gain in log likelihood per frame at which EM stops.
+_BLUNTEST, _SHARPEST = 0.2, 1.3  # The range of the scale on log likelihoods.
+_BLOCK = 1000  # Frames that are enhanced at once.
 _BATCH = 30_000  # Utterances × components × filters that are worked on at once.
 
 
@@ -49,14 +51,40 @@ class Enhancer:
         """ν_s, as (frames, components, filters)."""
         return frames[:, None] * self.gains + self.offsets
 
-    def __call__(self, frames: np.ndarray) -> np.ndarray:
-        """Σ p(s | y) ν_s, as (frames, filters)."""
+    def __call__(self, frames: np.ndarray, smooth: bool = False) -> np.ndarray:
+        """Σ p(s | y) ν_s, as (frames, filters). ``smooth`` takes the posteriors from :meth:`smooth_posteriors`."""
         clean = np.empty(frames.shape, np.float32)
-        for start in range(0, len(frames), 1000):
-            block = frames[start : start + 1000]
-            posteriors = self.posteriors(block)
-            clean[start : start + 1000] = posteriors @ self.gains * block + posteriors @ self.offsets
+        for start in range(0, len(frames), _BLOCK):
+            first = max(0, min(start - 2, len(frames) - _BLOCK))  # Smoothing reaches two frames either way.
+            block = frames[first : start + _BLOCK + 2]
+            posteriors = self.smooth_posteriors(block) if smooth else self.posteriors(block)
+            estimates = posteriors @ self.gains * block + posteriors @ self.offsets
+            clean[start : start + _BLOCK] = estimates[start - first :][:_BLOCK]
         return clean
+
+    def smooth_posteriors(self, frames: np.ndarray) -> np.ndarray:
+        """p(s | y), allowing for what the GMM leaves out: neither filters nor frames are independent.
+
+        Each frame's log likelihoods, and then its posteriors, are averaged with its neighbours'. In between they are
+        scaled by the share of the filters whose residuals are in effect independent, which is low in babble.
+        """
+        noisy, (count, filters) = self.noisy, frames.shape
+        residuals = frames - self.posteriors(frames) @ noisy.means
+        residuals -= residuals.mean(axis=0)
+        residuals /= np.linalg.norm(residuals, axis=0) + 1e-6
+        dependence = np.square(residuals.T @ residuals).sum() / filters - (filters - 1) / count
+        scale = max(_SHARPEST / max(float(dependence), 1) ** 2, _BLUNTEST)
+        z, prior = (frames - noisy.packed.centre) * noisy.packed.gain, np.log(noisy.weights).astype(np.float32)
+        scores = scale * _blurred(np.hstack([np.ones((count, 1), np.float32), z, z * z])) @ noisy.packed.rows.T
+        scores += (1 - scale) * prior
+        scores = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -40))
+        return _blurred(scores / scores.sum(axis=1, keepdims=True))
+
+
+def _blurred(values: np.ndarray) -> np.ndarray:
+    """Over time, by ¼ ½ ¼."""
+    pairs = np.concatenate([2 * values[:1], values[1:] + values[:-1], 2 * values[-1:]])
+    return (pairs[1:] + pairs[:-1]) / 4
 
 
 def estimate_environment(

@@ -16,8 +16,9 @@ __all__ = ["Environment"]
 
 _QUIET = 0.2  # The share of an utterance's frames that gives the first guess at its noise.
 _LOUD = 0.25  # The share of a speaker's frames that gives the first guess at the channel.
-_SHAPE_FRAMES = 30.0
-_LEVEL_FRAMES = 0.3
+_SHAPE_PRECISION, _LEVEL_PRECISION = 30.0, 0.3  # Of the channel's prior. A frame of speech is worth about 1.
+_SPEAKER_FRAMES = 100.0
+_GUESS_WORTH = 0.05  # What each of those frames counts for against the prior.
 _HALVINGS = 3
 
 
@@ -61,7 +62,12 @@ class Evidence(NamedTuple):
 def channel_precision(filters: int) -> np.ndarray:
     """The prior on a log-mel channel, as (filters, filters). It holds the shape firmly, and the level hardly at all."""
     level = np.full((filters, filters), 1 / filters)
-    return _SHAPE_FRAMES * (np.eye(filters) - level) + _LEVEL_FRAMES * level
+    return _SHAPE_PRECISION * (np.eye(filters) - level) + _LEVEL_PRECISION * level
+
+
+def without_channel(frames: np.ndarray, mean: np.ndarray) -> np.ndarray:
+    """One speaker's clean ``frames`` with their mean moved to the overall ``mean``, or toward it if they are few."""
+    return frames - ((frames - mean).sum(axis=0) / (len(frames) + _SPEAKER_FRAMES)).astype(np.float32)
 
 
 def quiet_frames(frames: np.ndarray, loudness: np.ndarray) -> np.ndarray:
@@ -77,10 +83,9 @@ def guess_channel(weights: np.ndarray, means: np.ndarray, frames: np.ndarray, no
     level = loud.mean(axis=0, dtype=float)
     speech = np.maximum(1 - np.exp(np.minimum(noise - level, 0)), 0.02)  # Its share of the power.
     offset = level + np.log(speech) - np.average(means[top], axis=0, weights=weights[top])
-    trust = 0.05 * len(loud) * speech**8
-    precision = channel_precision(len(level))
-    mean = np.average(offset, weights=speech**8)
-    return mean + np.linalg.solve(precision + np.diag(trust), trust * (offset - mean))
+    trust = _GUESS_WORTH * len(loud) * speech**8
+    mean = np.average(offset, weights=trust)
+    return mean + np.linalg.solve(channel_precision(len(level)) + np.diag(trust), trust * (offset - mean))
 
 
 def refine(
@@ -123,7 +128,7 @@ def refine(
 def _step(current: Environment, evidence: Evidence, precision: np.ndarray | None, units: np.ndarray) -> Environment:
     """Each utterance's noise is eliminated first, which leaves one small system for the channel."""
     blocks, size = evidence.noise_noise.shape[1:3]
-    damping = 1.0 * np.eye(size) / units.reshape(blocks, size, 1) ** 2
+    damping = np.eye(size) / units.reshape(blocks, size, 1) ** 2
     solved = np.linalg.solve(
         evidence.noise_noise + damping, np.concatenate([evidence.noise_channel, evidence.noise_pull], axis=-1)
     )

@@ -10,6 +10,7 @@ import numpy as np
 
 from asrkit import gmm
 from asrkit.frontends.enhancement import Enhancer, estimate_environment
+from asrkit.frontends.environment import without_channel
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.mismatch import Approximation, piecewise, taylor
@@ -24,7 +25,8 @@ class Vts(FeatureStage):
     """Remove noise and the channel from log-mel energies, by a vector Taylor series.
 
     EM finds each utterance's noise and, with ``channel``, the speaker's channel, in at most ``iterations``. ``order``
-    is that of the clean estimate. The notes gain noise_mean, noise_variance, channel and log_likelihoods.
+    is that of the clean estimate, and ``smooth`` steadies its posteriors. The notes gain noise_mean, noise_variance,
+    channel and log_likelihoods.
     """
 
     takes = ("logmel",)
@@ -33,6 +35,7 @@ class Vts(FeatureStage):
 
     components: int = 128
     order: Literal[0, 1] = 1
+    smooth: bool = True
     channel: bool = True
     iterations: int = 8
 
@@ -52,9 +55,14 @@ class Vts(FeatureStage):
 
     def fit(self, data: TrainingData) -> Mixtures:
         assert data.layout.bank
-        frames = data.frames(minutes=max(10, self.components / 12), clean=True)[:, : data.layout.bank.filters]
+        sample = data.speakers(minutes=max(10, self.components / 12), clean=True)
+        speakers = [np.concatenate(utterances)[:, : data.layout.bank.filters] for utterances in sample]
+        frames = np.concatenate(speakers)
         self.require(len(frames) > 0, "the training audio is too short to give any frames")
-        return gmm.fit_mixture(np.ascontiguousarray(frames), self.components)
+        if self.channel:
+            mean = frames.mean(axis=0, dtype=float)
+            frames = np.concatenate([without_channel(each, mean) for each in speakers])
+        return gmm.fit_mixture(frames, self.components)
 
     def apply_speaker(self, utterances: list[Features]) -> list[Features]:
         prior, approximation = self.learned, type(self).approximation
@@ -66,7 +74,10 @@ class Vts(FeatureStage):
         results = []
         for index, features in enumerate(utterances):
             own, values = environment[index], features.values.copy()
-            values[:, : prior.dimensions] = Enhancer.of(prior, own, approximation, self.order)(energies[index])
+            values[:, : prior.dimensions] = Enhancer.of(prior, own, approximation, self.order)(
+                energies[index], self.smooth
+            )
+
             notes = {**features.notes, **vars(own), "log_likelihoods": scores}
             results.append(replace(features, values=values, notes=notes))
         return results

@@ -17,6 +17,7 @@ import numpy as np
 from asrkit import parallel, progress
 from asrkit.chain import Chain
 from asrkit.frontends import Layout
+from asrkit.frontends.environment import without_channel
 from asrkit.gmm import Mixtures
 from asrkit.hmm import AcousticModel, Graphs, Pronunciations, align
 from asrkit.language import Lexicon
@@ -30,7 +31,6 @@ from asrkit.training.vts import Compensated
 
 _ITERATIONS = T("nat", 4)
 _STEADY_FRAMES = T("steady", 10.0)  # A Gaussian is held to what it was as if by so many frames.
-_SPEAKER_FRAMES = 100.0  # A speaker's mean is drawn toward the overall one as if by so many frames.
 
 
 def levelled(parts: Sequence[list[Block]], layout: Layout, store: FrameStore) -> list[list[Block]]:
@@ -43,8 +43,7 @@ def levelled(parts: Sequence[list[Block]], layout: Layout, store: FrameStore) ->
 def _level(mean: np.ndarray, store: FrameStore, block: Block) -> Block:
     frames = block.frames.copy()
     for span in block.speaker_frames():
-        cepstra = frames[span, : len(mean)]
-        cepstra -= (cepstra - mean).sum(axis=0) / (len(cepstra) + _SPEAKER_FRAMES)
+        frames[span, : len(mean)] = without_channel(frames[span, : len(mean)], mean)
     return replace(block, stored=store.put(frames))
 
 
