@@ -1,6 +1,7 @@
 """Writing a corpus as a Kaldi data directory."""
 
 import functools
+import io
 import logging
 import re
 import shlex
@@ -74,10 +75,17 @@ def _save(utterance: Utterance, path: Path) -> Literal["kept", "scaled", "saved"
     samples, subtype = (audio.samples, "PCM_16") if audio.uncoded is None else (audio.uncoded, "GSM610")
     peak = float(np.abs(samples).max(initial=1)) if subtype == "PCM_16" else 1
     try:
-        soundfile.write(path, as_pcm16(samples / peak), audio.rate, subtype)
-    except soundfile.SoundFileError as error:
+        _write_wav(path, as_pcm16(samples / peak if peak > 1 else samples), audio.rate, subtype)
+    except (OSError, soundfile.SoundFileError) as error:
         raise AsrkitError(f"cannot write the audio of {utterance.id}: {error}") from None
     return "scaled" if peak > 1 else "saved"
+
+
+def _write_wav(path: Path, samples: np.ndarray, rate: int, subtype: str) -> None:
+    """By way of memory, since soundfile waits for the disk after each file that it opens itself."""
+    stream = io.BytesIO()
+    soundfile.write(stream, samples, rate, subtype, format="WAV")
+    path.write_bytes(stream.getbuffer())
 
 
 def _write_manifests(corpus: Corpus, folder: Path) -> None:
