@@ -3,7 +3,7 @@
 D is found for each frame, and averaged over all of them, pauses too.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -54,7 +54,7 @@ def _is_spectrum(layout: Layout) -> bool:
 
 def _speaker_sums(frontend: Frontend | None, bands: Bands, speaker: Corpus) -> np.ndarray:
     heard = [utterance.load() for utterance in speaker]
-    estimates = frontend.apply_speaker(heard) if frontend else heard
+    estimates: Sequence[Audio | Features] = frontend.apply_speaker(heard) if frontend else heard
     return np.sum([_frame_sums(a.clean or a, b, bands) for a, b in zip(heard, estimates, strict=True)], axis=0)
 
 
@@ -67,7 +67,7 @@ def _frame_sums(reference: Audio, estimate: Audio | Features, bands: Bands) -> n
     else:
         raise AsrkitError("spectral distortion needs audio, or mfcc or logmel features before normalisation and deltas")
     wanted = analysis(reference)
-    if abs(len(wanted) - len(values)) > 2:  # Rates and codecs can differ by a frame or two.
+    if abs(len(wanted) - len(values)) > 1 + 0.02 / analysis.layout.shift:  # A codec may pad its last 20 ms.
         raise AsrkitError(
             f"{reference.id or 'the reference'} has {len(wanted)} frames and its estimate {len(values)}. "
             "Spectral distortion compares two versions of one recording, aligned in time"
