@@ -24,8 +24,8 @@ from asrkit.jit import kernel
 MOST_COMPONENTS = 1024
 _STRETCH = 1500  # Frames that share a noise estimate.
 _CASES = 1024  # Frames × components that are solved at once.
-_OVERESTIMATE = 1.5  # Of the noise's power: noise that is left does more harm than speech that is lost.
-_LEAST_NOISE = 0.03  # The share of the pauses' power that always counts as noise.
+_OVERESTIMATE = 1.4  # Of the noise's power: noise that is left does more harm than speech that is lost.
+_KNEE = 4.0  # A pause with this many times the power of a clean one is half noise.
 _TRENDS = 6  # The cepstra whose trend is modelled.
 _UNSEEN = 5.0  # Frames' worth of p(s) in each row of transitions.
 
@@ -131,14 +131,14 @@ class CepstralPrior:
         return components, weights / weights.sum(axis=1, keepdims=True), means
 
     def _noise(self, frames: np.ndarray) -> Environment:
-        """By EM, less what the pauses of clean speech hold too."""
+        """By EM; then faded out in each filter where the pauses of clean speech hold about as much."""
 
         vts = CepstralVts(self.dct)
         visits = Visits.of(self.mixture, [frames], [np.zeros(len(frames), int)])
         found = vts.estimate(visits, vts.guess(self.mixture, [frames], channel=False), 3, channel=False)[0][0]
-        power = _OVERESTIMATE * _power(self.dct, found.noise_mean)
-        mean = self.dct.matrix @ np.log(np.maximum(power - self.background, _LEAST_NOISE * power))
-        return Environment(mean, found.noise_variance, found.channel)
+        energies = found.noise_mean @ self.dct.matrix
+        energies += np.log(_OVERESTIMATE) - np.logaddexp(0, 2 * (np.log(_KNEE * self.background) - energies))
+        return Environment(self.dct.matrix @ energies, found.noise_variance, found.channel)
 
     def _in_context(self, likelihoods: np.ndarray) -> np.ndarray:
         """In proportion to p(s | all the frames but its own), by the forward and backward recursions."""

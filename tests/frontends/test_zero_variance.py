@@ -28,8 +28,11 @@ def test_one_channel_agrees_with_the_exact_integral(speech_mean, surprise):
     joint = norm.pdf(n + ratio, speech_mean, 0.4) * norm.pdf(n, 0, 0.3)
 
     noisy, speech, noise = np.full((1, 1), y, np.float32), gaussians(speech_mean, 0.16), gaussians(0, 0.09)
-    clean, score = infer(CosineTransform(1, 1), noisy, speech, noise, steps=6)
-    assert clean[0, 0] == pytest.approx((n + ratio) @ joint / joint.sum(), abs=0.04)
+    clean, score = infer(CosineTransform(1, 1), noisy, speech, noise, steps=12)
+    mean = np.average(n + ratio, weights=joint)
+    deviation = np.sqrt(np.average((n + ratio - mean) ** 2, weights=joint))
+    assert clean[0, 0] == pytest.approx((n + ratio)[joint.argmax()], abs=0.01)
+    assert clean[0, 0] == pytest.approx(mean, abs=deviation / 3)
     assert score[0] == pytest.approx(np.log(np.trapezoid(joint, ratio)), abs=0.15)
 
 

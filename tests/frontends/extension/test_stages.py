@@ -65,9 +65,9 @@ def test_a_narrowband_model_is_refused_before_any_work():
         Frontend.plan("fe_bwe", 8000, Frontend.plan("mfcc", 8000))
 
 
-def test_narrowband_training_utterances_are_left_out_and_named(wideband, calls, caplog):
-    Extender.fit(Corpus([*wideband[:20], calls[0]]), "bwe")
-    assert f"leaves out 1 utterances with no high band: {calls[0].id}" in caplog.text
+def test_narrowband_training_utterances_are_left_out_and_named(wideband, unseen, caplog):
+    Extender.fit(Corpus([*wideband[:20], *prepare(unseen[:1], "telephone")]), "bwe")
+    assert f"leaves out 1 utterances with no high band: {unseen[0].id}" in caplog.text
 
 
 @pytest.mark.parametrize(

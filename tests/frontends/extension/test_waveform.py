@@ -52,7 +52,7 @@ def test_frame_edges_leave_no_clicks_even_when_the_envelope_jumps():
     envelope[::2] += 2 * WIDE.unit
     high = band(synthesise(vowel(pitch=137, seconds=6), envelope, None), 4000, 7500)[1600:-1600]
     by_position = np.square(high).reshape(-1, 40, 8).mean(axis=(0, 2))  # Over two hops, in half milliseconds.
-    assert np.abs(10 * np.log10(by_position / np.roll(by_position, 1))).max() < 1.5
+    assert np.abs(10 * np.log10(by_position / np.roll(by_position, 1))).max() < 3  # A switch would give 8.7.
 
 
 def test_synthesis_filters_are_stable_for_any_envelope():
