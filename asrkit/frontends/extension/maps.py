@@ -20,7 +20,7 @@ _NEGLIGIBLE = 0.02  # A posterior too small to count in training.
 
 
 def fit_maps(posteriors: Sequence[Posterior], targets: np.ndarray, components: int, context: int) -> np.ndarray:
-    """Each component's A′ᵀ, as (components, inputs, outputs), from clean frames and their (frames, outputs) targets."""
+    """Each component's A′, as (components, outputs, inputs), from clean frames and their (frames, outputs) targets."""
     inputs = np.concatenate([_inputs(posterior.means[:, 0], context) for posterior in posteriors])
     weights = np.concatenate([posterior.weights for posterior in posteriors])
     frame, rank = np.nonzero(weights >= np.minimum(_NEGLIGIBLE, weights.max(axis=1, keepdims=True)))
@@ -39,12 +39,12 @@ def fit_maps(posteriors: Sequence[Posterior], targets: np.ndarray, components: i
     shared = np.linalg.solve(gram.sum(axis=0) + ridge / _RIDGE, cross.sum(axis=0))
     maps = shared + np.linalg.solve(gram + ridge, cross - gram @ shared)
     maps[:, 0] -= centre @ maps
-    return maps.astype(np.float32)
+    return maps.mT.astype(np.float32, "C")
 
 
 def apply_maps(maps: np.ndarray, posterior: Posterior, context: int) -> np.ndarray:
     """ẑ, as (frames, outputs)."""
-    result = np.zeros((len(posterior.weights), maps.shape[2]), np.float32)
+    result = np.zeros((len(posterior.weights), maps.shape[1]), np.float32)
     inputs = _inputs(posterior.mean(), context)
     _add_mapped(maps, posterior.components, posterior.weights, posterior.means, inputs, result)
     return result
@@ -75,10 +75,12 @@ def _add_mapped(
     """Each component sees ``inputs`` with its own ν in the place of x."""
     for t in range(len(result)):
         for k in range(components.shape[1]):
-            s = components[t, k]
+            s, weight = components[t, k], weights[t, k]
             for d in range(means.shape[2]):
                 inputs[t, 1 + d] = means[t, k, d]
-            for i in range(inputs.shape[1]):
-                value = weights[t, k] * inputs[t, i]
-                for o in range(result.shape[1]):
-                    result[t, o] += value * maps[s, i, o]
+            row = inputs[t]
+            for o in range(result.shape[1]):
+                total, own = np.float32(0), maps[s, o]
+                for i in range(len(row)):
+                    total += own[i] * row[i]
+                result[t, o] += weight * total

@@ -42,12 +42,12 @@ class Extension:
 
     def __post_init__(self) -> None:
         inputs = input_count(self.prior.dct.cepstra, self.prior.context)
-        expect(self.maps.shape == (len(self.prior.mixture.weights), inputs, len(self.wide.unit)), "extension maps")
+        expect(self.maps.shape == (len(self.prior.mixture.weights), len(self.wide.unit), inputs), "extension maps")
 
     def __call__(self, audio: Audio, inference: Inference) -> np.ndarray:
         """ẑ, as (frames, outputs)."""
         stretches = map(self._mapped, self.prior.posteriors(self.narrow(audio), inference))
-        return np.concatenate([np.empty((0, self.maps.shape[2]), np.float32), *stretches])
+        return np.concatenate([np.empty((0, self.maps.shape[1]), np.float32), *stretches])
 
     def _mapped(self, posterior: Posterior) -> np.ndarray:
         """The maps know nothing quieter than the training audio's pauses, so such a frame is mapped as one of those."""

@@ -19,17 +19,17 @@ def test_ample_data_gives_the_soft_least_squares_fit_and_none_gives_the_shared_m
     inputs = np.c_[np.ones(len(x)), x]
     for found, own in zip(maps, [*weights.T, np.ones(len(x))], strict=True):
         root = np.sqrt(own)[:, None]
-        np.testing.assert_allclose(found, np.linalg.lstsq(root * inputs, root * z)[0], atol=0.01)
+        np.testing.assert_allclose(found.T, np.linalg.lstsq(root * inputs, root * z)[0], atol=0.01)
 
 
 def test_mapping_is_the_posterior_mean_of_each_components_map():
     random = np.random.default_rng(1)
-    maps, means = (random.normal(size=shape).astype(np.float32) for shape in [(6, 10, 4), (7, 2, 3)])
+    maps, means = (random.normal(size=shape).astype(np.float32) for shape in [(6, 4, 10), (7, 2, 3)])
     components, weights = random.integers(0, 6, (7, 2)), random.dirichlet([1, 1], 7).astype(np.float32)
     found = apply_maps(maps, Posterior(components, weights, means, 0.0), context=2)
 
     estimates = (weights[..., None] * means).sum(axis=1)
     for t in range(7):
         around = [estimates[np.clip([t + side, t + 2 * side], 0, 6)].mean(axis=0) for side in (-1, 1)]
-        mapped = [np.concatenate([[1], means[t, k], *around]) @ maps[components[t, k]] for k in range(2)]
+        mapped = [maps[components[t, k]] @ np.concatenate([[1], means[t, k], *around]) for k in range(2)]
         np.testing.assert_allclose(found[t], weights[t] @ mapped, atol=1e-4)
