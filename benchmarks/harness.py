@@ -1,7 +1,9 @@
 """What every benchmark uses: inputs, a stopwatch and the table of results."""
 
 import math
+import os
 import subprocess
+
 import sys
 import time
 from collections.abc import Callable
@@ -57,6 +59,17 @@ class Bench:
         """An asrkit command, as a whole process."""
         line = [sys.executable, "-m", "asrkit", *map(str, arguments)]
         return lambda: subprocess.run(line, check=True, capture_output=True, cwd=self.scratch)
+
+    def once(self, name: str, *arguments: object, audio: float = 0) -> float:
+        """Run Python once with ``arguments``, print a row with its time and peak memory, and return its seconds."""
+        start = time.perf_counter()
+        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, cwd=self.scratch)
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        taken = time.perf_counter() - start
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, process.args)
+        self.note(name, f"{_duration(taken)}, {usage.ru_maxrss / 1024:,.0f} MB", f"{audio / taken:,.0f}" * bool(audio))
+        return taken
 
 
 def seconds(work: Work) -> float:

@@ -50,17 +50,19 @@ def _log(x: float32) -> float32:
 
 
 @subroutine
-def _expand(frames: np.ndarray, frame: int, packed: Packed, stream: int, design: np.ndarray, row: int) -> None:
-    # Unsigned indices spare the check for negative ones, which would stop the loop from vectorising.
+def _expand(frames: np.ndarray, chosen: np.ndarray, packed: Packed, stream: int, design: np.ndarray) -> None:
+    """Fill a row of ``design`` for each of the ``chosen`` frames. Columns past the stream's must be 0 already."""
+    # Unsigned indices spare the check for negative ones, which would stop the loops from vectorising.
     start, width = np.uint64(packed.columns[stream]), np.uint64(packed.columns[stream + 1] - packed.columns[stream])
-    one = np.uint64(1)
-    design[row, 0] = 1
-    for d in range(width):
-        z = (frames[frame, start + d] - packed.centre[start + d]) * packed.gain[start + d]
-        design[row, one + d] = z
-        design[row, one + width + d] = z * z
-    for d in range(one + width + width, np.uint64(design.shape[1])):
-        design[row, d] = 0
+    one, centre, gain = np.uint64(1), packed.centre, packed.gain
+    for row in range(len(chosen)):
+        frame = np.uint64(chosen[row])
+        design[row, 0] = 1
+        for d in range(width):
+            design[row, one + d] = (frames[frame, start + d] - centre[start + d]) * gain[start + d]
+    for row in range(len(chosen)):
+        for d in range(width):
+            design[row, one + width + d] = design[row, one + d] * design[row, one + d]
 
 
 @subroutine
@@ -85,11 +87,12 @@ def _mix(scores: np.ndarray, start: int, stop: int, peak: np.ndarray, total: np.
 def score_states(frames: np.ndarray, packed: Packed, weights: np.ndarray, states: np.ndarray, out: np.ndarray) -> None:
     """``out[t, i]`` = Σ over streams of weight · log p(frames[t] | states[i])."""
     count, size = len(frames), packed.rows.shape[1]
-    design = np.empty((count, size), float32)
-    peak, total = np.empty(count, float32), np.empty(count, float32)
+    peak, total, every = np.empty(count, float32), np.empty(count, float32), np.empty(count, np.int32)
+    for t in range(count):
+        every[t] = t
     for stream in range(len(weights)):
-        for t in range(count):
-            _expand(frames, t, packed, stream, design, t)
+        design = np.zeros((count, size), float32)
+        _expand(frames, every, packed, stream, design)
         done = 0
         while done < len(states):
             stop, gaussians = done, 0
@@ -134,9 +137,9 @@ def gather_moments(
         ends[state[i] + 1] += 1
     for s in range(states):
         ends[s + 1] += ends[s]
-    order = np.empty(len(state), np.int32)
+    chosen, shares = np.empty(len(state), np.int32), np.empty(len(state), float32)  # In order of state.
     for i in range(len(state)):
-        order[ends[state[i]]] = i
+        chosen[ends[state[i]]], shares[ends[state[i]]] = frame[i], weight[i]
         ends[state[i]] += 1
 
     tile = np.empty((_TILE, size), float32)
@@ -148,13 +151,12 @@ def gather_moments(
         while done < ends[s]:
             count = min(_TILE, ends[s] - done)
             design = tile[:count]
-            for t in range(count):
-                _expand(frames, frame[order[done + t]], packed, 0, design, t)
+            _expand(frames, chosen[done : done + count], packed, 0, design)
             posteriors = np.dot(rows, design.T)
             _mix(posteriors, 0, len(rows), peak, total)
             for t in range(count):
-                likelihood += weight[order[done + t]] * peak[t]
-                total[t] = weight[order[done + t]] / total[t]
+                likelihood += shares[done + t] * peak[t]
+                total[t] = shares[done + t] / total[t]
             for g in range(len(rows)):
                 for t in range(count):
                     posteriors[g, t] *= total[t]
@@ -166,7 +168,7 @@ def gather_moments(
             if len(expected):
                 sums = np.dot(posteriors.T, rows)
                 for t in range(count):
-                    target = frame[order[done + t]]
+                    target = chosen[done + t]
                     for k in range(size):
                         expected[target, k] += sums[t, k]
             done += count
