@@ -15,10 +15,12 @@ from asrkit.corpus import Audio
 from asrkit.corpus.audio import LOWEST_RATE
 from asrkit.errors import AsrkitError, unknown
 from asrkit.frontends.features import Features, Layout
+from asrkit.frontends.mfcc import Dct
 from asrkit.frontends.stage import FeatureStage
 
-__all__ = ["Band", "Subbands"]
+__all__ = ["Band", "Floor", "Subbands"]
 
+_CEPSTRA = 6
 _MOST_LEVELS = 7  # What 192 kHz can carry.
 
 
@@ -27,7 +29,8 @@ class Subbands(FeatureStage):
     """Split the audio into wavelet bands, lowest first, and run the rest of the chain on each.
 
     A 'dyadic' ``split`` gives ``levels`` + 1 bands, and an 'equal' one 2 ** ``levels``; the default is four either way.
-    ``wavelet`` is any discrete one of PyWavelets. ``full`` adds the whole band as a last stream.
+    ``wavelet`` is any discrete one of PyWavelets. ``full`` puts the whole band before them as one more stream.
+    Noise in one band leaks into the next, so a band's cepstra ignore what is ``floor`` dB under its mean: 0 keeps all.
     """
 
     takes = ("audio",)
@@ -36,13 +39,14 @@ class Subbands(FeatureStage):
     levels: int | None = None
     wavelet: str = "db5"
     full: bool = True
+    floor: float = 20.0
 
     def check(self) -> None:
         self.require(
             self.levels is None or 1 <= self.levels <= _MOST_LEVELS,
             f"levels must be 1 or more, and no more than the sample rate can carry: {_limits()}",
         )
-        _wavelet(self.wavelet)
+        self.branches()
 
     def branches(self) -> tuple[FeatureStage, ...]:
         levels = self.levels or (3 if self.split == "dyadic" else 2)
@@ -50,7 +54,7 @@ class Subbands(FeatureStage):
             nodes = [(levels, 0), *((level, 1) for level in range(levels, 0, -1))]
         else:
             nodes = [(levels, index) for index in range(2**levels)]
-        return tuple(Band(level, index, self.wavelet) for level, index in nodes + [(0, 0)] * self.full)
+        return tuple(Band(level, index, self.wavelet, self.floor) for level, index in [(0, 0)] * self.full + nodes)
 
 
 @dataclass(frozen=True)
@@ -65,11 +69,20 @@ class Band(FeatureStage):
     level: int = 1
     index: int = 0
     wavelet: str = "db5"
+    floor: float = 20.0
 
     def check(self) -> None:
         self.require(0 <= self.level <= _MOST_LEVELS, f"level must be 0 to {_MOST_LEVELS}")
         self.require(0 <= self.index < 2**self.level, f"index must be 0 to {2**self.level - 1}")
+        self.require(0 <= self.floor <= 200, "floor must be 0 to 200 dB")
         _wavelet(self.wavelet)
+
+    def tailor(self, later: FeatureStage) -> tuple[FeatureStage, ...]:
+        """A band's cepstra are floored, and fewer: its spectrum has few peaks, and more would describe the pitch."""
+        if not (self.level and isinstance(later, Dct)):
+            return (later,)
+        cepstra = replace(later, cepstra=later.cepstra or _CEPSTRA)
+        return (Floor(self.floor), cepstra) if self.floor else (cepstra,)
 
     def output(self, layout: Layout) -> Layout:
         self.check_input(layout)
@@ -110,6 +123,31 @@ class Band(FeatureStage):
         if self.index % 2:
             samples[1::2] *= -1
         return samples
+
+
+@dataclass(frozen=True)
+class Floor(FeatureStage):
+    """Add to each mel filter its own mean power over the utterance, less ``depth`` dB, which masks weaker noise."""
+
+    takes = ("logmel",)
+
+    depth: float = 20.0
+
+    def check(self) -> None:
+        self.require(0 <= self.depth <= 200, "depth must be 0 to 200 dB")
+
+    def output(self, layout: Layout) -> Layout:
+        self.check_input(layout)
+        return replace(layout, altered_by=(*layout.altered_by, self.name))
+
+    def apply(self, features: Features) -> np.ndarray:
+        assert features.layout.bank
+        values = features.values.copy()
+        energies = values[:, : features.layout.bank.filters]
+        powers = np.exp(energies)
+        powers += powers.sum(axis=0) * (10 ** (-self.depth / 10) / max(len(powers), 1))
+        np.log(powers, out=energies)
+        return values
 
 
 @lru_cache(maxsize=64)

@@ -2,7 +2,8 @@
 
 WTH rate: the share of a band's N wavelet coefficients c with |c| > σ √(2 ln N), where σ = median |c| / 0.6745.
 SNR: 10 log10(speech power / noise power) in the band, floored at 0. Linear ratios would let one band decide alone.
-The full band is spoilt by noise anywhere, so it is as reliable as its worst band.
+The full band is the best stream until noise spoils any part of it. So with the bands' reliabilities r, its weight is
+(k · min r / max r)³ times the best band's: nearly all the weight while they are alike, and none once one is lost.
 """
 
 import logging
@@ -17,7 +18,7 @@ import numpy as np
 from asrkit.chain import Chain, Stage, parse
 from asrkit.corpus import Audio
 from asrkit.dsp.level import power
-from asrkit.frontends.features import Features
+from asrkit.frontends.features import Features, Layout
 
 __all__ = ["Equal", "EstimatedSnr", "Fixed", "OracleSnr", "Weighting", "Wth", "stream_weights"]
 
@@ -54,7 +55,7 @@ class Equal(Weighting):
 
 @dataclass(frozen=True)
 class Fixed(Weighting):
-    """The given ``values``, one for each stream: lowest band first, and the full band last."""
+    """The given ``values``, one for each stream: the full band if it is one, then the bands from the lowest."""
 
     values: tuple[float, ...]
 
@@ -85,13 +86,15 @@ class OwnFunction(Weighting, abstract=True):
 
 @dataclass(frozen=True)
 class BandWeighting(Weighting, abstract=True):
-    """Weights that are each band's :meth:`reliability` to a ``power``. The full band has ``full`` times the least."""
+    """Weights that are each band's :meth:`reliability` to a ``power``. ``full`` is the full band's k."""
 
     power: float = 1.0
-    full: float = 1.0
+    full: float = 5.0
 
     def check(self) -> None:
-        self.require(0 < self.power <= 20 and self.full >= 0, "power must be above 0 and up to 20, and full 0 or more")
+        self.require(
+            0 < self.power <= 100 and 0 <= self.full <= 1000, "power must be over 0 to 100, and full 0 to 1000"
+        )
 
     def reliability(self, band: Audio) -> float:
         """Of one band, whose samples are its wavelet coefficients."""
@@ -100,9 +103,10 @@ class BandWeighting(Weighting, abstract=True):
     def weigh(self, streams: Sequence[Features]) -> np.ndarray:
         whole = np.array([stream.layout.band is None for stream in streams])
         whole &= not whole.all()  # Streams that are not bands at all are each judged by their own audio.
-        weights = np.zeros(len(streams))
-        weights[~whole] = [self.reliability(streams[index].audio) ** self.power for index in np.flatnonzero(~whole)]
-        weights[whole] = self.full * weights[~whole].min()
+        reliabilities = np.array([self.reliability(streams[index].audio) for index in np.flatnonzero(~whole)])
+        relative = reliabilities / (reliabilities.max() or 1)
+        weights = np.full(len(streams), (self.full * relative.min()) ** 3)
+        weights[~whole] = relative**self.power
         return weights
 
 
@@ -120,7 +124,9 @@ class Wth(BandWeighting):
 
 @dataclass(frozen=True)
 class EstimatedSnr(BandWeighting):
-    """Each band's SNR in dB, with its quietest fifth of 20 ms frames taken as the noise."""
+    """Each band's SNR in dB, with its quietest fifth of 20 ms frames taken as the noise. These are the default."""
+
+    power: float = 2.0
 
     def reliability(self, band: Audio) -> float:
         size = round(_FRAME_SECONDS * band.rate)
@@ -166,14 +172,13 @@ def parse_weights(value: Any, folder: Path | None = None) -> Chain[Weighting]:
 def check_weights(weights: Chain[Weighting], streams: int) -> None:
     """Refuse weights that do not suit so many streams. One stream ignores them, so that a study can share them."""
     if streams == 1 and weights:
-        _log.warning(f"stream weights have no effect on a model with one stream, so this is ignored: {weights}"
-)
+        _log.warning(f"stream weights have no effect on a model with one stream, so this is ignored: {weights}")
     for stage in weights if streams > 1 else ():
         stage.check_streams(streams)
 
 
 def stream_weights(weights: Chain[Weighting], features: Features) -> np.ndarray | None:
-    """One utterance's weights, which sum to 1, or ``None`` if it has one stream. If all are 0, they become equal."""
+    """One utterance's weights, or ``None`` if it has one stream. If all are 0, they become equal."""
     if not features.streams:
         return None
     product = np.ones(len(features.streams))
@@ -187,7 +192,22 @@ def stream_weights(weights: Chain[Weighting], features: Features) -> np.ndarray 
                 False, f"it gave {given!r} for {features.audio.id}, and must give {len(product)} numbers of 0 or more"
             )
         product *= values / (values.max() or 1)
-    return product / product.sum() if product.any() else np.full(len(product), 1 / len(product))
+    return _scaled(product if product.any() else np.ones(len(product)), [each.layout for each in features.streams])
+
+
+def training_weights(layouts: Sequence[Layout]) -> np.ndarray:
+    """The weights that align training data: the full band's alone if it is a stream, which is quicker and better."""
+    whole = np.array([layout.band is None for layout in layouts], float)
+    return _scaled(whole if whole.any() else np.ones(len(layouts)), layouts)
+
+
+def _scaled(weights: np.ndarray, layouts: Sequence[Layout]) -> np.ndarray:
+    """Scale to α_full + Σ_b α_b / √B = 1 for B bands, so that beams and LM weights hold whichever streams decide.
+
+    A band has only part of the evidence, so a plain average of bands would give the language too much say.
+    """
+    bands = np.array([layout.band is not None for layout in layouts])
+    return weights / (weights[~bands].sum() + weights[bands].sum() / math.sqrt(bands.sum() or 1))
 
 
 def _decibels(speech: float, noise: float) -> float:

@@ -79,8 +79,8 @@ class WordRecombiner(Recogniser):
         return [Recogniser(**shared | each) for each in own]
 
     def align(self, corpus: CorpusLike, *, jobs: int | None = None) -> dict[str, Timing]:
-        """The times of the full band if it is a stream, or else of the lowest. Each band has its own."""
-        return max(self.bands, key=lambda band: band.frontend.layout.band is None).align(corpus, jobs=jobs)
+        """Each stream has its own times. These are the first's: the full band, or else the lowest."""
+        return self.bands[0].align(corpus, jobs=jobs)
 
     def adapted(self, corpus: CorpusLike, method: str = "mllr | map", *, jobs: int | None = None) -> Recogniser:
         first, *others = (band.adapted(corpus, method, jobs=jobs).acoustics for band in self.bands)
