@@ -70,10 +70,15 @@ def clear(folder: Path) -> list[Entry]:
 
 
 def grown(folder: Path, size: int) -> None:
-    """Note that ``size`` bytes were added. Now and then, measure the cache and bring it under its limit."""
+    """Note that ``size`` bytes were added. The first time, and now and then, :func:`tidy`."""
     _unchecked[folder] = _unchecked.get(folder, math.inf) + size
-    if _unchecked[folder] < min(limit() / 20, _NOTABLE):
-        return
+    if _unchecked[folder] >= min(limit() / 20, _NOTABLE):
+        tidy(folder)
+
+
+def tidy(folder: Path) -> None:
+    """Remove what killed runs left, bring the cache under its limit, and mention it if it is large."""
+    remove_leftovers(folder)
     _unchecked[folder], now = 0, time.time()
     found = sorted(entries(folder), key=lambda entry: entry.size * max(now - entry.used, 1e-3))
     before = size = sum(entry.size for entry in found)

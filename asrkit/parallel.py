@@ -63,6 +63,11 @@ def using(jobs: int | None = None, workers: Workers | None = None) -> Iterator[N
         _workers.reset(tokens[1])
 
 
+def jobs() -> int:
+    """The number of threads in force."""
+    return _jobs.get() or _cores()
+
+
 def workers() -> Workers | None:
     """The cluster that maps go to, if there is one."""
     return _workers.get()
@@ -118,9 +123,9 @@ def stop_if_abandoned() -> None:
 
 
 def _results(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    jobs = _jobs.get() or _cores()
+    threads = jobs()
     with _single_threaded_blas:
-        if jobs == 1 or len(items) <= 1:
+        if threads == 1 or len(items) <= 1:
             yield from map(functools.partial(_run, function), items)
             return
         outer, abandoned = _abandoned.get(), threading.Event()
@@ -130,9 +135,9 @@ def _results(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         waiting, started = deque(items), deque[tuple[Future[R], T]]()
         try:
             while waiting or started:
-                while waiting and len(started) <= 3 * jobs:
+                while waiting and len(started) <= 3 * threads:
                     item = waiting.popleft()
-                    started.append((_threads(jobs).submit(task, item), item))
+                    started.append((_threads(threads).submit(task, item), item))
                 if outer:
                     _lend_a_hand(task, started)
                 result = started[0][0].result()

@@ -1,39 +1,39 @@
-"""Training each system and decoding each cell, unless the cache has the result.
+"""The order in which a study's work is done.
 
-Small trainings run side by side, and large ones one at a time, so memory stays bounded. Each condition's audio is
-then degraded once, and heard by one system after another.
+Small trainings and cells run side by side. Large ones run one at a time, each on all the threads or workers, so
+memory stays bounded.
 """
 
 import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TypeVar
 
-import asrkit.recogniser
-from asrkit import parallel, progress
+import numpy as np
+
+from asrkit import housekeeping, parallel, progress
 from asrkit.cache import Cache, fingerprint
 from asrkit.conditions import degrade, prepare
-from asrkit.corpus import Corpus, Utterance
-from asrkit.corpus.recording import Segment
+from asrkit.corpus import Audio, Corpus
+from asrkit.errors import listing
+from asrkit.frontends import Frontend
 from asrkit.study.file import Study
-from asrkit.study.measures import SIGNAL_MEASURES
-from asrkit.study.memory import Journal, Step, is_kept, located, run_step
+from asrkit.study.memory import Journal, Step, located
+from asrkit.study.processes import side_by_side
 from asrkit.study.results import Cell, Key, Results, Training
 from asrkit.study.splits import Fold, Split
-
-if TYPE_CHECKING:
-    from asrkit.recogniser import Recogniser, Settings
+from asrkit.study.system import Heard, System, hear
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 SMALL_TRAINING = 2 * 3600.0
 """Seconds of audio, up to which trainings run side by side."""
-SMALL_TEST = 1800.0
-"""Seconds of audio, up to which a degraded test set is held in memory."""
+SMALL_VOCABULARY = 2000
+"""Words, up to which cells run side by side."""
 _SYSTEMS_AT_ONCE = 12
 
 log = logging.getLogger(__name__)
@@ -60,75 +60,28 @@ def run_grid(study: Study, split: Split, cache: Cache) -> Results:
     keys = itertools.product(split.whole.tests, study.systems, study.conditions)
     cells = {Key(system, condition, test): Cell() for test, system, condition in keys}
     trainings: dict[str, list[Training]] = {system: [] for system in study.systems}
-    names, journal = list(study.systems), Journal()
+    names, places, journal = list(study.systems), {key: place for place, key in enumerate(cells)}, Journal()
     copies = max(len(system.value.train_on) for system in study.systems.values())
     small = copies * split.whole.train.durations().sum() <= SMALL_TRAINING
     with nullcontext(cache.folder) if cache.folder else cache.scratch() as folder:
+        housekeeping.tidy(folder)
         runs = [
             _Run(study, fold, seed, names[first : first + _SYSTEMS_AT_ONCE], Cache(folder), small)
             for seed, fold in itertools.product(study.seeds, split.folds)
             for first in range(0, len(names), _SYSTEMS_AT_ONCE)
         ]
-        for run, outcome in zip(runs, _map(_Run.outcome, runs, "runs" if len(runs) > 1 else None, small), strict=True):
-            for name, step in outcome.trainings.items():
+        outcomes = _map(_Run.outcome, runs, "runs" if len(runs) > 1 else None, small)
+        for run, (trained, steps) in zip(runs, outcomes, strict=True):
+            for name, step in trained.items():
                 history, summary, _ = journal.note(step)
                 trainings[name].append(Training(history, summary, step.seconds))
-            for key, (decoding, *measures) in outcome.cells.items():
-                hypotheses, cell = journal.note(decoding), cells[key]
-                cell.hypotheses.setdefault(run.seed, {}).update(hypotheses)
+            for key in sorted(steps, key=places.__getitem__):
+                cell, (decoding, *measures) = cells[key], steps[key]
+                cell.hypotheses.setdefault(run.seed, {}).update(hypotheses := journal.note(decoding))
                 cell.seconds += decoding.seconds
                 for name, step in zip(study.signal_measures, measures, strict=True):
                     cell.values.setdefault(name, []).append((len(hypotheses), journal.note(step)))
     return Results(study, split, cells, trainings, journal.warnings(), cache)
-
-
-@dataclass
-class _Outcome:
-    """Each system's training; and each cell's decoding, followed by its signal measures."""
-
-    trainings: dict[str, Step] = field(default_factory=dict)
-    cells: dict[Key, list[Step]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class _System:
-    """A system on one fold with one seed. Its recogniser is trained, or loaded, only if a result is missing."""
-
-    name: str
-    where: str
-    settings: "Settings"
-    fold: Fold
-    seed: int
-    cache: Cache
-    training: Step | None = None
-    recogniser: "Recogniser | None" = None
-
-    def ready(self, wanted: list[tuple[str, str | None]]) -> "_System":
-        """This system with its ``training``, and its recogniser if a ``wanted`` (kind, audio digest) is not kept."""
-        recogniser = None
-
-        def describe() -> tuple[Any, Any, str | None]:
-            nonlocal recogniser
-            log.info("Training %s", self.where)
-            recogniser = self.train()
-            return recogniser.history, recogniser.summary(), fingerprint(recogniser) or digest
-
-        digest = fingerprint(self.settings, self.fold.train, self.fold.dev, self.seed)
-        system = replace(self, training=run_step(self.cache, "training", self.where, [digest], describe))
-        if recogniser is None and not all(is_kept(self.cache, kind, system.digests(audio)) for kind, audio in wanted):
-            with progress.held_warnings(), located(self.where):  # The training's step has the same warnings.
-                recogniser = self.train()
-        return replace(system, recogniser=recogniser)
-
-    def digests(self, audio: str | None) -> list[str | None]:
-        """What decides a cell. Test transcripts play no part, so correcting one only rescores."""
-        assert self.training
-        return [self.training.result[2], audio]
-
-    def train(self) -> "Recogniser":
-        return self.recogniser or asrkit.recogniser.train(
-            self.fold.train, settings=self.settings, dev=self.fold.dev, seed=self.seed, cache=self.cache
-        )
 
 
 @dataclass(frozen=True)
@@ -142,86 +95,64 @@ class _Run:
     cache: Cache
     small: bool
 
-    def outcome(self) -> _Outcome:
+    def outcome(self) -> tuple[dict[str, Step], dict[Key, list[Step]]]:
+        """Each system's training; and each cell's decoding, followed by its signal measures."""
         study, fold = self.study, _prepared(self.fold, self.study, self.seed)
         run = f", seed {self.seed}" * (len(study.seeds) > 1) + f", without {fold.name}" * bool(fold.name)
         heard = [
-            (name, test, degrade(corpus, condition.value, seed=self.seed))
+            Heard(name, test, name + f", {test}" * (len(study.data.tests) > 1), degrade(corpus, each.value, self.seed))
             for test, corpus in fold.tests.items()
-            for name, condition in study.conditions.items()
+            for name, each in study.conditions.items()
         ]
-        kinds = ["hypotheses", *study.signal_measures]
-        ready = partial(_System.ready, wanted=[(kind, each[2].audio_fingerprint()) for each in heard for kind in kinds])
-        data = replace(fold, tests={})
-        systems = [
-            _System(name, name + run, study.systems[name].value, data, self.seed, self.cache) for name in self.names
-        ]
-        systems = [system for wave in _waves(systems) for system in _map(ready, wave, "training" + run, self.small)]
-        outcome = _Outcome({system.name: system.training for system in systems if system.training})
-        hear = partial(_hear, systems, kinds, len(study.data.tests) > 1)
-        for cells in _map(hear, heard, "conditions" + run, _seconds(fold.tests.values()) <= SMALL_TEST):
-            outcome.cells |= cells
-        return outcome
+        shared = fold.train, fold.dev, self.seed, ["hypotheses", *study.signal_measures], self.cache
+        systems = [System(name, name + run, study.systems[name].value, *shared).recalled() for name in self.names]
+        systems = _trained(systems, run, self.small)
+        return {system.name: system.training for system in systems if system.training}, _cells(systems, heard, run)
 
 
-def _hear(
-    systems: list[_System], kinds: list[str], name_test: bool, heard: tuple[str, str, Corpus]
-) -> dict[Key, list[Step]]:
-    """One condition's cells."""
-    condition, test, corpus = heard
-    audio = corpus.audio_fingerprint()
-    users = sum(not is_kept(system.cache, kind, system.digests(audio)) for system in systems for kind in kinds)
-    if users > 1 and _seconds([corpus]) <= SMALL_TEST and not parallel.workers():
-        with progress.held_warnings() as warnings, located(condition):
-            corpus = _in_memory(corpus)
-    else:
-        warnings = []
+def _trained(systems: list[System], run: str, small: bool) -> list[System]:
+    """First one system for each acoustic model, and then those that will find theirs in the cache."""
+    done = {system.name: system for system in systems if system.training}
+    first = {system.model_name(): system for system in reversed(systems) if system.name not in done}
+    for wave in list(first.values())[::-1], systems:
+        if wave := [system for system in wave if system.name not in done]:
+            _start_numba()
+            log.info("Training %s%s", listing(system.name for system in wave), run)
+            done |= {system.name: system for system in _map(System.trained, wave, "training" + run, small)}
+    return [done[system.name] for system in systems]
 
-    def compute(system: _System, kind: str) -> Any:
-        progress.warn(warnings)
-        recogniser = system.train()
-        return recogniser.decode(corpus) if kind == "hypotheses" else SIGNAL_MEASURES[kind].compute(recogniser, corpus)
 
-    cells = {}
-    for system in systems:
-        where = f"{system.where}, {condition}" + f", {test}" * name_test
-        cells[Key(system.name, condition, test)] = [
-            run_step(system.cache, kind, where, system.digests(audio), partial(compute, system, kind)) for kind in kinds
-        ]
+def _cells(systems: list[System], heard: list[Heard], run: str) -> dict[Key, list[Step]]:
+    wanted = [[index for index, system in enumerate(systems) if system.missing(each)] for each in heard]
+    needed = set().union(*wanted)
+    systems = [system.loaded() if index in needed else system for index, system in enumerate(systems)]
+    cells: dict[Key, list[Step]] = {}
+    for each, indices in zip(heard, wanted, strict=True):
+        cells |= hear(systems, (each, [index for index in range(len(systems)) if index not in indices]))
+    if not needed:
+        return cells
+    # A large vocabulary's search is compiled code throughout, and keeps the threads busy by itself.
+    small = all(len(system.recogniser.language.words) <= SMALL_VOCABULARY for system in systems if system.recogniser)
+    cores = cluster.threads() if (cluster := parallel.workers()) else parallel.jobs()
+    parts = -(-3 * cores // sum(map(bool, wanted))) if small and cores > 1 else 1
+    tasks = [
+        (each, indices[part::parts])
+        for each, indices in zip(heard, wanted, strict=True)
+        for part in range(min(parts, len(indices)))
+    ]
+    log.info("Decoding %d cells%s", sum(map(len, wanted)), run)
+    for found in _map(partial(hear, systems), tasks, "cells" + run, small):
+        cells |= found
     return cells
 
 
-def _map(function: Callable[[T], R], items: Sequence[T], label: str | None, side_by_side: bool) -> Iterator[R]:
-    if side_by_side:
-        return parallel.each(function, items, label, nested=True)
-    return progress.track(map(function, items), label, len(items))
+def _map(function: Callable[[T], R], items: Sequence[T], label: str | None, small: bool) -> Iterator[R]:
+    return side_by_side(function, items, label) if small else progress.track(map(function, items), label, len(items))
 
 
-def _waves(systems: list[_System]) -> list[list[_System]]:
-    """First a system for each acoustic model, and then those that will find theirs in the cache."""
-    first: dict[str | None, _System] = {}
-    for system in systems:
-        settings = system.settings
-        stages = [stage for whole in settings.frontend for stage in whole.expand() if not stage.test_only]
-        first.setdefault(fingerprint(stages, settings.train_on, settings.training) or system.name, system)
-    names = {system.name for system in first.values()}
-    return [list(first.values()), [system for system in systems if system.name not in names]]
-
-
-def _in_memory(corpus: Corpus) -> Corpus:
-    runs = [corpus[run.start : run.stop] for run in parallel.chunks(corpus.durations(), 60, 300)]
-    return corpus.with_utterances(itertools.chain.from_iterable(parallel.each(_loaded, runs)))
-
-
-def _loaded(corpus: Corpus) -> list[Utterance]:
-    return [
-        replace(each, source=each.load(), steps=()) if each.steps or isinstance(each.source, Segment) else each
-        for each in corpus
-    ]
-
-
-def _seconds(corpora: Iterable[Corpus]) -> float:
-    return max(corpus.durations().sum() for corpus in corpora)
+def _start_numba() -> None:
+    """The first kernel takes a third of a second to load, which each forked process would otherwise spend again."""
+    Frontend.plan("logmel", 8000)(Audio(np.zeros(800, np.float32), 8000))
 
 
 def _prepared(fold: Fold, study: Study, seed: int) -> Fold:

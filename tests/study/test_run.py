@@ -8,7 +8,8 @@ import asrkit
 from asrkit import AsrkitError, run_study
 from asrkit.cache import Cache
 from asrkit.conditions import degrade, prepare
-from asrkit.study import cells
+from asrkit.frontends import FeatureStage
+from asrkit.study import cells, system
 
 GRID = """
 [systems]
@@ -46,7 +47,8 @@ def test_threads_the_cache_and_the_size_of_the_data_change_nothing(study, monkey
     assert not (path.parent / "cache").exists()
     assert hypotheses(run_study(path, jobs=3)) == hypotheses(run_study(path)) == plain
     monkeypatch.setattr(cells, "SMALL_TRAINING", 0)
-    monkeypatch.setattr(cells, "SMALL_TEST", 0)
+    monkeypatch.setattr(cells, "SMALL_VOCABULARY", 0)
+    monkeypatch.setattr(system, "HELD_SECONDS", 0)
     monkeypatch.setattr(cells, "_SYSTEMS_AT_ONCE", 1)
     assert hypotheses(run_study(path, jobs=2, cache=Cache(None))) == plain
 
@@ -130,3 +132,12 @@ def test_a_warning_of_many_cells_is_given_once_in_every_run(study, caplog):
         assert [message.partition(": 20 of 20")[0] for message in caplog.messages] == [
             "mfcc, white rate=4000 and 3 more"
         ]
+
+
+def test_a_stage_defined_inside_a_function_can_be_studied(study):
+    class Halve(FeatureStage):
+        def apply(self, features):
+            return features.values / 2
+
+    results = run_study(study('[systems]\nplain = "mfcc"\nown = "mfcc | halve"'), jobs=2)
+    assert results.score("own").errors == results.score("plain").errors < 10
