@@ -94,11 +94,12 @@ class Cache:
         with _turns_lock:
             turn = _turns.setdefault(path, threading.RLock())
         with turn:
-            if (entry := _load(path, kind)) is None:
-                with progress.held_warnings() as warnings:
+            if entry := _load(path, kind):
+                progress.warn(entry[1])
+            else:
+                with progress.noted_warnings() as warnings:
                     entry = make(), warnings
                 self._store(path, kind, entry)
-        progress.warn(entry[1])
         return entry[0]
 
     @contextmanager

@@ -27,6 +27,9 @@ from asrkit.errors import AsrkitError
 T = TypeVar("T")
 R = TypeVar("R")
 
+# Once glibc has freed so large a block, it keeps arrays' memory for reuse, which saves most page faults.
+np.empty(31 << 20, np.uint8)
+
 
 class Workers(Protocol):
     """Other processes that maps are sent to: see :func:`asrkit.on_cluster`. They all see ``folder``."""

@@ -4,7 +4,7 @@ import functools
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -13,7 +13,7 @@ Display = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 """Given a step's label and its number of parts, opens a bar and yields the function that advances it by one."""
 
 _display: ContextVar[Display | None] = ContextVar("display", default=None)
-_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
+_listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
 
 
 @contextmanager
@@ -39,19 +39,40 @@ def track(items: Iterable[T], label: str | None, total: int) -> Iterator[T]:
 
 
 @contextmanager
-def held_warnings() -> Iterator[list[str]]:
-    """Collect, in place of logging them, the warnings of this block and of its maps. An error lets them go."""
+def heard_by(listener: Callable[[str], None]) -> Iterator[None]:
+    """Give the warnings of this block and its maps to ``listener``, in place of logging them. It may log its own."""
     _intercept_records()
-    held: list[str] = []
-    token = _held.set(held)
+    outside = copy_context()
+    token = _listener.set(lambda message: outside.copy().run(listener, message))
     try:
-        try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def held_warnings() -> Iterator[list[str]]:
+    """Collect this block's warnings in place of logging them. An error lets them go."""
+    held: list[str] = []
+    try:
+        with heard_by(held.append):
             yield held
-        finally:
-            _held.reset(token)
     except Exception:
         warn(held)
         raise
+
+
+@contextmanager
+def noted_warnings(prefix: str = "") -> Iterator[list[str]]:
+    """Collect this block's warnings, and also log each at once, after ``prefix``."""
+    noted: list[str] = []
+
+    def note(message: str) -> None:
+        noted.append(message)
+        warn([prefix + message])
+
+    with heard_by(note):
+        yield noted
 
 
 def warn(messages: Iterable[str]) -> None:
@@ -66,9 +87,9 @@ def _intercept_records() -> None:
     factory = logging.getLogRecordFactory()
 
     def record(*arguments: Any, **options: Any) -> logging.LogRecord:
-        made, held = factory(*arguments, **options), _held.get()
-        if held is not None and made.name and made.name.startswith("asrkit") and made.levelno >= logging.WARNING:
-            held.append(made.getMessage())
+        made, listener = factory(*arguments, **options), _listener.get()
+        if listener and made.name and made.name.startswith("asrkit") and made.levelno >= logging.WARNING:
+            listener(made.getMessage())
             made.levelno = logging.NOTSET - 1  # Below every handler's level.
         return made
 

@@ -84,11 +84,12 @@ class Cluster:
         self.threads()
         try:
             self._client.run(tasks.check, self._setting())
+            self._client.run_on_scheduler(code_digest)
         except AsrkitError:
             raise
         except Exception as error:
             raise AsrkitError(
-                f"the workers at {self._address} cannot run asrkit ({error}). Start the scheduler and the workers from "
+                f"the cluster at {self._address} cannot run asrkit ({error}). Start the scheduler and the workers from "
                 "the environment that asrkit is installed in"
             ) from None
 

@@ -34,7 +34,8 @@ SMALL_TRAINING = 2 * 3600.0
 """Seconds of audio, up to which trainings run side by side."""
 SMALL_VOCABULARY = 2000
 """Words, up to which cells run side by side."""
-_SYSTEMS_AT_ONCE = 12
+_SYSTEMS_AT_ONCE = 12  # Their recognisers are in memory together, each with its language model.
+_LARGE_LM = 20_000_000  # Bytes.
 
 log = logging.getLogger(__name__)
 
@@ -63,12 +64,14 @@ def run_grid(study: Study, split: Split, cache: Cache) -> Results:
     names, places, journal = list(study.systems), {key: place for place, key in enumerate(cells)}, Journal()
     copies = max(len(system.value.train_on) for system in study.systems.values())
     small = copies * split.whole.train.durations().sum() <= SMALL_TRAINING
-    with nullcontext(cache.folder) if cache.folder else cache.scratch() as folder:
+    largest = max(system.value.lm.stat().st_size if system.value.lm else 0 for system in study.systems.values())
+    at_once = _SYSTEMS_AT_ONCE if largest < _LARGE_LM else 3
+    with journal.listening(), nullcontext(cache.folder) if cache.folder else cache.scratch() as folder:
         housekeeping.tidy(folder)
         runs = [
-            _Run(study, fold, seed, names[first : first + _SYSTEMS_AT_ONCE], Cache(folder), small)
+            _Run(study, fold, seed, names[first : first + at_once], Cache(folder), small)
             for seed, fold in itertools.product(study.seeds, split.folds)
-            for first in range(0, len(names), _SYSTEMS_AT_ONCE)
+            for first in range(0, len(names), at_once)
         ]
         outcomes = _map(_Run.outcome, runs, "runs" if len(runs) > 1 else None, small)
         for run, (trained, steps) in zip(runs, outcomes, strict=True):
@@ -133,7 +136,8 @@ def _cells(systems: list[System], heard: list[Heard], run: str) -> dict[Key, lis
         return cells
     # A large vocabulary's search is compiled code throughout, and keeps the threads busy by itself.
     small = all(len(system.recogniser.language.words) <= SMALL_VOCABULARY for system in systems if system.recogniser)
-    cores = cluster.threads() if (cluster := parallel.workers()) else parallel.jobs()
+    cluster = parallel.workers()
+    small, cores = (True, cluster.threads()) if cluster else (small, parallel.jobs())
     parts = -(-3 * cores // sum(map(bool, wanted))) if small and cores > 1 else 1
     tasks = [
         (each, indices[part::parts])

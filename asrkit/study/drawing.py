@@ -90,5 +90,5 @@ def _render(plot: Plot) -> dict[str, bytes]:
             figure.savefig(buffer := io.BytesIO(), format=suffix, bbox_inches=box, metadata={date: None})
             files[suffix] = buffer.getvalue()
     if any("Glyph" in str(warning.message) for warning in caught):
-        logging.getLogger(__name__).warning("the PDF of '%s' lacks some letters of its names. Use the SVG", plot.title)
+        logging.getLogger(__name__).warning("the PDF figures' font lacks some letters of your names. Use the SVG files")
     return files

@@ -1,5 +1,6 @@
 """Which figures a study's results call for."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -65,11 +66,13 @@ def training_plot(results: Results) -> Plot:
 
 
 def _curves(variants: Mapping[str, Variant[Any]]) -> dict[tuple[str, str], list[tuple[float, str]]]:
-    """By (title, option on the x axis), the value and name of each variant. The option is the SNR if that is swept."""
+    """By (title, option on the x axis), the value and name of each variant. That is the SNR, or the longest sweep."""
+    values = {(each.entry, option, str(value)) for each in variants.values() for option, value in each.swept.items()}
+    lengths = Counter((entry, option) for entry, option, _ in values)
     curves: dict[tuple[str, str], list[tuple[float, str]]] = {}
     for name, variant in variants.items():
         if numeric := [option for option, value in variant.swept.items() if type(value) in (int, float)]:
-            option = "snr" if "snr" in numeric else numeric[-1]
+            option = "snr" if "snr" in numeric else max(numeric, key=lambda each: lengths[variant.entry, each])
             title = label(variant.entry, {key: value for key, value in variant.swept.items() if key != option})
             curves.setdefault((title, option), []).append((variant.swept[option], name))
     return {key: sorted(points) for key, points in curves.items() if len(points) > 1}

@@ -12,6 +12,8 @@ from asrkit import progress
 from asrkit.cache import Cache
 from asrkit.errors import AsrkitError, listing
 
+_AFTER_PLACE = ":\t"  # No name holds a tab.
+
 
 def fetch_files(cache: Cache, kind: str, inputs: Any, make: Callable[[], dict[str, bytes]]) -> dict[str, bytes]:
     """:meth:`Cache.fetch` for the contents of files, by name."""
@@ -44,7 +46,8 @@ def run_step(cache: Cache, kind: str, where: str, digests: Sequence[str | None],
         start = time.perf_counter()
         return work(), time.perf_counter() - start
 
-    with progress.held_warnings() as warnings, located(where):
+    listening = progress.noted_warnings(where + _AFTER_PLACE) if kind == "training" else progress.held_warnings()
+    with listening as warnings, located(where):
         result, seconds = cache.fetch(kind, digests, timed) if all(digests) else timed()
     return Step(where, result, seconds, warnings)
 
@@ -56,10 +59,19 @@ def is_kept(cache: Cache, kind: str, digests: Sequence[str | None]) -> bool:
 
 
 class Journal:
-    """The warnings of a study's steps. One that many steps give is listed once."""
+    """A study's warnings. Each is logged just once: a training's as it comes, and a cell's at the end."""
 
     def __init__(self) -> None:
         self._places: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._logged: set[str] = set()
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        """For the block that runs the steps."""
+        with progress.heard_by(self._log):
+            yield
+        for message, places in self._places.items():
+            self._log(listing(places, 1) + _AFTER_PLACE + message)
 
     def note(self, step: Step) -> Any:
         """Take note of a step's warnings, and return its result."""
@@ -70,3 +82,8 @@ class Journal:
     def warnings(self) -> list[str]:
         """Each warning, after the first step that gave it."""
         return [f"{listing(places, 1)}: {message}" for message, places in self._places.items()]
+
+    def _log(self, text: str) -> None:
+        if (message := text.split(_AFTER_PLACE, 1)[-1]) not in self._logged:
+            self._logged.add(message)
+            progress.warn([text.replace(_AFTER_PLACE, ": ", 1)])

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from asrkit import progress
 from asrkit.study.drawing import Plot, draw
 from asrkit.study.figures import error_plots, nmse_plots, training_plot
 from asrkit.study.folder import file_names
@@ -36,7 +37,9 @@ def _render(results: Results) -> dict[str, bytes]:
         for intervals in {False, table.has_intervals}:
             stem = f"tables/{table.name}" + "-intervals" * intervals
             texts |= {f"{stem}.md": as_markdown(table, intervals), f"{stem}.tex": as_latex(table, intervals)}
-    figures = {name: draw(plot, results.cache) for name, plot in _plots(results).items()}
+    with progress.held_warnings() as warnings:
+        figures = {name: draw(plot, results.cache) for name, plot in _plots(results).items()}
+    progress.warn(dict.fromkeys(warnings))
     texts["report.html"] = as_html(results, tables, figures)
     drawn = {f"figures/{name}.{suffix}": data for name, files in figures.items() for suffix, data in files.items()}
     return {name: text.encode() for name, text in texts.items()} | drawn

@@ -71,7 +71,6 @@ def _begin(watched: int, held: int, *share: Any) -> None:
     sys.stderr = sys.__stderr__
     _inherited[:] = share
     gc.freeze()  # Or a collection would write to, and so copy, every inherited page.
-    bytes(30 << 20)  # Once glibc has freed so large a block, it stops returning each array's memory to the system.
 
 
 def _run(index: int) -> tuple[bytes | None, list[str]]:

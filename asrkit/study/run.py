@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from asrkit import parallel, progress
+from asrkit import parallel
 from asrkit.cache import Cache
 from asrkit.files import PathLike
 from asrkit.study.cells import check_grid, run_grid
@@ -37,7 +37,6 @@ def run_study(
         if out is not None:
             check_folder(Path(out), ALWAYS_WRITTEN, inputs)
         results = run_grid(study, corpora, cache or Cache())
-        progress.warn(results.warnings)
         if out is not None:
             write_folder(Path(out), output_files(results), inputs)
     return results

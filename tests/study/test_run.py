@@ -1,8 +1,11 @@
 import csv
 import json
+import logging
 import shutil
 
+import numpy as np
 import pytest
+import soundfile
 
 import asrkit
 from asrkit import AsrkitError, run_study
@@ -132,6 +135,14 @@ def test_a_warning_of_many_cells_is_given_once_in_every_run(study, caplog):
         assert [message.partition(": 20 of 20")[0] for message in caplog.messages] == [
             "mfcc, white rate=4000 and 3 more"
         ]
+
+
+def test_a_trainings_warning_comes_once_and_before_the_cells(study, tmp_path, caplog):
+    soundfile.write(min(tmp_path.glob("train/*.wav")), np.full(200, 0.1), 8000)
+    caplog.set_level(logging.INFO, "asrkit")
+    results = run_study(study(GRID), jobs=2)
+    assert [message[:13] for message in caplog.messages] == ["Training mfcc", "mfcc: 1 of 50", "Decoding 6 ce"]
+    assert results.warnings[0].startswith("mfcc and 1 more: 1 of 50")
 
 
 def test_a_stage_defined_inside_a_function_can_be_studied(study):
