@@ -39,7 +39,7 @@ class Frontend:
         streams: list[Stages] = [()]
         for stage in (part for whole in stages for part in whole.expand()):
             stage.require(not (stage.replaces_audio and streams[0]), "put it first, as it does not read the audio")
-            streams = [(*stream, branch) for stream in streams for branch in stage.branches()]
+            streams = [(*stream, *_tailored(stream, branch)) for stream in streams for branch in stage.branches()]
         target = model.layout if model else Layout("audio", rate)
         frontend = cls(Layout("audio", rate, target.shift, target.bank, target.dct), tuple(streams))
         if frontend.layout.domain == "audio":
@@ -110,6 +110,13 @@ def speaker_groups(corpus: Corpus) -> list[list[int]]:
         parts = min(len(indices), int(durations[indices].sum() // POOLED_SECONDS) + 1)
         groups += [indices[part::parts] for part in range(parts)]
     return groups
+
+
+def _tailored(earlier: Stages, stage: FeatureStage) -> Stages:
+    stages: Stages = (stage,)
+    for each in earlier:
+        stages = tuple(part for whole in stages for part in each.tailor(whole))
+    return stages
 
 
 def _output(layout: Layout, stage: FeatureStage) -> Layout:

@@ -68,6 +68,10 @@ class FeatureStage(Stage):
         """The stages that this one is short for."""
         return (self,)
 
+    def tailor(self, later: "FeatureStage") -> tuple["FeatureStage", ...]:
+        """What a ``later`` stage of this one's stream becomes: perhaps itself with defaults that suit the stream."""
+        return (later,)
+
     def branches(self) -> tuple["FeatureStage", ...]:
         """To split the signal into streams: one stage for each. The rest of the chain is then run on each."""
         return (self,)

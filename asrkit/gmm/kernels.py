@@ -51,7 +51,8 @@ def _log(x: float32) -> float32:
 
 @subroutine
 def _expand(frames: np.ndarray, chosen: np.ndarray, packed: Packed, stream: int, design: np.ndarray) -> None:
-    """Fill a row of ``design`` for each of the ``chosen`` frames. Columns past the stream's must be 0 already."""
+    """Fill a row of ``design`` for each of the ``chosen`` frames."""
+
     # Unsigned indices spare the check for negative ones, which would stop the loops from vectorising.
     start, width = np.uint64(packed.columns[stream]), np.uint64(packed.columns[stream + 1] - packed.columns[stream])
     one, centre, gain = np.uint64(1), packed.centre, packed.gain
@@ -86,12 +87,15 @@ def _mix(scores: np.ndarray, start: int, stop: int, peak: np.ndarray, total: np.
 @kernel
 def score_states(frames: np.ndarray, packed: Packed, weights: np.ndarray, states: np.ndarray, out: np.ndarray) -> None:
     """``out[t, i]`` = Σ over streams of weight · log p(frames[t] | states[i])."""
-    count, size = len(frames), packed.rows.shape[1]
+    count, begun = len(frames), False
     peak, total, every = np.empty(count, float32), np.empty(count, float32), np.empty(count, np.int32)
     for t in range(count):
         every[t] = t
     for stream in range(len(weights)):
-        design = np.zeros((count, size), float32)
+        if weights[stream] == 0 and (begun or stream < len(weights) - 1):
+            continue
+        size = 1 + 2 * (packed.columns[stream + 1] - packed.columns[stream])
+        design = np.empty((count, size), float32)
         _expand(frames, every, packed, stream, design)
         done = 0
         while done < len(states):
@@ -112,9 +116,10 @@ def score_states(frames: np.ndarray, packed: Packed, weights: np.ndarray, states
                 end = row + packed.first[stream, states[i] + 1] - packed.first[stream, states[i]]
                 _mix(scores, row, end, peak, total)
                 for t in range(count):
-                    out[t, i] = weights[stream] * peak[t] + (out[t, i] if stream else float32(0))
+                    out[t, i] = weights[stream] * peak[t] + (out[t, i] if begun else float32(0))
                 row = end
             done = stop
+        begun = True
 
 
 @kernel

@@ -48,11 +48,11 @@ class AcousticModel:
         return np.split(frames, self.packed.columns[1:-1], axis=1)
 
     def stream_weights(self, weights: np.ndarray | None) -> np.ndarray:
-        """``weights`` scaled to sum to 1, so that beams and LM weights hold. None, or all 0, means equal."""
+        """``weights`` as kernels take them. None, or all 0, means equal ones that sum to 1."""
         if weights is None or not np.any(weights):
-            weights = np.ones(len(self.streams))
+            weights = np.full(len(self.streams), 1 / len(self.streams))
         expect(weights.shape == (len(self.streams),), "stream weights")
-        return (weights / weights.sum()).astype(np.float32)
+        return weights.astype(np.float32)
 
     def scores(self, frames: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
         """Every state's log score for every frame, as (frames, states)."""

@@ -17,6 +17,7 @@ from asrkit.errors import AsrkitError
 from asrkit.files import new_file
 from asrkit.frontends import Frontend
 from asrkit.frontends.frontend import speaker_groups
+from asrkit.frontends.weighting import training_weights
 from asrkit.hmm import Graphs, Pronunciations, build_graphs
 from asrkit.hmm.graph import spread
 
@@ -60,6 +61,7 @@ class Block:
     ids: list[str]
     transcripts: list[tuple[str, ...]]
     graphs: Graphs | None = None
+    weights: np.ndarray | None = None  # of the streams, for aligning
 
     @property
     def frames(self) -> np.ndarray:
@@ -87,6 +89,7 @@ class Block:
             [self.ids[index] for index in kept],
             [self.transcripts[index] for index in kept],
             replace(self.graphs, graph_of=self.graphs.graph_of[kept]),
+            self.weights,
         )
 
     def release(self) -> None:
@@ -132,4 +135,5 @@ def _extract(store: FrameStore, cache: Cache, part: tuple[Frontend, Corpus, list
     audio = cache.folder and corpus.audio_fingerprint()
     frames, widths, starts = cache.fetch("features", (frontend, audio, sizes), compute) if audio else compute()
     transcripts = corpus.transcripts()
-    return Block(store.put(frames), widths, starts, speakers, list(transcripts), list(transcripts.values()))
+    ids, words = list(transcripts), list(transcripts.values())
+    return Block(store.put(frames), widths, starts, speakers, ids, words, weights=training_weights(frontend.layouts))

@@ -64,14 +64,15 @@ def statistics(model: AcousticModel, frames: np.ndarray, occupancy: Occupancy) -
 def fixed_pass(model: AcousticModel, data: Aligned) -> Totals:
     """Statistics under the alignment that ``data`` already has."""
     streams = statistics(model, data.block.frames, Occupancy.of(data.states))
-    return Totals(streams, None, sum(stream.log_likelihood for stream in streams) / len(streams), [data])
+    total = model.stream_weights(data.block.weights) @ [stream.log_likelihood for stream in streams]
+    return Totals(streams, None, float(total), [data])
 
 
 def aligning_pass(model: AcousticModel, soft: bool, beam: float, block: Block) -> Totals:
     """Statistics by forward-backward if ``soft``, or else by Viterbi, whose paths are kept."""
     assert block.graphs
     frames = block.frames
-    alignment = align(model, frames, block.starts, block.graphs, soft=soft, beam=beam)
+    alignment = align(model, frames, block.starts, block.graphs, soft=soft, beam=beam, weights=block.weights)
     scores = alignment.log_likelihoods
     aligned = [] if soft else [Aligned.of(block, alignment.path(block.size), model)]
     return Totals(
