@@ -9,6 +9,7 @@ from asrkit.archive import storable
 from asrkit.corpus import Audio
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.frontend import Frontend
+from asrkit.frontends.weighting import SOLE_WEIGHT, scaled
 
 __all__ = ["Concatenated"]
 
@@ -32,9 +33,10 @@ class Concatenated(Frontend):
 
     def apply_speaker(self, utterances: Sequence[Audio]) -> list[Features]:
         layout, joined = self.layout, []
+        weight = scaled(np.ones(len(self.streams)), super().layouts)[:1]  # As if they were streams of equal weight.
         for features in super().apply_speaker(utterances):
             count = len(features.values)
             blocks = [np.split(each.values[:count], layout.orders, axis=1) for each in features.streams]
             values = np.hstack([block for order in zip(*blocks, strict=True) for block in order])
-            joined.append(Features(values, layout, features.audio))
+            joined.append(Features(values, layout, features.audio, {SOLE_WEIGHT: weight}))
         return joined

@@ -13,14 +13,17 @@ import pywt
 
 from asrkit.corpus import Audio
 from asrkit.corpus.audio import LOWEST_RATE
-from asrkit.errors import AsrkitError, unknown
+from asrkit.errors import unknown
 from asrkit.frontends.features import Features, Layout
+from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.mfcc import Dct
 from asrkit.frontends.stage import FeatureStage
+from asrkit.frontends.weighting import USUAL_SNR, estimated_snr
 
-__all__ = ["Band", "Floor", "Subbands"]
+__all__ = ["Floor", "Subband", "Subbands"]
 
 _CEPSTRA = 6
+_LIMITS = "at most 3 at 8 kHz, and 4 at 16 kHz"
 _MOST_LEVELS = 7  # What 192 kHz can carry.
 
 
@@ -44,7 +47,7 @@ class Subbands(FeatureStage):
     def check(self) -> None:
         self.require(
             self.levels is None or 1 <= self.levels <= _MOST_LEVELS,
-            f"levels must be 1 or more, and no more than the sample rate can carry: {_limits()}",
+            f"levels must be 1 or more, and no more than the sample rate can carry: {_LIMITS}",
         )
         self.branches()
 
@@ -54,11 +57,11 @@ class Subbands(FeatureStage):
             nodes = [(levels, 0), *((level, 1) for level in range(levels, 0, -1))]
         else:
             nodes = [(levels, index) for index in range(2**levels)]
-        return tuple(Band(level, index, self.wavelet, self.floor) for level, index in [(0, 0)] * self.full + nodes)
+        return tuple(Subband(level, index, self.wavelet, self.floor) for level, index in [(0, 0)] * self.full + nodes)
 
 
 @dataclass(frozen=True)
-class Band(FeatureStage):
+class Subband(FeatureStage):
     """One stream of subbands: of 2 ** ``level`` equal bands, number ``index`` from the lowest.
 
     The result is audio at 1 / 2 ** ``level`` of the rate, with its frequencies in order and the filters' delay removed.
@@ -86,21 +89,27 @@ class Band(FeatureStage):
 
     def output(self, layout: Layout) -> Layout:
         self.check_input(layout)
-        if layout.band:
-            raise AsrkitError("subbands: the audio is split already. Use it once, with more levels")
-        if layout.rate < LOWEST_RATE << self.level:
-            raise AsrkitError(
-                f"subbands: {layout.rate} Hz audio cannot carry {self.level} levels, as a band must be at least "
-                f"{LOWEST_RATE // 2} Hz wide. Use fewer levels: {_limits()}"
-            )
+        self.require(layout.band is None, "the audio is split already. Split it once, with more levels")
+        self.require(
+            layout.rate >= LOWEST_RATE << self.level,
+            f"{layout.rate} Hz audio cannot carry {self.level} levels, as a band must be at least "
+            f"{LOWEST_RATE // 2} Hz wide. Use fewer levels: {_LIMITS}",
+        )
         if not self.level:
             return layout
         rate = self._rate(layout.rate)
         return replace(layout, rate=rate, band=(self.index * rate / 2, (self.index + 1) * rate / 2))
 
+    def fit(self, data: TrainingData) -> float | None:
+        """The band's usual SNR, by which noise is noticed: four fifths of the training utterances have more."""
+        if not self.level:
+            return None
+        speech = (Audio(samples, data.layout.rate) for speaker in data.speakers(minutes=1) for samples in speaker)
+        return float(np.percentile([estimated_snr(self.extract(audio)) for audio in speech], 20))
+
     def apply(self, features: Features) -> Features:
         audio = self.extract(features.audio) if self.level else features.audio
-        return replace(features, values=audio.samples, audio=audio)
+        return replace(features, values=audio.samples, audio=audio, notes={**features.notes, USUAL_SNR: self.learned})
 
     def extract(self, audio: Audio) -> Audio:
         """This band of ``audio``, and of the noise in it if that is known."""
@@ -159,7 +168,3 @@ def _wavelet(name: str) -> tuple[pywt.Wavelet, list[int]]:
     energies = np.square([wavelet.dec_lo, wavelet.dec_hi])
     centres = energies @ np.arange(wavelet.dec_len) / energies.sum(axis=1)
     return wavelet, [round((centre - 0.5) / 2) for centre in centres]
-
-
-def _limits() -> str:
-    return "at most 3 at 8 kHz, and 4 at 16 kHz"

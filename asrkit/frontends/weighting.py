@@ -2,13 +2,14 @@
 
 WTH rate: the share of a band's N wavelet coefficients c with |c| > σ √(2 ln N), where σ = median |c| / 0.6745.
 SNR: 10 log10(speech power / noise power) in the band, floored at 0. Linear ratios would let one band decide alone.
-The full band is the best stream until noise spoils any part of it. So with the bands' reliabilities r, its weight is
-(k · min r / max r)³ times the best band's: nearly all the weight while they are alike, and none once one is lost.
+The full band is the best stream until noise spoils any part of it. So its weight is (k s)³ times the best band's,
+where s ≤ 1 is the least share of its usual SNR that a band has kept.
 """
 
 import logging
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -18,15 +19,21 @@ import numpy as np
 from asrkit.chain import Chain, Stage, parse
 from asrkit.corpus import Audio
 from asrkit.dsp.level import power
+from asrkit.errors import AsrkitError
 from asrkit.frontends.features import Features, Layout
 
 __all__ = ["Equal", "EstimatedSnr", "Fixed", "OracleSnr", "Weighting", "Wth", "stream_weights"]
 
 _log = logging.getLogger(__name__)
 
+USUAL_SNR = "usual_snr"  # A note on a band's features.
+SOLE_WEIGHT = "weight"  # A note on one stream that is made of several.
+
 _HIGHEST_SNR = 60.0  # dB. It makes bands without any noise equal.
+_UNFITTED_SNR = 20.0
+_NO_SPEECH = 3.0  # dB. Noise alone can seem to have this SNR.
 _FRAME_SECONDS = 0.02
-_QUIET_SHARE = 0.2  # Of the frames: those that are taken to be noise alone.
+_QUIET_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -104,9 +111,8 @@ class BandWeighting(Weighting, abstract=True):
         whole = np.array([stream.layout.band is None for stream in streams])
         whole &= not whole.all()  # Streams that are not bands at all are each judged by their own audio.
         reliabilities = np.array([self.reliability(streams[index].audio) for index in np.flatnonzero(~whole)])
-        relative = reliabilities / (reliabilities.max() or 1)
-        weights = np.full(len(streams), (self.full * relative.min()) ** 3)
-        weights[~whole] = relative**self.power
+        weights = np.full(len(streams), (self.full * min(map(_soundness, streams))) ** 3 if whole.any() else 0.0)
+        weights[~whole] = (reliabilities / (reliabilities.max() or 1)) ** self.power
         return weights
 
 
@@ -129,15 +135,7 @@ class EstimatedSnr(BandWeighting):
     power: float = 2.0
 
     def reliability(self, band: Audio) -> float:
-        size = round(_FRAME_SECONDS * band.rate)
-        frames = band.samples[: len(band.samples) // size * size].reshape(-1, size)
-        energies = np.sort(np.einsum("ti,ti->t", frames, frames))
-        energies = energies[np.searchsorted(energies, 0, "right") :]  # Digital silence says nothing of the noise.
-        if not len(energies):
-            return 0.0
-        quiet = math.ceil(_QUIET_SHARE * len(energies))
-        noise = float(energies[:quiet].sum()) / quiet
-        return _decibels(float(energies.sum()) / len(energies) - noise, noise)
+        return estimated_snr(band)
 
 
 @dataclass(frozen=True)
@@ -160,6 +158,20 @@ class OracleSnr(BandWeighting):
 RECOMMENDED: Chain[Weighting] = Chain((EstimatedSnr(),))
 
 
+def estimated_snr(band: Audio) -> float:
+    """In dB, with the quietest fifth of the frames taken to be noise alone."""
+    size = round(_FRAME_SECONDS * band.rate)
+    frames = band.samples[: len(band.samples) // size * size].reshape(-1, size)
+    frames = frames - frames.sum(axis=1, keepdims=True) / size  # An offset is not noise: features lose it too.
+    energies = np.sort(np.einsum("ti,ti->t", frames, frames))
+    energies = energies[np.searchsorted(energies, 0, "right") :]  # Digital silence says nothing of the noise.
+    if not len(energies):
+        return 0.0
+    quiet = math.ceil(_QUIET_SHARE * len(energies))
+    noise = float(energies[:quiet].sum()) / quiet
+    return _decibels(float(energies.sum()) / len(energies) - noise, noise)
+
+
 def parse_weights(value: Any, folder: Path | None = None) -> Chain[Weighting]:
     """Weights from a chain, from a function of an utterance's streams, or from a number for each stream."""
     if isinstance(value, list | tuple | np.ndarray):
@@ -177,31 +189,42 @@ def check_weights(weights: Chain[Weighting], streams: int) -> None:
         stage.check_streams(streams)
 
 
-def stream_weights(weights: Chain[Weighting], features: Features) -> np.ndarray | None:
-    """One utterance's weights, or ``None`` if it has one stream. If all are 0, they become equal."""
+def stream_weights(weights: Any, features: Features) -> np.ndarray | None:
+    """One utterance's α under a ``weights`` setting, or ``None`` if it has one stream. All 0 becomes equal."""
     if not features.streams:
-        return None
+        return features.notes.get(SOLE_WEIGHT)
     product = np.ones(len(features.streams))
-    for stage in weights or RECOMMENDED:
-        given = stage.weigh(features.streams)
-        values = np.asarray(given)
-        if not (
-            values.shape == product.shape and values.dtype.kind in "fiub" and ((values >= 0) & (values < np.inf)).all()
-        ):
-            stage.require(
-                False, f"it gave {given!r} for {features.audio.id}, and must give {len(product)} numbers of 0 or more"
-            )
+    for stage in (weights if isinstance(weights, Chain) else parse_weights(weights)) or RECOMMENDED:
+        values = _vetted(stage, features)
         product *= values / (values.max() or 1)
-    return _scaled(product if product.any() else np.ones(len(product)), [each.layout for each in features.streams])
+    return scaled(product if product.any() else np.ones(len(product)), [each.layout for each in features.streams])
 
 
 def training_weights(layouts: Sequence[Layout]) -> np.ndarray:
     """The weights that align training data: the full band's alone if it is a stream, which is quicker and better."""
     whole = np.array([layout.band is None for layout in layouts], float)
-    return _scaled(whole if whole.any() else np.ones(len(layouts)), layouts)
+    return scaled(whole if whole.any() else np.ones(len(layouts)), layouts)
 
 
-def _scaled(weights: np.ndarray, layouts: Sequence[Layout]) -> np.ndarray:
+def _soundness(stream: Features) -> float:
+    """The share of its usual SNR that a band has. One that seldom held speech in training has none to lose."""
+    usual = stream.notes.get(USUAL_SNR)
+    usual = _UNFITTED_SNR if usual is None else usual
+    return min(estimated_snr(stream.audio) / usual, 1) if stream.layout.band and usual > _NO_SPEECH else 1
+
+
+def _vetted(stage: Weighting, features: Features) -> np.ndarray:
+    given, count = stage.weigh(features.streams), len(features.streams)
+    with suppress(TypeError, ValueError):
+        values = np.asarray(given, float)
+        if values.shape == (count,) and ((values >= 0) & (values < np.inf)).all():
+            return values
+    raise AsrkitError(
+        f"{stage.name}: it gave {given!r} for {features.audio.id}, and must give {count} numbers of 0 or more"
+    )
+
+
+def scaled(weights: np.ndarray, layouts: Sequence[Layout]) -> np.ndarray:
     """Scale to α_full + Σ_b α_b / √B = 1 for B bands, so that beams and LM weights hold whichever streams decide.
 
     A band has only part of the evidence, so a plain average of bands would give the language too much say.
