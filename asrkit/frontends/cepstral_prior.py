@@ -97,12 +97,21 @@ class CepstralPrior:
         """One utterance's, a stretch of about 15 s at a time. Each stretch has its own noise."""
         if not len(cepstra):
             return
-        stretches, level = np.array_split(cepstra, max(1, round(len(cepstra) / _STRETCH))), 0.0
-        if self.lowest_level is not None:
-            power = np.mean([self._speech_power(stretch, inference.steps > 0) for stretch in stretches])
-            level = max(float(np.log(power + 1e-30)), self.lowest_level)
+        stretches = np.array_split(cepstra, max(1, round(len(cepstra) / _STRETCH)))
+        level = self._level(stretches, noisy=inference.steps > 0)
         for stretch in stretches:
             yield Posterior(*self._infer(stretch - level * self.dct.matrix.sum(axis=1), inference), level)
+
+    def score(self, cepstra: np.ndarray) -> float:
+        """The mean log likelihood of some of an utterance's frames, taken to be clean."""
+        level = self._level([cepstra], noisy=False)
+        return float(self.mixture.posteriors(cepstra - level * self.dct.matrix.sum(axis=1))[1].mean())
+
+    def _level(self, stretches: list[np.ndarray], noisy: bool) -> float:
+        if self.lowest_level is None:
+            return 0.0
+        power = sum(self._speech_power(stretch, noisy) for stretch in stretches) / len(stretches)
+        return max(float(np.log(power + 1e-30)), self.lowest_level)
 
     def _speech_power(self, frames: np.ndarray, noisy: bool) -> float:
         power = _power(self.dct, frames).mean()
@@ -120,14 +129,13 @@ class CepstralPrior:
         likelihoods = (posteriors / prior) ** sharpness
         prior = self._in_context(likelihoods) if inference.transitions else np.broadcast_to(prior, likelihoods.shape)
         count, joint = min(inference.shortlist, prior.shape[1]), likelihoods * prior
-        components = np.ascontiguousarray(np.argpartition(joint, -count, axis=1)[:, -count:])
+        components, weights = np.empty((len(frames), count), np.int32), np.empty((len(frames), count), np.float32)
+        _pick_largest(joint, components, weights)
         means = np.repeat(frames[:, None], count, axis=1)
         if noise:
             scores = sharpness * self._denoise(means, components, noise, inference.steps)
             scores = np.maximum(scores - scores.max(axis=1, keepdims=True), -30)
             weights = np.exp(scores) * np.take_along_axis(prior, components, axis=1)
-        else:
-            weights = np.take_along_axis(joint, components, axis=1)
         return components, weights / weights.sum(axis=1, keepdims=True), means
 
     def _noise(self, frames: np.ndarray) -> Environment:
@@ -188,6 +196,27 @@ def _with_trends(frames: np.ndarray, context: int) -> np.ndarray:
 
 def _power(dct: CosineTransform, cepstra: np.ndarray) -> np.ndarray:
     return np.exp(np.minimum(cepstra @ dct.matrix, 70))
+
+
+@kernel
+def _pick_largest(values: np.ndarray, columns: np.ndarray, largest: np.ndarray) -> None:
+    """Fill each row of ``largest`` with the greatest of that row of ``values``, and ``columns`` with their places."""
+    count = columns.shape[1]
+    for t in range(len(values)):
+        for k in range(count):
+            columns[t, k], largest[t, k] = k, -1
+        # Frames resemble the last, so the least of its choices is a bar that most values fail, and enough pass.
+        bar = np.float32(np.inf if t else 0)
+        for k in range(count if t else 0):
+            bar = min(bar, values[t, columns[t - 1, k]])
+        for column in range(values.shape[1]):
+            value = values[t, column]
+            if value >= bar and value > largest[t, count - 1]:
+                k = count - 1
+                while k > 0 and largest[t, k - 1] < value:
+                    columns[t, k], largest[t, k] = columns[t, k - 1], largest[t, k - 1]
+                    k -= 1
+                columns[t, k], largest[t, k] = column, value
 
 
 @kernel

@@ -15,12 +15,18 @@ from asrkit.study import Results
 
 HERE = Path(__file__).resolve().parent
 SNRS = [0, 5, 10, 15, 20, 25]
-PAPER = "context=0, temperature=1, level=False"
+PAPER = "context=0, temperature=1, level=False, channels='telephone'"
 METHODS = {
     "BWE": "bwe",
     "Wiener, then BWE": "wiener | bwe",
     "FE-BWE": "fe_bwe",
     "FE-BWE, the paper's form": f"fe_bwe({PAPER}, transitions=False)",
+}
+CHANNELS = {
+    "resampling alone": "resample(8000)",
+    "steep 300-3400 Hz filter": "resample(8000) | bandpass",
+    "G.712 and µ-law": "telephone | mulaw",
+    "G.712 and GSM": "telephone | gsm",
 }
 BANDS = {"low": "50-300 Hz", "narrow": "300-3400 Hz", "high": "3400-8000 Hz"}
 
@@ -38,7 +44,9 @@ def main() -> None:
     train, (test,) = results.split.whole.train, results.split.whole.tests.values()
     extenders = {name: Extender.fit(train, method) for name, method in METHODS.items()}
 
-    tables = [clean_table(test, {**extenders, "BWE, the paper's form": Extender.fit(train, f"bwe({PAPER})")})]
+    paper = Extender.fit(train, f"bwe({PAPER})")
+    tables = [clean_table(test, {**extenders, "BWE, the paper's form": paper})]
+    tables.append(channel_table(test, {"BWE": extenders["BWE"], "BWE, the paper's form": paper}))
     for name, sources in {"recorded": noises, "white": ["white"]}.items():
         curves = in_noise(test, extenders, sources)
         for band, title in BANDS.items():
@@ -56,6 +64,14 @@ def clean_table(test: Corpus, extenders: dict[str, Extender]) -> str:
     rows |= {name: mean_distortion(calls, extender.frontend) for name, extender in extenders.items()}
     rows |= {f"{name}, written audio": mean_distortion(extenders[name].extend(calls)) for name in ("BWE", "FE-BWE")}
     return table(["clean", *BANDS.values()], {name: [f"{row[b]:.2f}" for b in BANDS] for name, row in rows.items()})
+
+
+def channel_table(test: Corpus, extenders: dict[str, Extender]) -> str:
+    rows = {}
+    for name, channel in CHANNELS.items():
+        found = [mean_distortion(degrade(test, channel), extender.frontend) for extender in extenders.values()]
+        rows[name] = [f"{each['low']:.1f} / {each['high']:.1f}" for each in found]
+    return table(["low / high band", *extenders], rows)
 
 
 def in_noise(test: Corpus, extenders: dict[str, Extender], sources: list) -> Curves:

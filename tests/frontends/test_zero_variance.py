@@ -21,32 +21,32 @@ def random_cases(count, seed):
 
 
 @pytest.mark.parametrize("speech_mean", [-4, -1, 0, 1, 4])
-@pytest.mark.parametrize("surprise", [-0.3, 0, 0.5])
-def test_one_channel_agrees_with_the_exact_integral(speech_mean, surprise):
-    y, ratio = np.logaddexp(speech_mean, 0) + surprise, np.linspace(-30, 30, 60001)
+@pytest.mark.parametrize("surprise", [-1, 0, 1.5])
+@pytest.mark.parametrize("spread", [0.3, 0.03])
+def test_one_channel_agrees_with_the_exact_integral(speech_mean, surprise, spread):
+    """The model is a Gaussian around the exact mode, so its other errors shrink with the spread."""
+    y, ratio = np.logaddexp(speech_mean, 0) + surprise * spread, np.linspace(-10, 10, 20001)
     n = y - np.logaddexp(0, ratio)
-    joint = norm.pdf(n + ratio, speech_mean, 0.4) * norm.pdf(n, 0, 0.3)
+    joint = norm.pdf(n + ratio, speech_mean, 1.3 * spread) * norm.pdf(n, 0, spread)
 
-    noisy, speech, noise = np.full((1, 1), y, np.float32), gaussians(speech_mean, 0.16), gaussians(0, 0.09)
-    clean, score = infer(CosineTransform(1, 1), noisy, speech, noise, steps=12)
-    mean = np.average(n + ratio, weights=joint)
-    deviation = np.sqrt(np.average((n + ratio - mean) ** 2, weights=joint))
-    assert clean[0, 0] == pytest.approx((n + ratio)[joint.argmax()], abs=0.01)
-    assert clean[0, 0] == pytest.approx(mean, abs=deviation / 3)
-    assert score[0] == pytest.approx(np.log(np.trapezoid(joint, ratio)), abs=0.15)
+    speech, noise = gaussians(speech_mean, (1.3 * spread) ** 2), gaussians(0, spread**2)
+    clean, score = infer(CosineTransform(1, 1), np.full((1, 1), y, np.float32), speech, noise, steps=12)
+    assert clean[0, 0] == pytest.approx((n + ratio)[joint.argmax()], abs=0.005)
+    assert clean[0, 0] == pytest.approx(np.average(n + ratio, weights=joint), abs=1.2 * spread**2)
+    assert score[0] == pytest.approx(np.log(np.trapezoid(joint, ratio)), abs=0.7 * spread)
 
 
 def test_it_converges_to_the_mode_that_an_optimiser_finds():
     dct, noisy, speech, noise = random_cases(300, seed=0)  # More cases than the kernel takes at once.
     clean, scores = infer(dct, noisy, speech, noise, steps=25)
     for case in (0, 127, 128, 299):
+        variances = np.r_[speech.variance[:, case], noise.variance[:, 0]]
 
-        def errors(ratio, case=case):
+        def errors(ratio, case=case, variances=variances):
             n = noisy[:, case] - dct.matrix @ np.logaddexp(0, dct.inverse @ ratio)
             parts = n + ratio - speech.mean[:, case], n - noise.mean[:, 0]
             return np.concatenate(parts) / np.sqrt(variances)
 
-        variances = np.r_[speech.variance[:, case], noise.variance[:, 0]]
         best = least_squares(errors, (speech.mean[:, case] - noise.mean[:, 0]).astype(float), xtol=1e-12)
         mode = speech.mean[:, case] + (best.fun * np.sqrt(variances))[:9]
         volume = np.linalg.slogdet(best.jac.T @ best.jac)[1] + np.log(variances).sum() + 9 * np.log(2 * np.pi)

@@ -37,6 +37,17 @@ def test_features_in_which_noise_does_not_add_are_refused(chain):
         Frontend.plan(chain, 16000)
 
 
+def test_the_shortlist_holds_each_frames_likeliest_components():
+    random = np.random.default_rng(1)
+    frames = np.cumsum(random.normal(size=(2000, 4)), axis=0, dtype=np.float32)
+    prior = CepstralPrior.fit([frames], CosineTransform(8, 4), 40, level=False, context=0)
+    (posterior,) = prior.posteriors(frames, Inference(shortlist=5, temperature=1))
+    full = prior.mixture.posteriors(frames)[0]
+    largest = -np.sort(-full)[:, :5]
+    np.testing.assert_allclose(np.take_along_axis(full, posterior.components, axis=1), largest, rtol=1e-5)
+    np.testing.assert_allclose(posterior.weights, largest / largest.sum(axis=1, keepdims=True), rtol=1e-4)
+
+
 def test_posteriors_under_transitions_equal_a_sum_over_all_paths():
     random = np.random.default_rng(0)
     weights, means = np.array([0.2, 0.3, 0.5]), random.normal(size=(3, 2))

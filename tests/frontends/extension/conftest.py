@@ -36,7 +36,7 @@ def bwe(wideband):
 
 @pytest.fixture(scope="session")
 def fe_bwe(wideband):
-    return Extender.fit(wideband, "fe_bwe(components=32)")
+    return Extender.fit(wideband, "fe_bwe(components=32, channels='telephone')")
 
 
 @pytest.fixture(params=["bwe", "fe_bwe"])

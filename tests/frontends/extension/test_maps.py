@@ -25,7 +25,7 @@ def test_ample_data_gives_the_soft_least_squares_fit_and_none_gives_the_shared_m
 def test_mapping_is_the_posterior_mean_of_each_components_map():
     random = np.random.default_rng(1)
     maps, means = (random.normal(size=shape).astype(np.float32) for shape in [(6, 4, 10), (7, 2, 3)])
-    components, weights = random.integers(0, 6, (7, 2)), random.dirichlet([1, 1], 7).astype(np.float32)
+    components, weights = random.integers(0, 6, (7, 2), np.int32), random.dirichlet([1, 1], 7).astype(np.float32)
     found = apply_maps(maps, Posterior(components, weights, means, 0.0), context=2)
 
     estimates = (weights[..., None] * means).sum(axis=1)
