@@ -6,7 +6,7 @@ import pytest
 import scipy.signal
 import soundfile
 
-from asrkit import AsrkitError, gsm
+from asrkit import AsrkitError, Settings, gsm
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.dsp.frames import Framing
@@ -161,8 +161,10 @@ def test_only_sets_in_which_noise_adds_can_be_compensated():
         Frontend.plan("gsm_logmel | vts | dct", 8000).for_training().streams
         == Frontend.plan("gsm_cepstra", 8000).streams
     )
+    Settings.from_options({"frontend": "gsm_cepstra | deltas", "adapt": "vts"}).check(8000)
     for options in "'lar'", "'residual'", "'concatenation'", "'sum', scale='linear'":
-        assert Frontend.plan(f"gsm_cepstra({options})", 8000).layout.altered_by
+        with pytest.raises(AsrkitError, match="vts"):
+            Settings.from_options({"frontend": f"gsm_cepstra({options}) | deltas", "adapt": "vts"}).check(8000)
 
 
 @pytest.mark.parametrize(
@@ -206,7 +208,14 @@ def test_a_changed_gsm_file_is_coded_again_only_on_request(condition, frames, sa
     assert len(extract("gsm_cepstra", heard(saved(frames), f"{condition} | gsm"))) >= 200
 
 
-def test_a_truncated_last_frame_is_left_out_with_a_warning(frames, saved, caplog):
+def test_gsm_in_a_container_that_hides_its_frames_is_not_coded_again(speech, tmp_path):
+    soundfile.write(tmp_path / "call.aiff", speech.samples, 8000, "GSM610")
+    with pytest.raises(AsrkitError, match="frames are lost"):
+        extract("gsm_cepstra", Utterance.from_file("call", tmp_path / "call.aiff"))
+
+
+def test_a_truncated_last
+_frame_is_left_out_with_a_warning(frames, saved, caplog):
     with caplog.at_level(logging.WARNING):
         found = extract("gsm_cepstra", saved(frames[:-5]))
     assert "cut short" in caplog.text
