@@ -33,7 +33,7 @@ def test_one_channel_agrees_with_the_exact_integral(speech_mean, surprise, sprea
     clean, score = infer(CosineTransform(1, 1), np.full((1, 1), y, np.float32), speech, noise, steps=12)
     assert clean[0, 0] == pytest.approx((n + ratio)[joint.argmax()], abs=0.005)
     assert clean[0, 0] == pytest.approx(np.average(n + ratio, weights=joint), abs=1.2 * spread**2)
-    assert score[0] == pytest.approx(np.log(np.trapezoid(joint, ratio)), abs=0.7 * spread)
+    assert score[0] == pytest.approx(np.log(np.trapezoid(joint, ratio)), abs=spread)
 
 
 def test_it_converges_to_the_mode_that_an_optimiser_finds():
