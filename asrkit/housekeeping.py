@@ -19,7 +19,8 @@ from asrkit.errors import AsrkitError
 ENTRY = ".asrkit.zip"
 DEFAULT_LIMIT_GB = 10
 
-_LOCK = ".asrkit.lock"
+_SCRATCH = ".asrkit"
+_LOCK = _SCRATCH + ".lock"
 _NOTABLE = 1e9  # Bytes.
 
 _log = logging.getLogger(__name__)
@@ -118,12 +119,13 @@ def remove_leftovers(folder: Path, patience: float = 14 * 86400) -> None:
 
     Some network file systems do not share locks, so another machine's are given ``patience`` seconds as well.
     """
-    for lock in _ours(folder.glob("*" + _LOCK), _LOCK):
+    # A folder has no lock if a worker's last task made it again after its owner had gone.
+    for path in [*_ours(folder.glob("*" + _LOCK), _LOCK), *_ours(folder.glob("*" + _SCRATCH), _SCRATCH)]:
         from filelock import FileLock
 
         with suppress(OSError):
-            if lock.name.startswith(_host()) or time.time() - lock.stat().st_mtime >= patience:
-                with FileLock(lock, timeout=0):
+            if path.name.startswith(_host()) or time.time() - path.stat().st_mtime >= patience:
+                with FileLock(lock := folder / (path.name[:32] + _LOCK), timeout=0):
                     _remove(lock)
 
 

@@ -134,6 +134,14 @@ def test_scratch_is_removed_once_its_process_is_dead(cache):
     assert [path.name for path in cache.folder.iterdir()] == ["thing"]
 
 
+def test_scratch_that_was_made_again_after_its_owner_left_is_removed(cache):
+    with cache.scratch() as folder:
+        pass
+    folder.mkdir()
+    housekeeping.remove_leftovers(cache.folder)
+    assert list(cache.folder.iterdir()) == []
+
+
 def test_the_command_shows_and_clears_only_its_own(cache, cli):
     cache.fetch("features", 1, lambda: np.zeros(2_000_000, np.uint8))
     names = [f"features/{'0' * 32}.zip", "features/mine.asrkit.zip", "scratch/notes.txt", "mine.asrkit.lock", "a.wav"]

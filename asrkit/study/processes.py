@@ -23,6 +23,7 @@ from asrkit.errors import AsrkitError
 T = TypeVar("T")
 R = TypeVar("R")
 
+_FORK_UNSAFE = "torch", "tensorflow", "jax", "cupy", "onnxruntime"  # A plugin's GPU or thread pool does not survive.
 _inherited: list[Any] = []  # In a forked process: the function, the items, and its share of the threads.
 
 
@@ -33,6 +34,7 @@ def side_by_side(function: Callable[[T], R], items: Sequence[T], label: str | No
         sys.platform == "linux"
         and threading.current_thread() is threading.main_thread()
         and not multiprocessing.current_process().daemon
+        and sys.modules.keys().isdisjoint(_FORK_UNSAFE)
     )
     if count < 2 or parallel.workers() or not may_fork:
         return parallel.each(function, items, label, nested=True)
