@@ -16,9 +16,10 @@ import numpy as np
 
 from asrkit import housekeeping, parallel, progress
 from asrkit.cache import Cache, fingerprint
-from asrkit.conditions import degrade, prepare
+from asrkit.chain import Chain
+from asrkit.conditions import Condition, Noise, degrade, prepare
 from asrkit.corpus import Audio, Corpus
-from asrkit.errors import listing
+from asrkit.errors import AsrkitError, listing
 from asrkit.frontends import Frontend
 from asrkit.study.file import Study
 from asrkit.study.memory import Journal, Step, located
@@ -50,6 +51,8 @@ def check_grid(study: Study, split: Split) -> None:
         with located(f"[systems] {name}"):
             fingerprint(system.value)
             system.value.check(int(train.rates().min()))
+            if system.value.oracle and all(_noiseless(each.value) for each in study.conditions.values()):
+                raise AsrkitError("oracle weights need known noise, and no condition adds any. Use estimated_snr")
     for name, condition in study.conditions.items():
         with located(f"[conditions] {name}"):
             degrade(test, condition.value).rates()
@@ -103,7 +106,13 @@ class _Run:
         study, fold = self.study, _prepared(self.fold, self.study, self.seed)
         run = f", seed {self.seed}" * (len(study.seeds) > 1) + f", without {fold.name}" * bool(fold.name)
         heard = [
-            Heard(name, test, name + f", {test}" * (len(study.data.tests) > 1), degrade(corpus, each.value, self.seed))
+            Heard(
+                name,
+                test,
+                name + f", {test}" * (len(study.data.tests) > 1),
+                degrade(corpus, each.value, self.seed),
+                _noiseless(each.value),
+            )
             for test, corpus in fold.tests.items()
             for name, each in study.conditions.items()
         ]
@@ -152,6 +161,10 @@ def _cells(systems: list[System], heard: list[Heard], run: str) -> dict[Key, lis
 
 def _map(function: Callable[[T], R], items: Sequence[T], label: str | None, small: bool) -> Iterator[R]:
     return side_by_side(function, items, label) if small else progress.track(map(function, items), label, len(items))
+
+
+def _noiseless(chain: Chain[Condition]) -> bool:
+    return all(stage.built_in() and not isinstance(stage, Noise) for stage in chain)
 
 
 def _start_numba() -> None:

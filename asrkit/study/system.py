@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import asrkit.recogniser
 from asrkit import parallel, progress
 from asrkit.cache import Cache, fingerprint
+from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus, Utterance
 from asrkit.corpus.recording import Segment
 from asrkit.study.measures import SIGNAL_MEASURES
@@ -29,6 +30,7 @@ class Heard(NamedTuple):
     test: str
     where: str
     corpus: Corpus
+    noiseless: bool
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,8 @@ class System:
     def model_name(self) -> str:
         """The same for systems that should share an acoustic model."""
         stages = [stage for whole in self.settings.frontend for stage in whole.expand() if not stage.test_only]
-        return fingerprint(stages, self.settings.train_on, self.settings.training) or self.name
+        model = self.settings.train_on, self.settings.training, self.settings.recombination
+        return fingerprint(stages, model) or self.name
 
     def missing(self, heard: Heard) -> int:
         """How many of a cell's steps are not in the cache."""
@@ -78,6 +81,8 @@ class System:
 
     def cell(self, heard: Heard, corpus: Corpus, warnings: list[str]) -> list[Step]:
         """A cell's steps. ``corpus`` has the audio of ``heard``, and reading it gave ``warnings``."""
+        if self.settings.oracle and heard.noiseless:
+            corpus = degrade(corpus, Noise(snr=200))  # Tells the oracle that there is none, which it cannot know.
 
         def compute(kind: str) -> Any:
             progress.warn(warnings)
