@@ -214,8 +214,7 @@ def test_gsm_in_a_container_that_hides_its_frames_is_not_coded_again(speech, tmp
         extract("gsm_cepstra", Utterance.from_file("call", tmp_path / "call.aiff"))
 
 
-def test_a_truncated_last
-_frame_is_left_out_with_a_warning(frames, saved, caplog):
+def test_a_truncated_last_frame_is_left_out_with_a_warning(frames, saved, caplog):
     with caplog.at_level(logging.WARNING):
         found = extract("gsm_cepstra", saved(frames[:-5]))
     assert "cut short" in caplog.text
