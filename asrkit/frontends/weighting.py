@@ -95,6 +95,8 @@ class OwnFunction(Weighting, abstract=True):
 class BandWeighting(Weighting, abstract=True):
     """Weights that are each band's :meth:`reliability` to a ``power``. ``full`` is the full band's k."""
 
+    is_snr: ClassVar[bool] = False
+
     power: float = 1.0
     full: float = 5.0
 
@@ -108,11 +110,14 @@ class BandWeighting(Weighting, abstract=True):
         raise NotImplementedError
 
     def weigh(self, streams: Sequence[Features]) -> np.ndarray:
-        whole = np.array([stream.layout.band is None for stream in streams])
-        whole &= not whole.all()  # Streams that are not bands at all are each judged by their own audio.
-        reliabilities = np.array([self.reliability(streams[index].audio) for index in np.flatnonzero(~whole)])
-        weights = np.full(len(streams), (self.full * min(map(_soundness, streams))) ** 3 if whole.any() else 0.0)
-        weights[~whole] = (reliabilities / (reliabilities.max() or 1)) ** self.power
+        # Streams of which none is a band are each judged by their own audio.
+        bands = {index: each for index, each in enumerate(streams) if each.layout.band} or dict(enumerate(streams))
+        reliabilities = [self.reliability(band.audio) for band in bands.values()]
+        best, weights = max(reliabilities) or 1, np.zeros(len(streams))
+        if len(bands) < len(streams):
+            snrs = reliabilities if self.is_snr else [estimated_snr(band.audio) for band in bands.values()]
+            weights[:] = (self.full * min(map(_soundness, bands.values(), snrs))) ** 3
+        weights[list(bands)] = [(reliability / best) ** self.power for reliability in reliabilities]
         return weights
 
 
@@ -132,6 +137,8 @@ class Wth(BandWeighting):
 class EstimatedSnr(BandWeighting):
     """Each band's SNR in dB, with its quietest fifth of 20 ms frames taken as the noise. These are the default."""
 
+    is_snr = True
+
     power: float = 2.0
 
     def reliability(self, band: Audio) -> float:
@@ -142,7 +149,7 @@ class EstimatedSnr(BandWeighting):
 class OracleSnr(BandWeighting):
     """Each band's true SNR in dB, from the noise that the condition added."""
 
-    oracle = True
+    oracle = is_snr = True
 
     def reliability(self, band: Audio) -> float:
         self.require(
@@ -206,11 +213,11 @@ def training_weights(layouts: Sequence[Layout]) -> np.ndarray:
     return scaled(whole if whole.any() else np.ones(len(layouts)), layouts)
 
 
-def _soundness(stream: Features) -> float:
+def _soundness(band: Features, snr: float) -> float:
     """The share of its usual SNR that a band has. One that seldom held speech in training has none to lose."""
-    usual = stream.notes.get(USUAL_SNR)
+    usual = band.notes.get(USUAL_SNR)
     usual = _UNFITTED_SNR if usual is None else usual
-    return min(estimated_snr(stream.audio) / usual, 1) if stream.layout.band and usual > _NO_SPEECH else 1
+    return min(snr / usual, 1) if usual > _NO_SPEECH else 1
 
 
 def _vetted(stage: Weighting, features: Features) -> np.ndarray:
