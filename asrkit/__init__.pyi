@@ -1,7 +1,7 @@
+from .cluster import on_cluster as on_cluster
 from .corpus import feature_corpus as feature_corpus
 from .corpus import read_features as read_features
 from .corpus import write_features as write_features
-from .cluster import on_cluster as on_cluster
 from .errors import AsrkitError as AsrkitError
 from .frontends import Extender as Extender
 from .recogniser import Recogniser as Recogniser

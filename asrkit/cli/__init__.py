@@ -1,6 +1,7 @@
 """The command line. Each command is a thin call to the Python API, which it imports only when it runs."""
 
-import importlib.util
+import errno
+import importlib
 import sys
 
 import typer
@@ -38,11 +39,15 @@ def main(arguments: list[str] | None = None) -> None:
     )
     app.callback()(lambda: None)
     for name in COMMANDS:
-        if importlib.util.find_spec(f"asrkit.cli.{name}"):
-            app.command(name)(importlib.import_module(f"asrkit.cli.{name}").command)
+        app.command(name)(importlib.import_module(f"asrkit.cli.{name}").command)
     try:
         with reporting():
             app(arguments, prog_name="asrkit")
     except AsrkitError as error:
         print(f"asrkit: error: {error}", file=sys.stderr)
+        sys.exit(1)
+    except OSError as error:  # Libraries write too, such as the compiler to its cache.
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print(f"asrkit: error: {error.strerror}. Free space, and run again", file=sys.stderr)
         sys.exit(1)

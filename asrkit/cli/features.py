@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Jobs, Plugins, session
+from asrkit.cli.options import Jobs, Plugins, Scheduler, session
 from asrkit.errors import AsrkitError, unknown
 
 
@@ -18,6 +18,7 @@ def command(
     form: Annotated[str, Option("--format", metavar="npy|kaldi|htk", help="kaldi writes ark and scp.")] = "npy",
     plugins: Plugins = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Write a corpus's features as NumPy, Kaldi or HTK files."""
     import asrkit
@@ -29,7 +30,7 @@ def command(
         raise AsrkitError("give either --frontend or --model, not both")
     if form not in FORMATS:
         raise unknown("feature format", form, FORMATS)
-    with session(jobs, plugins):
+    with session(jobs, plugins, scheduler):
         utterances = load_corpus(corpus)
         fitted = ready_frontend(asrkit.load(model) if model else frontend, train, utterances)
         write_features(stream_features(utterances, fitted), out, form, shift=fitted.layout.shift, corpus=utterances)

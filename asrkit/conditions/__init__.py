@@ -1,5 +1,6 @@
 """Noise, channels and codecs, as stages that are applied to a corpus's audio."""
 
+from asrkit.conditions.bandpass import Bandpass
 from asrkit.conditions.channels import Channel, Lowpass, Telephone
 from asrkit.conditions.codecs import Alaw, Gsm, Mulaw
 from asrkit.conditions.condition import Condition, Draw, Role, degrade, prepare
@@ -8,6 +9,7 @@ from asrkit.conditions.timing import Pad, Resample, Speed
 
 __all__ = [
     "Alaw",
+    "Bandpass",
     "Channel",
     "Condition",
     "Draw",

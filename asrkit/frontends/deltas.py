@@ -14,7 +14,7 @@ class Deltas(FeatureStage):
     """Append deltas, and deltas of those, up to ``order``."""
 
     order: int = 2
-    window: int = 2
+    window: int = 4
 
     def check(self) -> None:
         self.require(1 <= self.order <= 4 and 1 <= self.window <= 20, "order must be 1 to 4, and window 1 to 20")

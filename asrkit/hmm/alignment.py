@@ -10,6 +10,8 @@ from asrkit.hmm.graph import Graphs
 from asrkit.hmm.model import AcousticModel
 from asrkit.hmm.trellis import align_utterances
 
+BEAM = 120.0
+
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
@@ -34,7 +36,7 @@ def align(
     graphs: Graphs,
     *,
     soft: bool = False,
-    beam: float = 120.0,
+    beam: float = BEAM,
     weights: np.ndarray | None = None,
 ) -> Alignment:
     """Align utterance i, ``frames[starts[i]:starts[i + 1]]``, with its graph; ``soft`` sums over paths.

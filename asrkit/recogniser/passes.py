@@ -16,7 +16,6 @@ from asrkit.hmm import Alignment, Graphs, Pronunciations, align, build_graphs
 from asrkit.recogniser.bandwidth import lacks_band
 from asrkit.search import Decoder, Lattice, Network, SearchOptions
 from asrkit.training import Acoustics, Adaptation, View
-from asrkit.training.options import T
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,9 +74,8 @@ class Passes:
         return self._search(views, self.options), narrow
 
     def _first_pass(self, views: list[View]) -> list[np.ndarray]:
-        options = self.options
         quick = replace(
-            options, beam=T("qb", 0.8) * options.beam, max_active=T("qa", 0.3) * options.max_active, lattice_beam=0
+            self.options, beam=0.75 * self.options.beam, max_active=self.options.max_active / 4, lattice_beam=0
         )
         transcripts = [lattice and lattice.best() for lattice in self._search(views, quick)]
         return best_states(views, transcripts, self.pronunciations)

@@ -26,13 +26,13 @@ from asrkit.recogniser.timing import Timing
 from asrkit.recogniser.vocabulary import read_language
 from asrkit.search import Hypothesis, Lattice, Network, SearchOptions, build_network
 from asrkit.training import Acoustics, Adaptation
-from asrkit.training.options import T as TT
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 LATTICE_BEAM = 100.0
 _SEARCH_SETTINGS = ("lm_weight", "word_penalty", "beam", "max_active", "weights")
+_BEAM, _MAX_ACTIVE = 170.0, 8000
 _SMALL_NETWORK = 2000  # Nodes. So few can all be searched at little cost.
 
 
@@ -165,10 +165,8 @@ class Recogniser:
 
     def passes(self, lattice_beam: float = 0.0) -> Passes:
         """What decodes a speaker's utterances."""
-        beam = self.beam or (1000.0 if len(self.network.nodes) < _SMALL_NETWORK else TT("beam", 160.0))
-        options = SearchOptions(
-            self.lm_weight, self.word_penalty, beam, self.max_active or TT("active", 6000), lattice_beam
-        )
+        beam = self.beam or (1000.0 if len(self.network.nodes) < _SMALL_NETWORK else _BEAM)
+        options = SearchOptions(self.lm_weight, self.word_penalty, beam, self.max_active or _MAX_ACTIVE, lattice_beam)
         return Passes(self.listener, self.adapt, self.pronunciations, self.network, options)
 
     def search(

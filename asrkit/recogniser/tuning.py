@@ -11,7 +11,6 @@ from asrkit.corpus import Corpus
 from asrkit.frontends.fitting import sample_speakers
 from asrkit.recogniser.passes import Passes, speaker_batches
 from asrkit.recogniser.recogniser import Recogniser
-
 from asrkit.scoring import count_errors
 
 DEFAULT_WEIGHTS = 14.0, 0.0

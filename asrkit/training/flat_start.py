@@ -12,7 +12,7 @@ from asrkit.hmm import AcousticModel, Tying
 from asrkit.hmm.graph import spread
 from asrkit.language import Lexicon, base_phone
 from asrkit.training.blocks import Block
-from asrkit.training.options import T, TrainingOptions
+from asrkit.training.options import TrainingOptions
 from asrkit.training.reestimation import global_gaussians
 
 SILENCE_STATES = 3
@@ -89,7 +89,7 @@ def _word_lengths(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout) -> 
     for _ in range(10):
         shares = durations[word] * (spoken[utterance] / np.bincount(utterance, durations[word])[utterance])
         durations = (np.bincount(word, shares, size) + typical + 1e-3) / (np.bincount(word, minlength=size) + 1)
-    lengths = np.clip(durations * layout.shift / T("sps", 0.035), 3, 30)
+    lengths = np.clip(durations * layout.shift / _SECONDS_PER_STATE, 3, 30)
 
     # A state takes at least one frame, so the models must fit into all but the very quickest utterances.
     frames = np.concatenate([np.diff(block.starts) for block in blocks])

@@ -16,14 +16,13 @@ from asrkit.gmm import Mixtures, Occupancy
 from asrkit.hmm import AcousticModel
 from asrkit.training.adaptation import Adaptation, FirstPass, Target, View
 from asrkit.training.affine import AffineStatistics, apply_affine
-from asrkit.training.options import T
 
 if TYPE_CHECKING:
     from asrkit.training.ladder import Acoustics
 
-_PRIOR_FRAMES = T("prior", 100.0)
-_SILENCE_WEIGHT = T("silw", 0.02)
-_FEWEST_FRAMES = T("fewest", 300)
+_PRIOR_FRAMES = 100.0
+_SILENCE_WEIGHT = 0.02
+_FEWEST_FRAMES = 300
 
 
 @dataclass(frozen=True)

@@ -15,15 +15,18 @@ from asrkit.archive import expect, storable
 from asrkit.cache import Cache
 from asrkit.frontends import Layout
 from asrkit.hmm import AcousticModel, Pronunciations
+from asrkit.hmm.alignment import BEAM
 from asrkit.language import Lexicon
 from asrkit.training.blocks import Block, FrameStore, with_graphs
 from asrkit.training.flat_start import first_tying, flat_model
 from asrkit.training.fmllr import estimate_transforms, transform_frames
-from asrkit.training.options import T, TrainingOptions, default_gaussians, default_leaves
+from asrkit.training.options import TrainingOptions
 from asrkit.training.projection import Projection, estimate_lda, estimate_mllt
 from asrkit.training.reestimation import Aligned, Trainer
 from asrkit.training.tree import tie_states
 
+_ITERATIONS = 20  # of the last rung
+_REALIGN_EVERY = 5
 _FLAT_BEAM = 300.0
 _SEED_FRAMES = 200_000  # As much as monophones need if they are only a rung.
 
@@ -84,7 +87,8 @@ class Ladder:
         """Re-estimate the ladder's result with the held-out data added."""
         while self._held:
             self.blocks += self._held.pop()
-        trainer = Trainer("all data", acoustics.model, self._features(acoustics.projection), list(acoustics.history))
+        blocks = self._features(acoustics.projection)
+        trainer = Trainer("all data", acoustics.model, blocks, list(acoustics.history), self.options.smoothing)
         soft = self.options.units != "triphone"
         for iteration in trainer.iterations(3):
             trainer.step(
@@ -105,14 +109,14 @@ class Ladder:
         options, final = self.options, self.options.units != "triphone"
         blocks = self.blocks if final else _sample(self.blocks, _SEED_FRAMES / self.frames)
         name = "words" if options.units == "word" else "monophones"
-        trainer = Trainer(name, flat_model(blocks, self.flat, self.layouts[0]), blocks, [])
-        count = (final and options.iterations) or (T("it0", 20) if final else T("it1", 14))
-        target = self._gaussians(self.flat.states) if final else 6 * self.flat.states
+        trainer = Trainer(name, flat_model(blocks, self.flat, self.layouts[0]), blocks, [], options.smoothing)
+        count = (final and options.iterations) or (_ITERATIONS if final else 14)
+        target = self.options.gaussians(self.frames, self.flat.states) if final else 6 * self.flat.states
         for iteration in trainer.iterations(count):
             if iteration == count and not final:
                 trainer.use(self.blocks)
             soft = iteration == 1 or (iteration < count and options.algorithm == "baum-welch")
-            trainer.step("baum-welch" if soft else "viterbi", _FLAT_BEAM if iteration <= 3 else T("beam0", 120.0))
+            trainer.step("baum-welch" if soft else "viterbi", _FLAT_BEAM if iteration <= 3 else BEAM)
             self._grow(trainer, target, iteration, 0.25 * count, 0.75 * count)
         if not trainer.aligned:
             trainer.step("viterbi")
@@ -161,11 +165,11 @@ class Ladder:
         return replace(acoustics, adaptive=adaptive), paths
 
     def _continue(self, name: str, below: Rung, blocks: Sequence[Block]) -> Trainer:
-        return Trainer(name, below[0].model, blocks, list(below[0].history), below[1])
+        return Trainer(name, below[0].model, blocks, list(below[0].history), self.options.smoothing, below[1])
 
     def _retie(self, trainer: Trainer, share: float) -> None:
         """Start again from single Gaussians and the alignments, on new trees if the units are triphones."""
-        leaves = self.options.leaves or default_leaves(self.frames)
+        leaves = self.options.tied_states(self.frames)
         leaves = round(share * leaves) if self.options.units == "triphone" else 0
         model = tie_states(trainer.aligned, self.flat, self.lexicon.phones, leaves)
         trainer.model = model if leaves else replace(model, tying=self.flat, stay=trainer.model.stay)
@@ -175,16 +179,13 @@ class Ladder:
         self, trainer: Trainer, share: float, final: bool, before: Callable[[int], None] | None = None
     ) -> None:
         """Viterbi training, which realigns only every few iterations, toward ``share`` of the final size."""
-        count = (final and self.options.iterations) or (T("it2", 20) if final else T("it3", 12))
-        target = share * self._gaussians(len(trainer.model.stay))
+        count = (final and self.options.iterations) or (_ITERATIONS if final else 12)
+        target = share * self.options.gaussians(self.frames, len(trainer.model.stay))
         for iteration in trainer.iterations(count):
             if before:
                 before(iteration)
-            trainer.step("viterbi" if (count - iteration - final) % T("every", 5) == 0 else "fixed")
+            trainer.step("viterbi" if (count - iteration - final) % _REALIGN_EVERY == 0 else "fixed")
             self._grow(trainer, target, iteration, 0, 0.7 * count)
-
-    def _gaussians(self, states: int) -> float:
-        return states * self.options.mixtures if self.options.mixtures else default_gaussians(self.frames, states)
 
     def _grow(self, trainer: Trainer, target: float, iteration: int, start: float, stop: float) -> None:
         """Reach ``target`` by equal factors between the iterations ``start`` and ``stop``."""

@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import numpy as np
+
 Units = Literal["word", "monophone", "triphone"]
+
+# Sizes were chosen on held-out speakers at half an hour and four hours. Past that they follow common practice.
+_FRAMES = 1e3, 1e4, 2e5, 1.45e6, 1.45e7, 1.45e8
+_LEAVES = 30, 60, 310, 1750, 5000, 10_000
+_GAUSSIANS = 20, 160, 2400, 22_000, 80_000, 200_000
 
 
 @dataclass(frozen=True)
@@ -20,15 +27,24 @@ class TrainingOptions:
     lda: bool = False
     speaker_adaptive: bool = False
 
+    @property
+    def smoothing(self) -> float:
+        """By how many frames' worth a variance is drawn toward the average. Few speakers give too narrow ones."""
+        return 100.0 if self.units == "word" else 50.0
 
-def default_leaves(frames: int) -> int:
-    """The number of tied states: about 700 for an hour of speech, 2,000 for four and 8,000 for forty."""
-    return round(min(T("leaves", 0.35) * frames**0.6, 10_000))
+    def tied_states(self, frames: int) -> int:
+        """The most triphone states for so much data."""
+        return self.leaves or _sized(frames, _LEAVES)
+
+    def gaussians(self, frames: int, states: int) -> int:
+        """The number of Gaussians in a stream. A word's states each hear just one context, and so need fewer."""
+        if self.mixtures:
+            return states * self.mixtures
+        return min(round(_sized(frames, _GAUSSIANS) * (0.75 if self.units == "word" else 1)), 32 * states)
 
 
-def default_gaussians(frames: int, states: int) -> int:
-    """The number of Gaussians in a stream: one for each second or so of a small corpus, and fewer in a large one."""
-    return round(min(T("gauss", 0.05) * frames**0.88, T("per", 32) * states, 200_000))
+def _sized(frames: int, sizes: tuple[int, ...]) -> int:
+    return round(np.exp(np.interp(np.log(max(frames, 1)), np.log(_FRAMES), np.log(sizes))))
 
 
 def T(name: str, default: Any) -> Any:

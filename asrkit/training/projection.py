@@ -15,12 +15,11 @@ from asrkit.archive import expect, storable
 from asrkit.gmm import Occupancy
 from asrkit.hmm import AcousticModel
 from asrkit.training.affine import AffineStatistics, apply_affine
-from asrkit.training.options import T
 from asrkit.training.reestimation import Aligned, global_gaussians
 from asrkit.training.tree import group_sums
 
-_CONTEXT = T("context", 4)
-_DIMENSIONS = T("dims", 40)
+_CONTEXT = 4
+_DIMENSIONS = 40
 _MLLT_FRAMES = 300_000
 _PIECE = 4096
 

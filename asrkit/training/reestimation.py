@@ -12,11 +12,12 @@ from asrkit import gmm, parallel, progress
 from asrkit.errors import AsrkitError, listing
 from asrkit.gmm import Mixtures, Occupancy, Statistics
 from asrkit.hmm import AcousticModel, align
+from asrkit.hmm.alignment import BEAM
 from asrkit.training.blocks import Block
-from asrkit.training.options import T
 
 MOST_FAILURES = 0.3
 """The share of the utterances that may be left out for want of an alignment."""
+_FLOOR = 0.01  # The least variance, as a share of the data's.
 
 
 class Aligned(NamedTuple):
@@ -105,9 +106,10 @@ class Trainer:
         model: AcousticModel,
         blocks: Sequence[Block],
         history: list[dict[str, Any]],
+        smoothing: float,
         paths: Sequence[np.ndarray] | None = None,
     ) -> None:
-        self.name, self.model, self.history = name, model, history
+        self.name, self.model, self.history, self.smoothing = name, model, history, smoothing
         self.aligned: list[Aligned] = []
         self.counts = np.zeros(len(model.stay))
         self.use(blocks, paths)
@@ -115,13 +117,13 @@ class Trainer:
     def use(self, blocks: Sequence[Block], paths: Sequence[np.ndarray] | None = None) -> None:
         """Go on with other features of the same utterances, and the same alignments unless ``paths`` are given."""
         self.blocks = list(blocks)
-        self.floors = [T("floor", 0.01) * stream.variances[0] for stream in global_gaussians(blocks)]
+        self.floors = [_FLOOR * stream.variances[0] for stream in global_gaussians(blocks)]
         if paths is not None:
             self.aligned = [Aligned.of(block, path, self.model) for block, path in zip(blocks, paths, strict=True)]
         else:
             self.aligned = [data._replace(block=block) for data, block in zip(self.aligned, blocks, strict=False)]
 
-    def step(self, alignment: str = "fixed", beam: float = 120.0) -> None:
+    def step(self, alignment: str = "fixed", beam: float = BEAM) -> None:
         """One iteration of EM. ``alignment`` is "baum-welch", "viterbi", or "fixed" to reuse the last best paths."""
         model = self.model
         if alignment == "fixed":
@@ -133,7 +135,7 @@ class Trainer:
         if frames == 0:
             raise _too_many([name for block in self.blocks for name in block.ids], self.blocks)
         updates = [
-            gmm.maximise(*parts, smoothing=T("smooth", 10.0))
+            gmm.maximise(*parts, smoothing=self.smoothing)
             for parts in zip(model.streams, totals.streams, self.floors, strict=True)
         ]
         self.counts = updates[0][1]
@@ -152,9 +154,7 @@ class Trainer:
 
     def grow(self, total: float, even: bool = False) -> None:
         """Split toward ``total`` Gaussians a stream: more for the commoner states, or the same for all if ``even``."""
-        sizes = gmm.allot(
-            self.counts, total, min_count=8 if even else T("minc", 20), power=0 if even else T("power", 0.25)
-        )
+        sizes = gmm.allot(self.counts, total, min_count=8 if even else 20, power=0 if even else 0.35)
         streams = tuple(gmm.split(stream, sizes) for stream in self.model.streams)
         self.model = AcousticModel(self.model.tying, streams, self.model.stay)
 

@@ -18,11 +18,10 @@ from asrkit.gmm import Mixtures
 from asrkit.hmm import SILENCE, AcousticModel, Tying
 from asrkit.hmm.tying import ALONE, FIRST, INSIDE, LAST, LEFT, PHONE, POSITION, RIGHT, distinct_rows
 from asrkit.language import base_phone
-from asrkit.training.options import T
 from asrkit.training.reestimation import Aligned, global_gaussians
 
 STEP = 4  # The column after a context's: which of the phone's states.
-_MIN_FRAMES = T("leafmin", 40)
+_MIN_FRAMES = 40
 _FLOOR = 0.01
 
 
@@ -118,9 +117,7 @@ def _clusters(moments: np.ndarray, size: int) -> list[np.ndarray]:
     found = list(np.eye(len(moments), size, dtype=bool))
     sets = [found[index] for index in np.flatnonzero(moments[:, 0])]
     moments = moments[moments[:, 0] > 0]
-    moments = moments / moments[:, :1] ** T(
-        "qpow", 0.5
-    )  # Or silence and the common phones would only ever stand alone.
+    moments = moments / moments[:, :1] ** 0.5  # Or silence and the common phones would only ever stand alone.
     while len(sets) > 2:
         own = _score(moments)
         loss = own[:, None] + own - _score(moments[:, None] + moments)
