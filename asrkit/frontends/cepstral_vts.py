@@ -20,7 +20,7 @@ from asrkit.gmm import Mixtures, Occupancy, Statistics
 
 __all__ = ["CepstralVts"]
 
-_STEADY_FRAMES = 5.0  # A noise variance is held to its last value as if by so many frames.
+_STEADY_FRAMES = 10.0  # A noise variance is held to its last value as if by so many frames.
 _BATCH, _GAUSSIANS = 3000, 1024  # The frames, and the Gaussians, that are worked on at once.
 
 
@@ -129,6 +129,7 @@ class CepstralVts:
                 for values in (prior.means, np.concatenate(utterances), np.average(means, axis=0, weights=lengths))
             )
             gain = self.dct.matrix @ guess_channel(prior.weights, speech, frames, noise)
+        variances = np.sqrt(variances * variances.mean(axis=0))  # One utterance's few frames say little of these.
         return Environment(means, np.clip(variances, 3 * self._least, 300 * self._least), gain)
 
     def estimate(

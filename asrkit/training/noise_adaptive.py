@@ -24,13 +24,12 @@ from asrkit.language import Lexicon
 from asrkit.training.adaptation import Adaptation, View
 from asrkit.training.blocks import Block, FrameStore, with_graphs
 from asrkit.training.ladder import Acoustics
-from asrkit.training.options import T
 from asrkit.training.reestimation import global_gaussians
 from asrkit.training.tree import group_sums
 from asrkit.training.vts import Compensated
 
-_ITERATIONS = T("nat", 4)
-_STEADY_FRAMES = T("steady", 10.0)  # A Gaussian is held to what it was as if by so many frames.
+_ITERATIONS = 3
+_STEADY_FRAMES = 10.0  # A Gaussian is held to what it was as if by so many frames.
 
 
 def levelled(parts: Sequence[list[Block]], layout: Layout, store: FrameStore) -> list[list[Block]]:
@@ -63,7 +62,7 @@ def train_in_noise(
     for which, heard in zip(("model", "adaptive"), by_model, strict=False):
         model, name = getattr(acoustics, which), "noise-adaptive" if which == "model" else "noise- and speaker-adaptive"
         for iteration in progress.track(range(1, _ITERATIONS + 1), f"training: {name}", _ITERATIONS):
-            totals = parallel.total(partial(_gather, model), heard)
+            totals = parallel.total(partial(_gather, model, iteration > 1), heard)
             heard, entry = totals.heard, {"stage": name, "iteration": iteration, "gaussians": model.gaussians}
             history.append({**entry, "log_likelihood": totals.log_likelihood / max(float(totals.sums[:, 0].sum()), 1)})
             model = replace(model, streams=(_update(model.streams[0], totals.sums),))
@@ -123,13 +122,13 @@ def _forced(graphs: Graphs, start: int, views: list[View]) -> list[np.ndarray]:
     return paths
 
 
-def _gather(model: AcousticModel, heard: _Heard) -> _Totals:
-    """Each environment takes one step toward ``model``, and then the Gaussians' statistics are summed."""
+def _gather(model: AcousticModel, moved: bool, heard: _Heard) -> _Totals:
+    """The Gaussians' statistics. If the ``model`` has ``moved``, each environment first takes a step after it."""
     clean = model.streams[0]
     sums, likelihood, targets = np.zeros((len(clean.weights), 1 + 3 * clean.dimensions)), 0.0, []
     for (_, utterances), target in zip(_speakers(heard.block), heard.targets, strict=True):
         assert target.paths
-        target = target.refitted(model, utterances, target.paths)
+        target = target.refitted(model, utterances, target.paths, int(moved))
         for run in target.visits:
             found = target.vts.residuals(run, target.environment)
             parts = [found.weights * found.errors, found.weights.copy(), found.weights * found.surprise]

@@ -18,7 +18,6 @@ from asrkit.frontends.environment import Environment
 from asrkit.gmm import Mixtures, Occupancy
 from asrkit.hmm import AcousticModel
 from asrkit.training.adaptation import Adaptation, FirstPass, Target, View
-from asrkit.training.options import T
 
 if TYPE_CHECKING:
     from asrkit.training.ladder import Acoustics
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
 __all__ = ["ModelVts"]
 
 RAW_FRONTEND = "mfcc | deltas"
+_ITERATIONS = 3  # Of EM, before the first pass and after each.
 _SUMMARY_GAUSSIANS, _SUMMARY_FRAMES, _SUMMARY_SILENCE = 32, 4000, 0.3
 
 
@@ -42,7 +42,9 @@ class Compensated(Target):
         self, model: AcousticModel, utterances: Sequence[np.ndarray], paths: list[np.ndarray], iterations: int = 1
     ) -> "Compensated":
         visits = Visits.of(model.streams[0], utterances, paths)
-        environment, _ = self.vts.estimate(visits, self.environment, iterations, self.channel)
+        environment = self.environment
+        if iterations:
+            environment, _ = self.vts.estimate(visits, environment, iterations, self.channel)
         return replace(self, model=model, paths=paths, environment=environment, visits=visits)
 
     def model_for(self, utterance: int) -> AcousticModel:
@@ -104,10 +106,10 @@ class ModelVts(Adaptation):
         vts, model = _equations(layout.dct, layout.orders, self.phase), acoustics.model
         utterances, summary = [view.frames for view in views], _summary(model)
         visits = Visits.of(summary, utterances, [np.zeros(len(frames), np.int32) for frames in utterances])
-        environment, _ = vts.estimate(visits, vts.guess(summary, utterances, self.channel), T("pre", 3), self.channel)
+        environment, _ = vts.estimate(visits, vts.guess(summary, utterances, self.channel), _ITERATIONS, self.channel)
         target = Compensated(model, vts=vts, environment=environment, channel=self.channel)
         for _ in range(self.passes):
-            target = target.refitted(model, utterances, first_pass(target.views(views, utterances)), T("post", 3))
+            target = target.refitted(model, utterances, first_pass(target.views(views, utterances)), _ITERATIONS)
         return target.views(views, utterances)
 
 
