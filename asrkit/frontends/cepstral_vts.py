@@ -15,7 +15,15 @@ import numpy as np
 
 from asrkit import gmm, parallel
 from asrkit.dsp.mel import CosineTransform
-from asrkit.frontends.environment import Environment, Evidence, channel_precision, guess_channel, quiet_frames, refine
+from asrkit.frontends.environment import (
+    Environment,
+    Evidence,
+    audible,
+    channel_precision,
+    guess_channel,
+    quiet_frames,
+    refine,
+)
 from asrkit.gmm import Mixtures, Occupancy, Statistics
 
 __all__ = ["CepstralVts"]
@@ -131,6 +139,11 @@ class CepstralVts:
             gain = self.dct.matrix @ guess_channel(prior.weights, speech, frames, noise)
         variances = np.sqrt(variances * variances.mean(axis=0))  # One utterance's few frames say little of these.
         return Environment(means, np.clip(variances, 3 * self._least, 300 * self._least), gain)
+
+    def audible(self, prior: Mixtures, channel: np.ndarray, utterances: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """For each utterance, the frames that EM should use: see :func:`asrkit.frontends.environment.audible`."""
+        level = self.dct.inverse[:, :1].mean(axis=0)  # Only c0 moves the mean log-mel energy.
+        return [audible(prior.means[:, :1] * level, channel[:1] * level, each[:, :1] * level) for each in utterances]
 
     def estimate(
         self, visits: list[Visits], start: Environment, iterations: int, channel: bool = True, settled: float = 0.02

@@ -12,7 +12,15 @@ from functools import partial
 import numpy as np
 
 from asrkit import gmm, parallel
-from asrkit.frontends.environment import Environment, Evidence, channel_precision, guess_channel, quiet_frames, refine
+from asrkit.frontends.environment import (
+    Environment,
+    Evidence,
+    audible,
+    channel_precision,
+    guess_channel,
+    quiet_frames,
+    refine,
+)
 from asrkit.frontends.mismatch import Approximation, Line, taylor
 from asrkit.gmm import Mixtures, Occupancy
 
@@ -110,6 +118,8 @@ def estimate_environment(
     if channel:
         noise = np.average(means, axis=0, weights=lengths)
         gain = guess_channel(prior.weights, prior.means, np.concatenate(utterances), noise)
+    utterances = [frames[audible(prior.means, gain, frames)] for frames in utterances]
+    total = max(sum(map(len, utterances)), 1)
     runs = parallel.chunks(np.full(len(utterances), prior.means.size), _BATCH, _BATCH)
     batches = [_Batch.of(utterances, slice(run.start, run.stop)) for run in runs]
 
@@ -118,8 +128,8 @@ def estimate_environment(
 
     precision = channel_precision(filters) if channel else None
     start = Environment(means, variances, gain)
-    environment, scores = refine(start, expect, precision, np.ones(filters), iterations, settled * lengths.sum())
-    return environment, [float(score / lengths.sum()) for score in scores]
+    environment, scores = refine(start, expect, precision, np.ones(filters), iterations, settled * total)
+    return environment, [score / total for score in scores]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,11 +14,10 @@ import scipy.linalg
 
 __all__ = ["Environment"]
 
-_QUIET = 0.2  # The share of an utterance's frames that gives the first guess at its noise.
-_LOUD = 0.25  # The share of a speaker's frames that gives the first guess at the channel.
+_QUIET = 0.04, 0.24  # The quantiles of loudness between which frames give the first guess at the noise.
 _SHAPE_PRECISION, _LEVEL_PRECISION = 30.0, 0.3  # Of the channel's prior. A frame of speech is worth about 1.
 _SPEAKER_FRAMES = 100.0
-_GUESS_WORTH = 0.05  # What each of those frames counts for against the prior.
+_GUESS_WORTH = 0.0125  # What each frame counts for against the prior, in the first guess at the channel.
 _HALVINGS = 3
 
 
@@ -71,19 +70,34 @@ def without_channel(frames: np.ndarray, mean: np.ndarray) -> np.ndarray:
 
 
 def quiet_frames(frames: np.ndarray, loudness: np.ndarray) -> np.ndarray:
-    """The frames likeliest to be noise alone, wherever in the utterance they are."""
-    return frames[np.argsort(loudness, kind="stable")[: 1 + int(_QUIET * len(frames))]]
+    """The frames likeliest to be noise alone, wherever they are. The very quietest may be drop-outs."""
+    low, high = (int(share * len(frames)) for share in _QUIET)
+    return frames[np.argsort(loudness, kind="stable")[low : high + 1]]
+
+
+def audible(means: np.ndarray, channel: np.ndarray, frames: np.ndarray) -> np.ndarray:
+    """Whether each log-mel frame is about as loud as the quietest of a clean GMM's ``means``, or louder.
+
+    Noise cannot explain one that is not, such as digital silence, so it would drag the channel down.
+    """
+    return frames.mean(axis=1) > means.mean(axis=1).min() + channel.mean() - 1
+
+
+def _loud_mean(values: np.ndarray, weights: np.ndarray, noise: float = 0.0) -> np.ndarray:
+    """The mean of log-mel ``values`` within 10 dB of the peak, which holds however much silence there is."""
+    power = np.exp(values, dtype=float).sum(axis=1) - noise
+    order = np.argsort(-power, kind="stable")
+    peak = power[order[np.searchsorted(np.cumsum(weights[order]), 0.02 * weights.sum())]]
+    top = power >= min(peak / 10, peak)
+    return np.average(values[top], axis=0, weights=weights[top])
 
 
 def guess_channel(weights: np.ndarray, means: np.ndarray, frames: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """Compare the loudest log-mel ``frames`` with a clean GMM's loudest ``means``, where they stand above ``noise``."""
-    order = np.argsort(-means.mean(axis=1))
-    top = order[: 1 + np.searchsorted(np.cumsum(weights[order]), _LOUD)]
-    loud = frames[np.argsort(-frames.mean(axis=1), kind="stable")[: 1 + int(_LOUD * len(frames))]]
-    level = loud.mean(axis=0, dtype=float)
+    level = _loud_mean(frames, np.ones(len(frames)), np.exp(noise).sum())
     speech = np.maximum(1 - np.exp(np.minimum(noise - level, 0)), 0.02)  # Its share of the power.
-    offset = level + np.log(speech) - np.average(means[top], axis=0, weights=weights[top])
-    trust = _GUESS_WORTH * len(loud) * speech**8
+    offset = level + np.log(speech) - _loud_mean(means, weights)
+    trust = _GUESS_WORTH * len(frames) * speech**8
     mean = np.average(offset, weights=trust)
     return mean + np.linalg.solve(channel_precision(len(level)) + np.diag(trust), trust * (offset - mean))
 

@@ -36,11 +36,13 @@ class Compensated(Target):
     vts: CepstralVts
     environment: Environment
     channel: bool  # Whether it is estimated.
+    audible: list[np.ndarray]  # Each utterance's frames that say anything of the environment, or of the speaker.
     visits: list[Visits] = field(default_factory=list)  # of the paths
 
     def refitted(
         self, model: AcousticModel, utterances: Sequence[np.ndarray], paths: list[np.ndarray], iterations: int = 1
     ) -> "Compensated":
+        paths = [np.where(heard, path, np.int32(-1)) for heard, path in zip(self.audible, paths, strict=True)]
         visits = Visits.of(model.streams[0], utterances, paths)
         environment = self.environment
         if iterations:
@@ -51,16 +53,16 @@ class Compensated(Target):
         return replace(self.model, streams=(self.vts.compensate(self.model.streams[0], self.environment[utterance]),))
 
     def frame_precisions(self, stream: int, frames: np.ndarray, occupancy: Occupancy) -> tuple[np.ndarray, np.ndarray]:
-        weights = np.split(
-            occupancy.weight, np.cumsum([len(run.occupancy.weight) for run in self.visits[:-1]], dtype=int)
-        )
+        weights = np.zeros(len(frames), np.float32)
+        weights[occupancy.frame] = occupancy.weight
+        cuts = np.cumsum([len(run.frames) for run in self.visits[:-1]], dtype=int)
         parts = [
             gmm.frame_precisions(
                 self.vts.compensate(run.clean, run.spread(self.environment)),
                 run.frames,
-                run.occupancy._replace(weight=weight),
+                run.occupancy._replace(weight=own[run.occupancy.frame]),
             )
-            for run, weight in zip(self.visits, weights, strict=True)
+            for run, own in zip(self.visits, np.split(weights, cuts), strict=True)
         ]
         precisions, pulls = map(np.concatenate, zip(*parts, strict=True))
         return precisions, pulls
@@ -105,9 +107,11 @@ class ModelVts(Adaptation):
         assert layout.dct
         vts, model = _equations(layout.dct, layout.orders, self.phase), acoustics.model
         utterances, summary = [view.frames for view in views], _summary(model)
-        visits = Visits.of(summary, utterances, [np.zeros(len(frames), np.int32) for frames in utterances])
-        environment, _ = vts.estimate(visits, vts.guess(summary, utterances, self.channel), _ITERATIONS, self.channel)
-        target = Compensated(model, vts=vts, environment=environment, channel=self.channel)
+        start = vts.guess(summary, utterances, self.channel)
+        audible = vts.audible(summary, start.channel, utterances)
+        visits = Visits.of(summary, utterances, [np.where(heard, 0, -1) for heard in audible])
+        environment, _ = vts.estimate(visits, start, _ITERATIONS, self.channel)
+        target = Compensated(model, vts=vts, environment=environment, channel=self.channel, audible=audible)
         for _ in range(self.passes):
             target = target.refitted(model, utterances, first_pass(target.views(views, utterances)), _ITERATIONS)
         return target.views(views, utterances)

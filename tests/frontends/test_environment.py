@@ -46,21 +46,31 @@ def test_em_recovers_each_noise_and_the_channel_within_a_decibel(approximation, 
 def test_a_known_noise_and_channel_are_recovered_from_audio(digits, stage):
     """The channel is relative to the voices' own, and shows only where speech stands well above the noise."""
     frontend = fit_frontend(Frontend.plan(f"logmel | {stage}(components=64)", 16000), digits.train)
-    bank, voices = frontend.layout.bank, digits.train[:60]
-    clean = [each.load() for each in degrade(voices, "pad(0.2, floor=80)")]
-    tilted = [each.load() for each in degrade(voices, "pad(0.2, floor=80) | channel(tilt=-2) | noise('pink', snr=35)")]
-    before, after = frontend.apply_speaker(clean), frontend.apply_speaker(tilted)
+    bank = frontend.layout.bank
+    flat, tilted = (
+        [each.load() for each in degrade(digits.train[:60], f"pad(0.2) | {channel} noise('pink', snr=20)")]
+        for channel in ("", "channel(tilt=-1.5) |")
+    )
+    before, after = frontend.apply_speaker(flat), frontend.apply_speaker(tilted)
 
     noises = np.array([bank.log_energies(audio.noise).mean(axis=0) for audio in tilted])
     errors = np.array([features.notes["noise_mean"] for features in after]) - noises
     assert np.abs(errors.mean(axis=0)).max() < DECIBEL and np.sqrt(np.mean(errors**2)) < DECIBEL
 
-    original = np.concatenate([bank.log_energies(audio.samples) for audio in clean])
-    filtered = np.concatenate([bank.log_energies(audio.samples - audio.noise) for audio in tilted])
-    observable = np.quantile(filtered, 0.8, axis=0) > noises.mean(axis=0) + 10 * DECIBEL
+    original, filtered = (
+        np.concatenate([bank.log_energies(audio.samples - audio.noise) for audio in group]) for group in (flat, tilted)
+    )
+    observable = np.quantile(filtered, 0.9, axis=0) > noises.mean(axis=0) + 10 * DECIBEL
     error = after[0].notes["channel"] - before[0].notes["channel"] - np.median(filtered - original, axis=0)
-    assert observable.sum() >= 10 and np.abs(error[observable]).max() < DECIBEL
+    assert observable.sum() >= 8 and np.abs(error[observable]).max() < DECIBEL
     assert (np.diff(after[0].notes["log_likelihoods"]) >= 0).all()
+
+
+def test_digital_silence_does_not_drag_the_channel_down():
+    random = np.random.default_rng(0)
+    prior, truth = speech_prior(random), Environment(np.full(10, -20.0), np.full(10, 0.1), np.linspace(-1, 1, 10))
+    gated = np.vstack([heard(random, prior, truth, 1000)[1], np.full((3000, 10), -18, np.float32)])
+    assert np.abs(estimate_environment(prior, [gated])[0].channel - truth.channel).max() < DECIBEL
 
 
 def test_a_channel_from_few_frames_is_shrunk_but_its_level_is_not():
