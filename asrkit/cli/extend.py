@@ -9,10 +9,10 @@ from asrkit.errors import AsrkitError
 
 def command(
     audio: Annotated[
-        Path | None, Argument(metavar="[AUDIO | CORPUS]", help="Telephone audio: a file, or a corpus in any form.")
+        Path | None, Argument(metavar="AUDIO | CORPUS", help="Telephone audio: a file, or a corpus in any form.")
     ] = None,
     out: Annotated[
-        Path | None, Argument(help="A .wav or .flac file, or a new folder for a Kaldi data directory.")
+        Path | None, Argument(metavar="OUT", help="A .wav or .flac file, or a new folder for a Kaldi data directory.")
     ] = None,
     fit_on: Annotated[
         Path | None, Option(metavar="CORPUS", help="Wideband speech to learn from. It needs no transcripts.")
