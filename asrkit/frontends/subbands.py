@@ -126,7 +126,7 @@ class Subband(FeatureStage):
         if not len(samples):
             return samples
         wavelet, delays = _wavelet(self.wavelet)
-        samples = np.require(samples, np.float32, "CW")
+        samples = np.require(samples, np.float32, ("C", "W"))
         for high in map(int, f"{self.index ^ self.index >> 1:0{self.level}b}"):
             samples = pywt.downcoef("ad"[high], samples, wavelet)[delays[high] :][: (len(samples) + 1) // 2]
         if self.index % 2:

@@ -131,7 +131,7 @@ class BandPasses:
     def _first_pass(self, scores: np.ndarray, weights: np.ndarray, index: int, views: list[View]) -> list[np.ndarray]:
         """One band's states for the words that all the bands choose together."""
         scores[index] = _scores(views, self.graphs[index])
-        transcripts = [ranking and ranking.best() for ranking in self._rank(scores, weights)]
+        transcripts = [ranking.best() if ranking else None for ranking in self._rank(scores, weights)]
         return best_states(views, transcripts, self.recogniser.bands[index].pronunciations)
 
     def _rank(self, scores: np.ndarray, weights: np.ndarray) -> list[Ranking | None]:

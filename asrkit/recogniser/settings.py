@@ -148,7 +148,7 @@ class Settings:
 
     def files(self) -> list[Path]:
         """The files that training reads, apart from the corpora."""
-        chains = self.frontend, self.test_frontend, self.weights, self.tune_on, *self.train_on
+        chains: tuple[Chain[Any], ...] = self.frontend, self.test_frontend, self.weights, self.tune_on, *self.train_on
         own = [path for path in (self.lexicon, self.lm, self.grammar) if isinstance(path, Path)]
         return own + [path for chain in chains for stage in chain for path in stage.files()]
 
