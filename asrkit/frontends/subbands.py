@@ -147,7 +147,7 @@ class Floor(FeatureStage):
 
     def output(self, layout: Layout) -> Layout:
         self.check_input(layout)
-        return replace(layout, altered_by=(*layout.altered_by, self.name))
+        return replace(layout, altered_by=(*layout.altered_by, "floor, which subbands adds unless its floor=0"))
 
     def apply(self, features: Features) -> np.ndarray:
         assert features.layout.bank
