@@ -138,7 +138,7 @@ class CepstralVts:
             )
             gain = self.dct.matrix @ guess_channel(prior.weights, speech, frames, noise)
         variances = np.sqrt(variances * variances.mean(axis=0))  # One utterance's few frames say little of these.
-        return Environment(means, np.clip(variances, 3 * self._least, 300 * self._least), gain)
+        return Environment(means, np.clip(variances, 3 * self._least, self._variances(3, 0.1)), gain)
 
     def audible(self, prior: Mixtures, channel: np.ndarray, utterances: Sequence[np.ndarray]) -> list[np.ndarray]:
         """For each utterance, the frames that EM should use: see :func:`asrkit.frontends.environment.audible`."""
@@ -203,8 +203,12 @@ class CepstralVts:
 
     @cached_property
     def _least(self) -> np.ndarray:
-        """The floor of a noise's variances. Each order of deltas varies about a tenth as much as the last."""
-        return np.outer(0.01 * 0.1 ** np.arange(self.orders), self._units**2).ravel()
+        """The floor of a noise's variances."""
+        return self._variances(0.01, 0.02)
+
+    def _variances(self, static: float, factor: float) -> np.ndarray:
+        """Those of log-mel energies with variance ``static``, and ``factor`` as much in each order of deltas."""
+        return np.outer(static * factor ** np.arange(self.orders), self._units**2).ravel()
 
 
 class Residuals(NamedTuple):
