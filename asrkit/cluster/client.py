@@ -1,11 +1,12 @@
 """Sending maps to a Dask scheduler."""
 
 import logging
+import socket
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -81,9 +82,11 @@ class Cluster:
 
     def check(self) -> None:
         """Refuse a cluster that has no worker, or one that cannot run the tasks."""
+        from distributed.comm import get_address_host_port
+
         self.threads()
         try:
-            self._client.run(tasks.check, self._setting())
+            answers = self._client.run(tasks.check, self._setting())
             self._client.run_on_scheduler(code_digest)
         except AsrkitError:
             raise
@@ -92,6 +95,11 @@ class Cluster:
                 f"the cluster at {self._address} cannot run asrkit ({error}). Start the scheduler and the workers from "
                 "the environment that asrkit is installed in"
             ) from None
+        # Results take twice as long by way of the scheduler, but a firewall may leave no other way.
+        with suppress(OSError, ValueError, NotImplementedError):
+            for address in list(answers)[:1]:
+                socket.create_connection(get_address_host_port(address), timeout=1).close()
+                self._client.direct_to_workers = True
 
     def threads(self) -> int:
         """Of all the workers, once there is one."""

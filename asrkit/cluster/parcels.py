@@ -31,7 +31,7 @@ Shelve = Callable[[memoryview], str | None]
 class Parcel:
     """A pickle and then its arrays, each as bytes or as the name of a file on the shelf."""
 
-    pieces: tuple[bytes | str, ...]
+    pieces: tuple[bytes | np.ndarray | str, ...]
 
     @property
     def size(self) -> int:
@@ -68,8 +68,10 @@ def pack(value: Any, shelve: Shelve) -> Parcel:
         Pickler(stream := io.BytesIO(), 5, stays_inside).dump(value)
     except (TypeError, pickle.PicklingError) as error:
         raise AsrkitError(f"the work cannot be sent between processes: {error}. Keep that out of your stage") from error
-    pieces = stream.getbuffer(), *arrays
-    return Parcel(tuple((piece.nbytes >= LARGE and shelve(piece)) or piece.tobytes() for piece in pieces))
+    # Dask sends an array without copying it.
+    large = [shelve(piece) or np.frombuffer(piece, np.uint8) for piece in arrays]
+    pickled = stream.getvalue()
+    return Parcel(((len(pickled) >= LARGE and shelve(memoryview(pickled))) or pickled, *large))
 
 
 def already_shelved(parcels: list[Parcel]) -> Shelve:
