@@ -29,6 +29,7 @@ _RANGES = {
     "mixtures": (1, 1024),
     "leaves": (1, 100_000),
     "iterations": (1, 1000),
+    "mmi": (0, 100),
     "rate": (1000, 192_000),
     "lm_weight": (0, 1000),
     "word_penalty": (-10_000, 10_000),
@@ -61,6 +62,7 @@ class Settings:
     silence: bool = True
     algorithm: Literal["baum-welch", "viterbi"] = "baum-welch"
     lda: bool | None = None
+    mmi: int | None = None
     rate: int | None = None
 
     lm_weight: float | None = None
@@ -82,6 +84,7 @@ class Settings:
             raise AsrkitError('train_on is empty. Give at least one condition; "" is the clean audio')
         for stage in self.adapt:
             stage.require(stage.allows_lda or not self.lda, "it cannot be used with lda")
+            stage.require(not self.mmi, "it cannot be used with mmi")
 
     @classmethod
     def chain_families(cls) -> dict[str, type[Stage]]:
@@ -112,7 +115,8 @@ class Settings:
         lda = units == "triphone" and all(stage.allows_lda for stage in self.adapt) if self.lda is None else self.lda
         adaptive = any(stage.speaker_adaptive for stage in self.adapt)
         sizes = self.states, self.mixtures, self.leaves, self.iterations
-        return TrainingOptions(units, *sizes, self.silence, self.algorithm, lda, adaptive)
+        mmi = 4 * (units == "monophone" and not self.adapt) if self.mmi is None else self.mmi
+        return TrainingOptions(units, *sizes, self.silence, self.algorithm, lda, adaptive, mmi)
 
     @property
     def oracle(self) -> bool:

@@ -1,4 +1,4 @@
-"""The training ladder: flat start, then tied triphones, LDA+MLLT and speaker-adaptive training, each as asked.
+"""The training ladder: flat start, then tied triphones, LDA+MLLT, speaker-adaptive training and MMI, as asked.
 
 Each rung starts from the alignments of the one below, and its result is a checkpoint in the cache.
 """
@@ -6,6 +6,7 @@ Each rung starts from the alignments of the one below, and its result is a check
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from asrkit.hmm import AcousticModel, Pronunciations
 from asrkit.hmm.alignment import BEAM
 from asrkit.language import Lexicon
 from asrkit.training.blocks import Block, FrameStore, with_graphs
+from asrkit.training.discriminative import discriminate
 from asrkit.training.flat_start import first_tying, flat_model
 from asrkit.training.fmllr import estimate_transforms, transform_frames
 from asrkit.training.options import TrainingOptions
@@ -75,11 +77,11 @@ class Ladder:
 
     def climb(self, cache: Cache, key: object) -> Acoustics:
         """Every rung that the options ask for. ``key`` is what made the blocks, and names the checkpoints."""
-        options, tied = self.options, self.options.units == "triphone"
-        rungs: list[tuple[Callable[[Rung], Rung], bool]] = [(self._triphones, tied), (self._lda, options.lda)]
-        rungs = [rung for rung in [*rungs, (self._speaker_adaptive, options.speaker_adaptive)] if rung[1]]
+        options = self.options
+        rungs = self._triphones, self._lda, self._speaker_adaptive, self._discriminative
+        wanted = options.units == "triphone", options.lda, options.speaker_adaptive, options.mmi
         rung = cache.fetch("checkpoint", (key, options), self._first)
-        for climb, _ in rungs:
+        for climb in compress(rungs, wanted):
             rung = cache.fetch("checkpoint", (key, options, climb.__name__), partial(climb, rung))
         return rung[0]
 
@@ -89,6 +91,11 @@ class Ladder:
             self.blocks += self._held.pop()
         blocks = self._features(acoustics.projection)
         trainer = Trainer("all data", acoustics.model, blocks, list(acoustics.history), self.options.smoothing)
+        if self.options.mmi:
+            trainer.step("viterbi")
+            trainer.model = acoustics.model  # Only the alignment was wanted: that update would undo MMI.
+            discriminate(trainer, 1)
+            return _result(trainer, acoustics.projection)[0]
         soft = self.options.units != "triphone"
         for iteration in trainer.iterations(3):
             trainer.step(
@@ -163,6 +170,11 @@ class Ladder:
             trainer.step()
         acoustics, paths = _result(trainer, below[0].projection)
         return replace(acoustics, adaptive=adaptive), paths
+
+    def _discriminative(self, below: Rung) -> Rung:
+        trainer = self._continue("MMI", below, self._features(below[0].projection))
+        discriminate(trainer, self.options.mmi)
+        return _result(trainer, below[0].projection)
 
     def _continue(self, name: str, below: Rung, blocks: Sequence[Block]) -> Trainer:
         return Trainer(name, below[0].model, blocks, list(below[0].history), self.options.smoothing, below[1])

@@ -1,7 +1,7 @@
 """What to train, and the sizes that follow from the amount of data when they are not given."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class TrainingOptions:
     algorithm: Literal["baum-welch", "viterbi"] = "baum-welch"
     lda: bool = False
     speaker_adaptive: bool = False
+    mmi: int = 0
 
     @property
     def smoothing(self) -> float:
@@ -45,9 +46,3 @@ class TrainingOptions:
 
 def _sized(frames: int, sizes: tuple[int, ...]) -> int:
     return round(np.exp(np.interp(np.log(max(frames, 1)), np.log(_FRAMES), np.log(sizes))))
-
-
-def T(name: str, default: Any) -> Any:
-    import os
-
-    return type(default)(os.environ.get("T_" + name, default))

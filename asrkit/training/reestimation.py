@@ -1,8 +1,8 @@
 """Embedded re-estimation: the EM loop that every rung of the ladder uses."""
 
 import operator
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -48,6 +48,12 @@ class Totals:
     log_likelihood: float = 0.0
     aligned: list[Aligned] = field(default_factory=list)
 
+    @classmethod
+    def of(cls, model: AcousticModel, block: Block, occupancy: Occupancy) -> Self:
+        """For an occupancy that is already known."""
+        streams = statistics(model, block.frames, occupancy)
+        return cls(streams, None, model.stream_weights(block.weights) @ [each.log_likelihood for each in streams])
+
     def __iadd__(self, other: Self) -> Self:
         self.streams = list(map(operator.iadd, self.streams, other.streams))
         if self.exits is not None:
@@ -64,9 +70,7 @@ def statistics(model: AcousticModel, frames: np.ndarray, occupancy: Occupancy) -
 
 def fixed_pass(model: AcousticModel, data: Aligned) -> Totals:
     """Statistics under the alignment that ``data`` already has."""
-    streams = statistics(model, data.block.frames, Occupancy.of(data.states))
-    total = model.stream_weights(data.block.weights) @ [stream.log_likelihood for stream in streams]
-    return Totals(streams, None, float(total), [data])
+    return replace(Totals.of(model, data.block, Occupancy.of(data.states)), aligned=[data])
 
 
 def aligning_pass(model: AcousticModel, soft: bool, beam: float, block: Block) -> Totals:
@@ -131,9 +135,7 @@ class Trainer:
         else:
             totals = parallel.total(partial(aligning_pass, model, alignment == "baum-welch", beam), self.blocks)
         self.aligned = totals.aligned
-        frames = totals.streams[0].counts.sum()
-        if frames == 0:
-            raise _too_many([name for block in self.blocks for name in block.ids], self.blocks)
+        self.record(totals)
         updates = [
             gmm.maximise(*parts, smoothing=self.smoothing)
             for parts in zip(model.streams, totals.streams, self.floors, strict=True)
@@ -143,11 +145,17 @@ class Trainer:
         if totals.exits is not None:
             stay = np.clip(1 - (totals.exits + 1 - stay) / (self.counts + 1), 0.05, 0.99)
         self.model = AcousticModel(model.tying, tuple(stream for stream, _ in updates), stay)
+
+    def record(self, totals: Totals) -> None:
+        """Add a pass under the present model to the history."""
+        frames = totals.streams[0].counts.sum()
+        if frames == 0:
+            raise _too_many([name for block in self.blocks for name in block.ids], self.blocks)
         self.history.append(
             {
                 "stage": self.name,
                 "iteration": 1 + sum(entry["stage"] == self.name for entry in self.history),
-                "gaussians": model.gaussians,
+                "gaussians": self.model.gaussians,
                 "log_likelihood": float(totals.log_likelihood / frames),
             }
         )
@@ -158,7 +166,7 @@ class Trainer:
         streams = tuple(gmm.split(stream, sizes) for stream in self.model.streams)
         self.model = AcousticModel(self.model.tying, streams, self.model.stay)
 
-    def iterations(self, count: int) -> Any:
+    def iterations(self, count: int) -> Iterator[int]:
         """1 to ``count``, with a progress bar."""
         return progress.track(range(1, count + 1), f"training: {self.name}", count)
 

@@ -1,0 +1,129 @@
+"""Boosted maximum mutual information: raise log p(x | transcript)^κ - log Σ_rivals p(x | rival)^κ e^(-b · agreement).
+
+The rivals are all the paths through a bigram of the states, counted from the training alignments, so no lattices are
+needed. A Gaussian's extended Baum-Welch update is the maximum-likelihood one for the transcripts' moments, less the
+rivals', plus D frames of its own distribution.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import scipy.sparse
+
+from asrkit import parallel
+from asrkit.gmm import Mixtures, Occupancy, Statistics
+from asrkit.hmm import AcousticModel, align
+from asrkit.jit import kernel
+from asrkit.training.reestimation import Aligned, Totals, Trainer
+
+_SCALE = 0.03  # κ
+_BOOST = 0.1  # b, for each frame in which a rival has the transcript's state
+_VARIANCE_STEP = 1.25  # The most by which one update multiplies or divides a variance.
+_NEGLIGIBLE = 0.004
+
+
+@dataclass
+class _Contrast:
+    spoken: Totals
+    rivals: Totals
+
+    def __iadd__(self, other: Self) -> Self:
+        self.spoken += other.spoken
+        self.rivals += other.rivals
+        return self
+
+
+def discriminate(trainer: Trainer, iterations: int) -> None:
+    """Update the means and variances of a trainer whose last step was Viterbi's."""
+    bigram = state_bigram(trainer.model, trainer.aligned)
+    for _ in trainer.iterations(iterations):
+        contrast = parallel.total(partial(_contrast, trainer.model, bigram), trainer.aligned)
+        trainer.record(contrast.spoken)
+        streams = map(_updated, trainer.model.streams, contrast.spoken.streams, contrast.rivals.streams)
+        trainer.model = replace(trainer.model, streams=tuple(streams))
+
+
+def state_bigram(model: AcousticModel, data: Sequence[Aligned]) -> scipy.sparse.csr_array:
+    """p(next frame's state | state): the model's self-loops, and the moves that the alignments make."""
+    size = len(model.stay)
+    counts = parallel.total(partial(_moves, size), data)
+    leaving = scipy.sparse.diags_array(model.leaving / np.maximum(counts.sum(axis=1), 1))
+    return scipy.sparse.csr_array(leaving @ counts + scipy.sparse.diags_array(model.stay))
+
+
+def _updated(mixtures: Mixtures, spoken: Statistics, rivals: Statistics) -> Mixtures:
+    """D is three times the rivals' count, plus a constant that steadies rare Gaussians."""
+    mean, variance = (mixtures.means - spoken.centre) * spoken.gain, mixtures.variances * spoken.gain**2
+    own = np.column_stack([np.ones(len(mean)), mean, variance + mean**2])
+    damping = 3 * rivals.counts + 50
+    moments = spoken.moments - rivals.moments + damping[:, None] * own
+    means, variances = replace(spoken, moments=moments).means_and_variances()
+    variances = np.clip(variances, mixtures.variances / _VARIANCE_STEP, mixtures.variances * _VARIANCE_STEP)
+    return replace(mixtures, means=means, variances=variances)
+
+
+def rival_occupancy(scores: np.ndarray, bigram: scipy.sparse.csr_array) -> Occupancy:
+    """Forward-backward through ``bigram`` for log ``scores`` (frames, states). A path may start and end anywhere."""
+    likelihoods = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30), dtype=float)
+    posteriors = _posteriors(likelihoods, bigram.indptr.astype(np.int32), bigram.indices.astype(np.int32), bigram.data)
+    frame, state = np.nonzero(posteriors > _NEGLIGIBLE)
+    weight = posteriors[frame, state]
+    weight /= np.bincount(frame, weight)[frame]
+    return Occupancy(frame.astype(np.int32), state.astype(np.int32), weight.astype(np.float32))
+
+
+def _moves(size: int, data: Aligned) -> scipy.sparse.csr_array:
+    moved = (np.diff(data.path) != 0) & (data.states[:-1] >= 0) & (data.states[1:] >= 0)
+    pairs = data.states[:-1][moved], data.states[1:][moved]
+    return scipy.sparse.csr_array((np.ones(len(pairs[0])), pairs), shape=(size, size))
+
+
+def _contrast(model: AcousticModel, bigram: scipy.sparse.csr_array, data: Aligned) -> _Contrast:
+    block, frames, scale = data.block, data.block.frames, _SCALE * model.stream_weights(data.block.weights)
+    assert block.graphs
+    alignment = align(model, frames, block.starts, block.graphs, soft=True, beam=30, weights=scale)
+    parts = [Occupancy.of(np.zeros(0, np.int32))]
+    for (start, stop), likelihood in zip(pairwise(block.starts.tolist()), alignment.log_likelihoods, strict=True):
+        if likelihood > -np.inf:
+            scores = model.scores(frames[start:stop], scale)
+            scores[np.arange(stop - start), data.states[start:stop]] -= _BOOST
+            rivals = rival_occupancy(scores, bigram)
+            parts.append(rivals._replace(frame=rivals.frame + np.int32(start)))
+    rivals = Occupancy(*map(np.concatenate, zip(*parts, strict=True)))
+    return _Contrast(*(Totals.of(model, block, each) for each in (alignment.occupancy, rivals)))
+
+
+@kernel
+def _posteriors(likelihoods: np.ndarray, first: np.ndarray, targets: np.ndarray, moves: np.ndarray) -> np.ndarray:
+    frames, states = likelihoods.shape
+    gamma, beta, ahead = np.empty((frames, states)), np.empty(states), np.empty(states)
+    for s in range(states):
+        ahead[s] = beta[s] = 1.0
+    for t in range(frames):
+        total = 0.0
+        for s in range(states):
+            gamma[t, s] = ahead[s] * likelihoods[t, s]
+            total += gamma[t, s]
+            ahead[s] = 1e-30  # No state is ever quite impossible.
+        for s in range(states):
+            gamma[t, s] /= total
+            if gamma[t, s] > 1e-12:
+                for arc in range(first[s], first[s + 1]):
+                    ahead[targets[arc]] += gamma[t, s] * moves[arc]
+    for t in range(frames - 1, -1, -1):
+        total = 0.0
+        for s in range(states):
+            total += gamma[t, s] * beta[s]
+        for s in range(states):
+            gamma[t, s] *= beta[s] / total
+            ahead[s] = beta[s] * likelihoods[t, s] / total
+        for s in range(states):
+            beta[s] = 1e-30
+            if t and gamma[t - 1, s] > 1e-12:
+                for arc in range(first[s], first[s + 1]):
+                    beta[s] += moves[arc] * ahead[targets[arc]]
+    return gamma
