@@ -46,7 +46,14 @@ class Acoustics:
     left_out: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        expect(self.adaptive is None or self.adaptive.tying.states == self.model.tying.states, "adaptive model")
+        shapes = {
+            tuple((each.states, each.dimensions) for each in model.streams)
+            for model in (self.model, self.adaptive)
+            if model
+        }
+        expect(len(shapes) == 1, "adaptive model")
+        widths = tuple(stream.dimensions for stream in self.model.streams)
+        expect(self.projection is None or self.projection.widths == widths, "projection")
 
     @property
     def columns(self) -> int:

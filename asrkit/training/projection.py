@@ -3,6 +3,7 @@
 Each stream is projected on its own, so that streams can still be weighted.
 """
 
+import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -36,7 +37,11 @@ class Projection:
 
     def __post_init__(self) -> None:
         for (start, stop), transform in zip(self.columns, self.transforms, strict=True):
-            expect(transform.shape[1:] == ((2 * self.context + 1) * (stop - start) + 1,), "projection")
+            expect(
+                0 <= operator.index(start) < operator.index(stop) <= self.width and np.isfinite(transform).all(),
+                "projection",
+            )
+            expect(transform.shape[1:] == ((2 * operator.index(self.context) + 1) * (stop - start) + 1,), "projection")
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -82,7 +87,8 @@ def estimate_mllt(model: AcousticModel, data: Sequence[Aligned]) -> tuple[list[n
     rotations, streams = [], []
     for index, stream in enumerate(model.streams):
         residuals = parallel.total(partial(_residuals, model, index, stride), data)
-        residuals.quadratic += 1e-4 * residuals.count * np.eye(stream.dimensions + 1)  # For features that never vary.
+        # LDA's directions have a variance of 1. As if each had a little more, or one with none would shrink for ever.
+        residuals.quadratic += 1e-3 * residuals.quadratic[:, -1:, -1:] * np.eye(stream.dimensions + 1)
         rotation = residuals.solve(sweeps=40, offset=False)
 
         rotation /= np.exp(np.linalg.slogdet(rotation)[1] / len(rotation))  # Likelihoods stay comparable.
