@@ -6,6 +6,8 @@ names are therefore part of the format, and its ``__post_init__`` is the place t
 
 import dataclasses
 import json
+import types
+import typing
 import zipfile
 from typing import Any, TypeVar
 
@@ -116,4 +118,15 @@ def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
     if "dict" in node:
         return {key: _decode(item, archive) for key, item in node["dict"].items()}
     cls = stage_class(*node["stage"]) if "stage" in node else _classes[node["class"]]
-    return cls(**{name: _decode(item, archive) for name, item in node["fields"].items()})
+    fields = {name: _decode(item, archive) for name, item in node["fields"].items()}
+    for field in dataclasses.fields(cls):
+        expect(field.name not in fields or _is_a(fields[field.name], field.type), f"{cls.__name__}.{field.name}")
+    return cls(**fields)
+
+
+def _is_a(value: Any, annotation: Any) -> bool:
+    """Whether ``value`` is of the annotation's outermost class, if it names any."""
+    kind = typing.get_origin(annotation) or annotation
+    if kind in (typing.Union, types.UnionType):
+        return any(_is_a(value, option) for option in typing.get_args(annotation))
+    return kind is Any or not isinstance(kind, type) or isinstance(value, int | float if kind is float else kind)

@@ -5,6 +5,8 @@ import inspect
 import sys
 import traceback
 import types
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from asrkit.chain.stage import Stage
@@ -24,12 +26,23 @@ def load_plugin(path: PathLike, source: str | None = None) -> None:
     try:
         exec(compile(source, module.__file__, "exec"), vars(module))
     except Exception as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == module.__file__
-        ]
-        where = f"{path}, line {lines[-1]}" if lines else path
-        raise AsrkitError(f"{where}: the plugin failed to load: {type(error).__name__}: {error}") from error
+        raise AsrkitError(f"the plugin {path} failed to load: {_described(error, module.__file__)}") from error
     _loaded[module.__file__] = source
+
+
+@contextmanager
+def blamed(stage: Stage, work: str) -> Iterator[None]:
+    """Report a fault in a stage's code, or in what a model file says that it learned, as one message."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, NameError, TypeError, ValueError) as error:
+        file = getattr(sys.modules.get(type(stage).__module__), "__file__", None)
+        raise AsrkitError(f"the stage {stage.name} failed on {work}: {_described(error, file)}") from error
+
+
+def _described(error: Exception, file: str | None) -> str:
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    return f"{type(error).__name__}: {error}" + (f" ({file}, line {lines[-1]})" if lines else "")
 
 
 def loaded_plugins() -> dict[str, str]:

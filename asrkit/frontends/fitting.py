@@ -9,6 +9,7 @@ import numpy as np
 
 from asrkit import parallel
 from asrkit.cache import Cache
+from asrkit.chain.plugins import blamed
 from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError, listing
 from asrkit.frontends.features import Layout
@@ -83,7 +84,8 @@ def fit_frontend(
                 if corpus is None:
                     raise AsrkitError(f"{stage.name} must learn from audio like the model's. Give some with --fit-on")
                 data = TrainingData(corpus, copies or [corpus], Frontend(plan.source, (fitted,)).for_training())
-                learned = (cache or Cache(None)).fetch("fit", (stage, data), partial(stage.fit, data))
+                with blamed(stage, "the training data"):
+                    learned = (cache or Cache(None)).fetch("fit", (stage, data), partial(stage.fit, data))
                 stage = replace(stage, learned=learned)
             fitted += (stage,)
         streams.append(fitted)

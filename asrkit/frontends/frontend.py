@@ -10,6 +10,7 @@ import numpy as np
 
 from asrkit.archive import expect, storable
 from asrkit.chain import ChainLike, parse
+from asrkit.chain.plugins import blamed
 from asrkit.corpus import Audio, Corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends.features import Features, Layout
@@ -128,7 +129,8 @@ def _optional(stage: FeatureStage, layout: Layout) -> bool:
 
 
 def _run(stage: FeatureStage, batch: list[Features], layout: Layout) -> list[Features]:
-    results = stage.apply_speaker(batch)
+    with blamed(stage, f"the speaker of {batch[0].audio.id}" if batch else "no audio"):
+        results = stage.apply_speaker(batch)
     stage.require(len(results) == len(batch), "apply_speaker must return one result for each utterance")
     done = []
     for given, result in zip(batch, results, strict=True):

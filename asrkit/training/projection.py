@@ -3,7 +3,6 @@
 Each stream is projected on its own, so that streams can still be weighted.
 """
 
-import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -37,11 +36,8 @@ class Projection:
 
     def __post_init__(self) -> None:
         for (start, stop), transform in zip(self.columns, self.transforms, strict=True):
-            expect(
-                0 <= operator.index(start) < operator.index(stop) <= self.width and np.isfinite(transform).all(),
-                "projection",
-            )
-            expect(transform.shape[1:] == ((2 * operator.index(self.context) + 1) * (stop - start) + 1,), "projection")
+            expect(0 <= start < stop <= self.width and np.isfinite(transform).all(), "projection")
+            expect(transform.shape[1:] == ((2 * self.context + 1) * len(range(start, stop)) + 1,), "projection")
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -76,6 +72,8 @@ def estimate_lda(data: Sequence[Aligned], states: int, orders: Sequence[int]) ->
         within = scatter[:-1, :-1] / count - between + 1e-4 * np.eye(len(centre))
         vectors = scipy.linalg.eigh(between - np.outer(centre, centre), within)[1]
         rows = vectors.T[::-1][: min(max(_DIMENSIONS, statics), 3 * statics + 1)]
+        spread = np.einsum("di,ij,dj->d", rows, scatter[:-1, :-1] / count - np.outer(centre, centre), rows)
+        rows[spread < 0.01] = 0  # A direction in which nothing varies would hold only rounding errors.
         gain, mean = np.tile(gain, 2 * _CONTEXT + 1), np.tile(mean, 2 * _CONTEXT + 1)
         transforms.append(np.column_stack([rows * gain, -rows @ (centre + mean * gain)]))
     return Projection(sum(widths), _CONTEXT, tuple(columns), tuple(transforms))
@@ -87,9 +85,10 @@ def estimate_mllt(model: AcousticModel, data: Sequence[Aligned]) -> tuple[list[n
     rotations, streams = [], []
     for index, stream in enumerate(model.streams):
         residuals = parallel.total(partial(_residuals, model, index, stride), data)
-        # LDA's directions have a variance of 1. As if each had a little more, or one with none would shrink for ever.
-        residuals.quadratic += 1e-3 * residuals.quadratic[:, -1:, -1:] * np.eye(stream.dimensions + 1)
+        residuals.quadratic += 1e-4 * residuals.count * np.eye(stream.dimensions + 1)  # For features that never vary.
         rotation = residuals.solve(sweeps=40, offset=False)
+        if not np.isfinite(rotation).all() or np.linalg.cond(rotation) > 100:
+            rotation = np.eye(stream.dimensions)  # Only frames that sit on their means ask for such a stretch.
 
         rotation /= np.exp(np.linalg.slogdet(rotation)[1] / len(rotation))  # Likelihoods stay comparable.
         rotations.append(rotation)

@@ -99,3 +99,11 @@ def test_help_and_score_import_neither_numba_nor_matplotlib(arguments):
     )
     assert run.returncode == 0
     assert not {"numba", "matplotlib"} & {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+
+
+def test_a_fault_in_a_plugin_is_one_message_with_its_line(cli, folder):
+    (folder / "faulty.py").write_text(PLUGIN.replace("Doubled", "Faulty").replace("values", "valeus"))
+    result = cli("train", "train", "unmade", "--frontend", "mfcc | faulty", "--plugin", "faulty.py")
+    assert result.status == 1
+    assert "valeus" in result.err
+    assert "faulty.py, line 10" in result.err
