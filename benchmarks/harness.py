@@ -3,7 +3,6 @@
 import math
 import os
 import subprocess
-
 import sys
 import time
 from collections.abc import Callable
@@ -68,7 +67,8 @@ class Bench:
         taken = time.perf_counter() - start
         if process.returncode:
             raise subprocess.CalledProcessError(process.returncode, process.args)
-        self.note(name, f"{_duration(taken)}, {usage.ru_maxrss / 1024:,.0f} MB", f"{audio / taken:,.0f}" * bool(audio))
+        used = f"CPU {_duration(usage.ru_utime + usage.ru_stime)}, {usage.ru_maxrss / 1024:,.0f} MB"
+        self.note(name, f"{_duration(taken)} ({used})", f"{audio / taken:,.0f}" * bool(audio))
         return taken
 
 
@@ -83,4 +83,4 @@ def seconds(work: Work) -> float:
 
 
 def _duration(value: float) -> str:
-    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.3g} s"
+    return f"{value * 1000:.3g} ms" if value < 0.9995 else f"{value:.{3 if value < 999 else 5}g} s"

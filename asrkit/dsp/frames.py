@@ -57,7 +57,7 @@ class Framing:
 
     def blocks(self, samples: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
         """A few hundred frames at a time: which they are, and their (frames, fft_size) zero-padded samples."""
-        samples, count = np.require(samples, np.float32, "CW"), self.count(len(samples))
+        samples, count = np.require(samples, np.float32, ["C", "W"]), self.count(len(samples))
         for start in range(0, count, _BLOCK):
             frames = np.empty((min(_BLOCK, count - start), self.fft_size), np.float32)
             _cut(samples, start, float(self.shift * self.rate), self.taper, float(self.preemphasis), frames)

@@ -25,7 +25,7 @@ class Deltas(FeatureStage):
         return replace(layout, orders=self.order + 1, altered_by=(*layout.altered_by, self.name))
 
     def apply(self, features: Features) -> np.ndarray:
-        return _with_deltas(np.require(features.values, requirements="CW"), self.order, self.window)
+        return _with_deltas(np.require(features.values, requirements=["C", "W"]), self.order, self.window)
 
 
 @kernel

@@ -103,7 +103,7 @@ def pack(streams: Sequence[Mixtures]) -> Packed:
 def kernel_frames(frames: np.ndarray, packed: Packed) -> np.ndarray:
     """``frames`` as kernels take them, after checking the width that they will assume."""
     expect(frames.ndim == 2 and frames.shape[1] == packed.columns[-1], "feature and model dimensions")
-    return np.require(frames, np.float32, "CWE")
+    return np.require(np.asarray(frames), np.float32, ["C", "W"])
 
 
 def log_likelihoods(frames: np.ndarray, packed: Packed, weights: np.ndarray) -> np.ndarray:

@@ -122,8 +122,8 @@ def _forward(
             for cell in range(low, high):
                 store[used] = alpha[cell]
                 used += 1
-            total += best
-    return total + _arriving(end, alpha, cells, source, weight, soft), store
+            total += float(best)
+    return total + float(_arriving(end, alpha, cells, source, weight, soft)), store
 
 
 @subroutine

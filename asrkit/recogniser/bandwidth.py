@@ -27,4 +27,3 @@ def lacks_band(audio: Audio, own_rate: int, typical: float) -> bool:
         return False
     empty = _EMPTY_IF_BRIEF if audio.seconds < 2 else _EMPTY
     return own_rate < 0.9 * audio.rate or upper_band_level(audio.samples) < min(empty, typical - _MARGIN)
-

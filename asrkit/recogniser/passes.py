@@ -77,7 +77,7 @@ class Passes:
         quick = replace(
             self.options, beam=0.75 * self.options.beam, max_active=self.options.max_active / 4, lattice_beam=0
         )
-        transcripts = [lattice and lattice.best() for lattice in self._search(views, quick)]
+        transcripts = [lattice.best() if lattice else None for lattice in self._search(views, quick)]
         return best_states(views, transcripts, self.pronunciations)
 
     def _search(self, views: list[View], options: SearchOptions) -> list[Lattice | None]:

@@ -42,34 +42,46 @@ class Decoder:
         self, model: AcousticModel, frames: np.ndarray, options: SearchOptions, weights: np.ndarray | None = None
     ) -> Lattice | None:
         """Decode (frames, dimensions) under stream ``weights``. If no path survives even a wider search: ``None``."""
-        lattice = self._search(model, frames, options, weights)
-        if lattice is None:
-            wider = dataclasses.replace(options, beam=4 * options.beam, max_active=4 * options.max_active)
-            lattice = self._search(model, frames, wider, weights)
-        return lattice
+        wider = dataclasses.replace(options, beam=4 * options.beam, max_active=4 * options.max_active)
+        # Speech that is cut off within a word loses its paths only at the very end, so that part is widened first.
+        body, ending = frames[:-_BLOCK], frames[-_BLOCK:]
+        for first, lasts in [(options, [options, wider]), (wider, [wider])][: 1 + bool(len(body))]:
+            tokens, traces = np.zeros(1, TOKEN), np.zeros(1, TRACE)
+            tokens[0] = 0, 0, 0, START, len(model.stay), self._network.start, 0
+            if len(body):
+                tokens, traces = self._advance(tokens, traces, model, body, weights, first, closing=False)
+            for last in lasts:
+                ends, kept = self._advance(tokens, traces, model, ending, weights, last, closing=True)
+                if len(ends):
+                    best = int(ends[0]["trace"]), float(ends[0]["score"])
+                    return Lattice(kept, *best, self._network.words, options.lm_weight, options.word_penalty)
+        return None
 
-    def _search(
-        self, model: AcousticModel, frames: np.ndarray, options: SearchOptions, weights: np.ndarray | None
-    ) -> Lattice | None:
-        network = self._network
+    def _advance(
+        self,
+        tokens: np.ndarray,
+        traces: np.ndarray,
+        model: AcousticModel,
+        frames: np.ndarray,
+        weights: np.ndarray | None,
+        options: SearchOptions,
+        closing: bool,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """What ``tokens`` and their ``traces`` become after ``frames``, and after the utterance's end if ``closing``."""
+        network, work = self._network, self._work
         limits = options.beam, options.max_active, options.lattice_beam
         settings = tuple(map(float, (options.lm_weight, options.word_penalty, *limits)))
-        self._work.tokens[0] = 0, 0, 0, START, len(model.stay), network.start, 0
-        self._work.counts[[TOKENS, TRACES]] = 1
+        fixed = network.nodes, network.arcs, model.transitions, network.language, settings
+        work.tokens[: len(tokens)], work.traces[: len(traces)] = tokens, traces
+        work.counts[TOKENS], work.counts[TRACES] = len(tokens), len(traces)
         for start in range(0, max(len(frames), 1), _BLOCK):
             scores = model.scores(frames[start : start + _BLOCK], weights)
-            closing = start + _BLOCK >= len(frames)
-            fixed = network.nodes, network.arcs, model.transitions, network.language, settings
             while (done := advance(scores, closing, *fixed, self._work)) < len(scores) + closing:  # type: ignore[arg-type]
                 scores = scores[done:]
                 self._make_room(options.lattice_beam)
-        if not self._work.counts[TOKENS]:
-            return None
         self._collect(options.lattice_beam)
-        end, traces = self._work.tokens[0], self._work.traces[: self._work.counts[TRACES]].copy()
-        return Lattice(
-            traces, int(end["trace"]), float(end["score"]), network.words, options.lm_weight, options.word_penalty
-        )
+        work = self._work
+        return work.tokens[: work.counts[TOKENS]].copy(), work.traces[: work.counts[TRACES]].copy()
 
     def _collect(self, beam: float) -> None:
         tokens, _, _, traces, _, counts = self._work

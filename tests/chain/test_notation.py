@@ -51,9 +51,8 @@ def test_a_sweep_past_the_limit_is_refused():
 
 def test_mutated_chains_give_a_front_end_or_our_own_error():
     rng, outcomes = random.Random(0), set()
-    valid = (
-        "mfcc ( filters = [ 20 , 23 ] , low = 20.0 , window = 'hann' ) | cms ( 'speaker' ) | deltas ( 2 , 2 )".split()
-    )
+    chain = "mfcc ( filters = [ 20 , 23 ] , low = 20.0 , window = 'hann' ) | cms ( 'speaker' ) | deltas ( 2 , 2 )"
+    valid = chain.split()
     odd = ["-", "1e999", "9" * 400, "None", "0", "**", "*", "\0", "\\", "é", "{", "}", "lambda:", "b''", "1j", "\ud800"]
     for _ in range(3000):
         pieces = valid[:]

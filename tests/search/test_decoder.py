@@ -7,7 +7,7 @@ from asrkit.cache import Cache
 from asrkit.hmm import Pronunciations, align, build_graphs
 from asrkit.language import Lexicon, estimate_ngrams, read_arpa, word_loop, write_arpa
 from asrkit.search import Decoder, SearchOptions, build_network
-from tests.builders import random_model
+from tests.builders import random_model, spoken_rows
 
 # Shared prefixes, one word inside another, homophones, one-phone words and variants.
 LEXICON = Lexicon.from_entries([("a", "x"), ("a", "y z"), ("b", "y z x"), ("c", "y z y x"), ("d", "y z"), ("e", "z y")])
@@ -81,6 +81,20 @@ def test_a_long_search_collects_its_traces_and_still_scores_its_words_exactly(tm
     assert lattice.score == pytest.approx(acoustic + language.log_probability(words), abs=0.05)
     assert len(lattice.confidences()) == len(words)
     assert 0 < min(lattice.confidences()) < max(lattice.confidences()) <= 1
+
+
+def test_speech_cut_off_within_a_word_widens_only_its_last_block(tmp_path, monkeypatch):
+    model, _, _ = case(0, tmp_path)
+    [row] = spoken_rows(["c"], LEXICON, model.tying)
+    frames = 5 * model.streams[0].means[model.streams[0].first[row[0]]] * np.ones((2000, 1))
+    scored, scores = [], type(model).scores
+    monkeypatch.setattr(type(model), "scores", lambda *given: scored.append(len(given[1])) or scores(*given))
+    search = decoder(model, word_loop(["c"])).search
+    for beam in 2.0 ** np.arange(12, 0, -1):
+        scored.clear()
+        if search(model, frames, SearchOptions(1, 0, beam=beam)) and sum(scored) > 2000:
+            break
+    assert sum(scored) == 2000 + 480
 
 
 def test_histogram_pruning_never_beats_the_exact_search(tmp_path):
