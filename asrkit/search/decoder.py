@@ -67,7 +67,7 @@ class Decoder:
         options: SearchOptions,
         closing: bool,
     ) -> tuple[np.ndarray, np.ndarray]:
-        """What ``tokens`` and their ``traces`` become after ``frames``, and after the utterance's end if ``closing``."""
+        """What ``tokens`` and their ``traces`` become after ``frames``, and then the utterance's end if ``closing``."""
         network, work = self._network, self._work
         limits = options.beam, options.max_active, options.lattice_beam
         settings = tuple(map(float, (options.lm_weight, options.word_penalty, *limits)))
