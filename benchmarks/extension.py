@@ -10,13 +10,13 @@ from asrkit.corpus import Audio, Corpus, Utterance, write_kaldi_directory
 from asrkit.frontends import Extender, Frontend, fit_frontend, log_spectral_distortion
 from benchmarks.harness import Bench
 
-METHODS = ["bwe", "fe_bwe", "fe_bwe(enhancer='vts')"]
+METHODS = ["bwe", "fe_bwe"]
 
 
 def run(bench: Bench) -> None:
-    train, test = bench.corpus("an4/train"), bench.corpus("an4/test")
+    train, test = bench.corpus("an4/train")[::4], bench.corpus("an4/test")
     plan = Frontend.plan("fe_bwe", 16000)
-    bench.time("fitting fe_bwe on AN4", lambda: fit_frontend(plan, train), audio=train.durations().sum())
+    bench.time("fitting fe_bwe on a quarter of AN4", lambda: fit_frontend(plan, train), audio=train.durations().sum())
     extenders = {method: Extender.fit(train, method) for method in METHODS}
     zvm = fit_frontend(Frontend.plan("mfcc | zvm", 8000), train)
 
@@ -26,7 +26,7 @@ def run(bench: Bench) -> None:
     for name, inputs in {f"{len(calls)} short calls": calls, f"one call of {minutes:g} min": [long]}.items():
         _time_calls(bench, name, inputs, extenders, zvm)
 
-    for method in METHODS[:2]:
+    for method in METHODS:
         tracemalloc.start()
         extenders[method].frontend(long)
         peak = tracemalloc.get_traced_memory()[1]
@@ -51,8 +51,7 @@ def _time_calls(bench: Bench, name: str, calls: list[Audio], extenders: dict[str
 
     seconds = sum(call.seconds for call in calls)
     time("bwe", extenders["bwe"].frontend, **{"librosa's resampling and MFCC": plain})
-    for method in METHODS[1:]:
-        time(method, extenders[method].frontend)
+    time("fe_bwe", extenders["fe_bwe"].frontend)
     time("mfcc | zvm", zvm)
-    for method in METHODS[:2]:
+    for method in METHODS:
         time(f"extending to audio by {method}", extenders[method])

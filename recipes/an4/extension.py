@@ -4,7 +4,6 @@ import argparse
 import sys
 from pathlib import Path
 
-import numpy as np
 from matplotlib.figure import Figure
 
 import asrkit
@@ -47,8 +46,8 @@ def main() -> None:
     paper = Extender.fit(train, f"bwe({PAPER})")
     tables = [clean_table(test, {**extenders, "BWE, the paper's form": paper})]
     tables.append(channel_table(test, {"BWE": extenders["BWE"], "BWE, the paper's form": paper}))
-    for name, sources in {"recorded": noises, "white": ["white"]}.items():
-        curves = in_noise(test, extenders, sources)
+    for name, source in {"recorded": str(HERE / "data/noise"), "white": "white"}.items():
+        curves = in_noise(test, extenders, source)
         for band, title in BANDS.items():
             draw_curves(curves, band, f"{title}, {name} noise", out / f"{band}-{name}.svg")
             rows = {method: [f"{point[band]:.1f}" for point in curve] for method, curve in curves.items()}
@@ -74,18 +73,14 @@ def channel_table(test: Corpus, extenders: dict[str, Extender]) -> str:
     return table(["low / high band", *extenders], rows)
 
 
-def in_noise(test: Corpus, extenders: dict[str, Extender], sources: list) -> Curves:
-    """Each point is the mean over ``sources``, every one of which is added to all the utterances."""
+def in_noise(test: Corpus, extenders: dict[str, Extender], source: str) -> Curves:
+    """From a folder, each utterance gets one of the noises, as in the study."""
     curves: Curves = {name: [] for name in extenders}
     for snr in SNRS:
-        found = {name: [] for name in extenders}
-        for source in sources:
-            heard = degrade(test, Noise(str(source), snr) | Telephone())
-            heard = Corpus(Utterance(each.id, each.load(), speaker=each.speaker) for each in heard)
-            for name, extender in extenders.items():
-                found[name].append(mean_distortion(heard, extender.frontend))
-        for name, each in found.items():
-            curves[name].append({band: float(np.mean([one[band] for one in each])) for band in BANDS})
+        heard = degrade(test, Noise(source, snr) | Telephone())
+        heard = Corpus(Utterance(each.id, each.load(), speaker=each.speaker) for each in heard)
+        for name, extender in extenders.items():
+            curves[name].append(mean_distortion(heard, extender.frontend))
     return curves
 
 
