@@ -49,8 +49,8 @@ def _features(bench: Bench, name: str, inputs: list[Audio]) -> None:
 
 
 def _systems(bench: Bench, name: str, systems: dict[str, tuple[str, str]], **options: object) -> None:
-    """Each system's cost as a multiple of the full band's. Decoding is timed on clean and on noisy audio."""
-    train, test = bench.corpus(f"{name}/train"), bench.corpus(f"{name}/test")
+    """Each system's cost as a multiple of the full band's: training on a third of the data, and decoding."""
+    train, test = bench.corpus(f"{name}/train")[::3], bench.corpus(f"{name}/test")
     noisy = degrade(test, "noise(snr=0, band=(1300, 1700))")
 
     def costs(frontend: str, recombine: str | None) -> list[float]:
