@@ -109,14 +109,15 @@ class Subband(FeatureStage):
 
     def apply(self, features: Features) -> Features:
         audio = self.extract(features.audio) if self.level else features.audio
-        return replace(features, values=audio.samples, audio=audio, notes={**features.notes, USUAL_SNR: self.learned})
+        return Features(audio.samples, features.layout, audio, {**features.notes, USUAL_SNR: self.learned})
 
     def extract(self, audio: Audio) -> Audio:
         """This band of ``audio``, and of the noise in it if that is known."""
         rate = self._rate(audio.rate)
         audio = audio.resampled(rate << self.level)
         span = audio.span and (audio.span[0] >> self.level, -(-audio.span[1] >> self.level))
-        return audio.filtered(self._coefficients, rate=rate, span=span, clean=None)
+        noise = None if audio.noise is None else self._coefficients(audio.noise)
+        return Audio(self._coefficients(audio.samples), rate, audio.id, noise=noise, span=span)
 
     def _rate(self, whole: int) -> int:
         """Rounded up, for a rate such as 11025 Hz that cannot be halved."""
@@ -125,9 +126,10 @@ class Subband(FeatureStage):
     def _coefficients(self, samples: np.ndarray) -> np.ndarray:
         if not len(samples):
             return samples
-        wavelet, delays = _wavelet(self.wavelet)
-        samples = np.require(samples, np.float32, ("C", "W"))
-        for high in map(int, f"{self.index ^ self.index >> 1:0{self.level}b}"):
+        (wavelet, delays), path = _wavelet(self.wavelet), self.index ^ self.index >> 1
+        samples = samples if samples.flags.writeable else samples.copy()  # PyWavelets refuses read-only arrays.
+        for step in reversed(range(self.level)):
+            high = path >> step & 1
             samples = pywt.downcoef("ad"[high], samples, wavelet)[delays[high] :][: (len(samples) + 1) // 2]
         if self.index % 2:
             samples[1::2] *= -1
