@@ -21,12 +21,13 @@ from asrkit.frontends.environment import without_channel
 from asrkit.gmm import Mixtures
 from asrkit.hmm import AcousticModel, Graphs, Pronunciations, align
 from asrkit.language import Lexicon
-from asrkit.training.adaptation import Adaptation, View
+from asrkit.training.adaptation import Adaptation, Target, View
 from asrkit.training.blocks import Block, FrameStore, with_graphs
+from asrkit.training.fmllr import Fmllr
 from asrkit.training.ladder import Acoustics
 from asrkit.training.reestimation import global_gaussians
 from asrkit.training.tree import group_sums
-from asrkit.training.vts import Compensated
+from asrkit.training.vts import Compensated, ModelVts
 
 _ITERATIONS = 3
 _STEADY_FRAMES = 10.0  # A Gaussian is held to what it was as if by so many frames.
@@ -56,7 +57,8 @@ def train_in_noise(
 ) -> Acoustics:
     """``acoustics``, refined on clean and noisy blocks alike. ``adapt`` hears them as it will the test audio."""
     blocks = with_graphs([block for part in parts for block in part], Pronunciations(lexicon, acoustics.model.tying))
-    work = partial(_hear, acoustics, layout, adapt, store)
+    vts = next(stage for stage in adapt if isinstance(stage, ModelVts))
+    work = partial(_hear, acoustics, layout, replace(vts, passes=1), store)
     by_model = zip(*parallel.each(work, blocks, "training: estimating noise"), strict=True)
     history, trained = list(acoustics.history), {}
     for which, heard in zip(("model", "adaptive"), by_model, strict=False):
@@ -94,22 +96,27 @@ def _speakers(block: Block) -> list[tuple[int, list[np.ndarray]]]:
     return [(start, utterances[start:stop]) for start, stop in pairwise(block.speakers.tolist())]
 
 
-def _hear(
-    acoustics: Acoustics, layout: Layout, adapt: Chain[Adaptation], store: FrameStore, block: Block
-) -> list[_Heard]:
+def _hear(acoustics: Acoustics, layout: Layout, vts: ModelVts, store: FrameStore, block: Block) -> list[_Heard]:
     """For the model, and for the speaker-adaptive one if there is one. One alignment serves both."""
     assert block.graphs
     plain, mapped, frames = [], [], []
     for start, utterances in _speakers(block):
-        first_pass = partial(_forced, block.graphs, start)
-        views = [View(each, lambda: acoustics.model) for each in utterances]
-        for stage, targets in zip(adapt, (plain, mapped), strict=False):
-            views = replace(stage, passes=1).adapt(views, acoustics, layout, first_pass)  # type: ignore[call-arg]
-            targets.append(replace(views[0].target, visits=[]))  # type: ignore[type-var]
-        frames += [view.frames for view in views]
-    if not mapped or not acoustics.adaptive:
+        context = acoustics, layout, partial(_forced, block.graphs, start)
+        views = vts.adapt([View(each, lambda: acoustics.model) for each in utterances], *context)
+        plain.append(_kept(views[0].target))
+        if acoustics.adaptive:
+            views = Fmllr(passes=1).adapt(views, *context)
+            mapped.append(_kept(views[0].target))
+            frames += [view.frames for view in views]
+    if not acoustics.adaptive:
         return [_Heard(block, plain)]
     return [_Heard(block, plain), _Heard(replace(block, stored=store.put(np.concatenate(frames))), mapped)]
+
+
+def _kept(target: Target | None) -> Compensated:
+    """Without its copies of the Gaussians, which are many times the size of the frames."""
+    assert isinstance(target, Compensated)
+    return replace(target, visits=[])
 
 
 def _forced(graphs: Graphs, start: int, views: list[View]) -> list[np.ndarray]:
@@ -124,8 +131,7 @@ def _forced(graphs: Graphs, start: int, views: list[View]) -> list[np.ndarray]:
 
 def _gather(model: AcousticModel, moved: bool, heard: _Heard) -> _Totals:
     """The Gaussians' statistics. If the ``model`` has ``moved``, each environment first takes a step after it."""
-    clean = model.streams[0]
-    sums, likelihood, targets = np.zeros((len(clean.weights), 1 + 3 * clean.dimensions)), 0.0, []
+    gaussians, rows, likelihood, targets = [], [], 0.0, []
     for (_, utterances), target in zip(_speakers(heard.block), heard.targets, strict=True):
         assert target.paths
         target = target.refitted(model, utterances, target.paths, int(moved))
@@ -136,9 +142,11 @@ def _gather(model: AcousticModel, moved: bool, heard: _Heard) -> _Totals:
             for part, matrices in zip(parts, (found.jacobians, squares, squares), strict=True):
                 cepstra = target.vts.cepstra(part)
                 cepstra[:] = cepstra @ matrices
-            sums += group_sums(run.source[found.used], len(sums), np.hstack([found.counts, *parts]))
+            gaussians.append(run.source[found.used])
+            rows.append(np.hstack([found.counts, *parts]))
             likelihood += found.log_likelihood
-        targets.append(replace(target, visits=[]))
+        targets.append(_kept(target))
+    sums = group_sums(np.concatenate(gaussians), model.gaussians, np.concatenate(rows)).astype(float)
     return _Totals(sums, likelihood, [_Heard(heard.block, targets)])
 
 
