@@ -131,7 +131,7 @@ class CepstralVts:
         means = np.array([self.cepstra(frames)[:, 0].mean(axis=0) for frames in quiet], float)
         variances = np.array([self.cepstra(frames).var(axis=0).ravel() for frames in quiet], float)
         lengths, gain = list(map(len, utterances)), np.zeros(self.dct.cepstra)
-        if channel and sum(lengths):
+        if channel and any(lengths):
             speech, frames, noise = (
                 values[..., : self.dct.cepstra] @ self.dct.inverse.T
                 for values in (prior.means, np.concatenate(utterances), np.average(means, axis=0, weights=lengths))

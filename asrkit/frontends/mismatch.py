@@ -37,7 +37,7 @@ def _pieces() -> tuple[Polynomial, Polynomial, Polynomial]:
     tail = np.linspace(BREAK, REACH, 1000)
     low, high = (Polynomial.fit(v, np.logaddexp(0, v), 1).convert() for v in (-tail, tail))
     series = Chebyshev.interpolate(lambda v: np.logaddexp(0, v), 30, (-BREAK, BREAK))
-    return low, series.cutdeg(2).convert(kind=Polynomial), high  # type: ignore[return-value]
+    return low, series.cutdeg(2).convert(kind=Polynomial), high
 
 
 PIECES = _pieces()

@@ -28,7 +28,7 @@ class Rasta(FeatureStage):
         return replace(layout, altered_by=(*layout.altered_by, self.name))
 
     def apply(self, features: Features) -> np.ndarray:
-        return _filtered(np.require(features.values, requirements="CW"), self.pole)
+        return _filtered(np.require(features.values, requirements=["C", "W"]), self.pole)
 
 
 @kernel

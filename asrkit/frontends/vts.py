@@ -87,4 +87,4 @@ class Vts(FeatureStage):
 class Vpp(Vts):
     """As ``vts``, by a vector piecewise polynomial, which allows for each Gaussian's spread."""
 
-    approximation = staticmethod(piecewise)
+    approximation: ClassVar[Approximation] = staticmethod(piecewise)

@@ -31,7 +31,6 @@ class Wiener(FeatureStage):
     test_only = True
     any_rate = True
 
-
     floor: float = 15.0
     smoothing: float = 0.96
 

@@ -59,7 +59,7 @@ def train_in_noise(
     blocks = with_graphs([block for part in parts for block in part], Pronunciations(lexicon, acoustics.model.tying))
     vts = next(stage for stage in adapt if isinstance(stage, ModelVts))
     work = partial(_hear, acoustics, layout, replace(vts, passes=1), store)
-    by_model = zip(*parallel.each(work, blocks, "training: estimating noise"), strict=True)
+    by_model = map(list, zip(*parallel.each(work, blocks, "training: estimating noise"), strict=True))
     history, trained = list(acoustics.history), {}
     for which, heard in zip(("model", "adaptive"), by_model, strict=False):
         model, name = getattr(acoustics, which), "noise-adaptive" if which == "model" else "noise- and speaker-adaptive"
@@ -99,7 +99,9 @@ def _speakers(block: Block) -> list[tuple[int, list[np.ndarray]]]:
 def _hear(acoustics: Acoustics, layout: Layout, vts: ModelVts, store: FrameStore, block: Block) -> list[_Heard]:
     """For the model, and for the speaker-adaptive one if there is one. One alignment serves both."""
     assert block.graphs
-    plain, mapped, frames = [], [], []
+    plain: list[Compensated] = []
+    mapped: list[Compensated] = []
+    frames = []
     for start, utterances in _speakers(block):
         context = acoustics, layout, partial(_forced, block.graphs, start)
         views = vts.adapt([View(each, lambda: acoustics.model) for each in utterances], *context)
