@@ -64,7 +64,6 @@ def accuracy_tables(uncoded: Results, coded: Results) -> list[str]:
         "concatenation, cutoff 8": swept["8"],
         "sum": rates("sum"),
         "concatenation less sum": difference("sum", "concatenation cutoff=8"),
-        **{name.removeprefix("also "): rates(name) for name in coded.systems if name.startswith("also ")},
     }
     titled = {"features": streams, "cutoff": cutoffs, "combination": combined}
     return [table([title, *(f"{name} WER (%)" for name in CONDITIONS)], rows) for title, rows in titled.items()]
