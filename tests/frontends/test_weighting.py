@@ -36,7 +36,6 @@ def test_neither_digital_silence_nor_an_offset_is_taken_for_the_noise():
         assert EstimatedSnr().reliability(Audio(samples, 8000)) == pytest.approx(10, abs=1)
 
 
-
 @pytest.mark.parametrize("weights", [*BLIND, "oracle_snr"])
 @pytest.mark.parametrize(("stream", "band"), [(1, (200, 600)), (2, (1300, 1700)), (3, (2800, 3200))])
 def test_the_noisy_band_and_the_full_band_lose_their_weight(digits, weights, stream, band):

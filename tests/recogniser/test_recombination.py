@@ -14,7 +14,7 @@ from tests.builders import LEXICONS, connected, naive_forward, naive_scores, spo
 
 BANDS = "subbands | mfcc | deltas"
 SMALL = {"mixtures": 2, "iterations": 6}
-WHISTLE = "noise(snr=0, band=(2800, 3200))"
+WHISTLE = "noise(snr=0, band=(1300, 1700))"
 
 
 @pytest.fixture(scope="module")
