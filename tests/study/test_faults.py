@@ -40,7 +40,8 @@ def test_a_stopped_study_resumes_to_the_same_results(study, tmp_path):
     run_study(path, tmp_path / "whole", cache=Cache(tmp_path / "other"))
     moments = [("cache/features/*", signal.SIGINT), ("cache/hypotheses/*", signal.SIGKILL), ("out/*", signal.SIGKILL)]
     for sign, stop in moments:
-        with start(path, out) as run:
+        # A shell's background job ignores Ctrl-C, and so would its children.
+        with start(path, out, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as run:
             while not any(tmp_path.glob(sign)) and run.poll() is None:
                 time.sleep(0.002)
             run.send_signal(stop)

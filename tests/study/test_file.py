@@ -66,7 +66,6 @@ def test_an_empty_text_takes_back_a_shared_setting(read):
         EXAMPLE.replace("\n", "\r\n"),
         EXAMPLE.replace("\n", "\r"),
         EXAMPLE.replace(" ", "\N{NO-BREAK SPACE}"),
-
         EXAMPLE.replace(" = ", "\t=\t").replace("\n", " \n\n\t"),
         EXAMPLE.replace('"wer"', '"WER"').rstrip(),
     ],
