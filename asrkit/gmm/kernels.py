@@ -12,6 +12,7 @@ from numpy import float32
 from asrkit.jit import kernel, subroutine
 
 _TILE = 256
+_FEW = 6  # With no more Gaussians than this, BLAS spends longer packing the frames than a loop takes.
 
 
 class Packed(NamedTuple):
@@ -67,6 +68,40 @@ def _expand(frames: np.ndarray, chosen: np.ndarray, packed: Packed, stream: int,
 
 
 @subroutine
+def _scores(rows: np.ndarray, design: np.ndarray) -> np.ndarray:
+    """``rows @ design.T``"""
+    if len(rows) > _FEW:
+        return np.dot(rows, design.T)
+    scores = np.empty((len(rows), len(design)), float32)
+    for g in range(0, len(rows), 2):
+        h = min(g + 1, len(rows) - 1)
+        for t in range(len(design)):
+            first = second = float32(0)
+            for k in range(design.shape[1]):
+                first += rows[g, k] * design[t, k]
+                second += rows[h, k] * design[t, k]
+            scores[g, t], scores[h, t] = first, second
+    return scores
+
+
+@subroutine
+def _sums(posteriors: np.ndarray, design: np.ndarray) -> np.ndarray:
+    """``posteriors @ design``"""
+    if len(posteriors) > _FEW:
+        return np.dot(posteriors, design)
+    sums, fours = np.zeros((len(posteriors), design.shape[1]), float32), len(design) // 4 * 4
+    for g in range(len(posteriors)):
+        for t in range(0, fours, 4):
+            a, b, c, d = posteriors[g, t], posteriors[g, t + 1], posteriors[g, t + 2], posteriors[g, t + 3]
+            for k in range(design.shape[1]):
+                sums[g, k] += a * design[t, k] + b * design[t + 1, k] + c * design[t + 2, k] + d * design[t + 3, k]
+        for t in range(fours, len(design)):
+            for k in range(design.shape[1]):
+                sums[g, k] += posteriors[g, t] * design[t, k]
+    return sums
+
+
+@subroutine
 def _mix(scores: np.ndarray, start: int, stop: int, peak: np.ndarray, total: np.ndarray) -> None:
     """Turn rows ``start:stop`` into exp(score - peak) and ``total`` into their sum; add its log to ``peak``."""
     count = scores.shape[1]
@@ -110,7 +145,7 @@ def score_states(frames: np.ndarray, packed: Packed, weights: np.ndarray, states
                     for k in range(size):
                         rows[row, k] = packed.rows[g, k]
                     row += 1
-            scores = np.dot(rows, design.T)
+            scores = _scores(rows, design)
             row = 0
             for i in range(done, stop):
                 end = row + packed.first[stream, states[i] + 1] - packed.first[stream, states[i]]
@@ -157,7 +192,7 @@ def gather_moments(
             count = min(_TILE, ends[s] - done)
             design = tile[:count]
             _expand(frames, chosen[done : done + count], packed, 0, design)
-            posteriors = np.dot(rows, design.T)
+            posteriors = _scores(rows, design)
             _mix(posteriors, 0, len(rows), peak, total)
             for t in range(count):
                 likelihood += shares[done + t] * peak[t]
@@ -166,7 +201,7 @@ def gather_moments(
                 for t in range(count):
                     posteriors[g, t] *= total[t]
             if len(moments):
-                sums = np.dot(posteriors, design)
+                sums = _sums(posteriors, design)
                 for g in range(len(rows)):
                     for k in range(size):
                         moments[first + g, k] += sums[g, k]
