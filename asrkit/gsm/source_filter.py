@@ -18,8 +18,7 @@ _BLOCK = 512  # Frames whose spectra fit in a processor's cache.
 
 @dataclass(frozen=True, eq=False)
 class SourceFilter:
-    """A ``residual`` and its filter's ``ratios`` (frames, 8), whose first frame starts ``lead`` samples before it.
-"""
+    """A ``residual`` and its filter's ``ratios`` (frames, 8), whose first frame starts ``lead`` samples before it."""
 
     ratios: np.ndarray
     residual: np.ndarray
