@@ -36,6 +36,7 @@ def run(bench: Bench) -> None:
         once("demo, the first time: kernels to compile", "demo")
         bench.time("demo, again", bench.command("demo"))
         bench.time("cache", bench.command("cache"))
+        bench.time("--help", bench.command("--help"))
         bench.command("cache", "--clear")()
         once("demo, after emptying the cache", "demo")
 

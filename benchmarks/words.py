@@ -62,3 +62,7 @@ def run(bench: Bench) -> None:
     bench.time("decode one word of audio", partial(recogniser.decode, heard[:1]), audio=heard.durations()[0])
     long = bench.lengthened(heard)
     bench.time(f"decode {len(long):,} words of audio", partial(recogniser.decode, long), audio=long.durations().sum())
+
+    an4 = partial(asrkit.train, bench.corpus("an4/train"), cache=Cache(None), lm_weight=14, word_penalty=0)
+    one, two = (bench.time(f"train AN4's connected words, {jobs} threads", an4, jobs=jobs) for jobs in (1, 2))
+    bench.note("two threads over one", f"{one / two:.2f}")
