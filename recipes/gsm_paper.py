@@ -1,6 +1,7 @@
 """The tables and figures of the GSM recipes, from a folder's gsm_uncoded.toml and gsm.toml."""
 
 import argparse
+import runpy
 from pathlib import Path
 
 import asrkit
@@ -24,6 +25,7 @@ FIGURES = {
     "lar": {scale: (f"gsm_cepstra('lar', scale='{scale}')", None) for scale in ("mel", "linear")},
     "residual": {scale: (f"gsm_cepstra('residual', scale='{scale}')", None) for scale in ("mel", "linear")},
 }
+table = runpy.run_path(str(Path(__file__).parent / "markdown_table.py"))["table"]
 
 
 def main(recipe: Path) -> None:
@@ -78,8 +80,3 @@ def draw_figures(corpus: Corpus, out: Path) -> str:
             plot_nmse(curves, out / f"nmse-{figure}.{suffix}", f"GSM coding: {figure} cepstra")
         rows |= {f"{figure}: {label}": [f"{error:.2f}" for error in errors] for label, errors in curves.items()}
     return table(["NMSE", *(f"c{index}" for index in range(13))], rows)
-
-
-def table(header: list[str], rows: dict[str, list[str]]) -> str:
-    lines = [header, ["---", *["--:"] * (len(header) - 1)], *([label, *cells] for label, cells in rows.items())]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)

@@ -1,6 +1,7 @@
 """Bandwidth extension: the paper's table and two figures, word error rates and spectrograms. See extension.md."""
 
 import argparse
+import runpy
 import sys
 from pathlib import Path
 
@@ -30,6 +31,7 @@ CHANNELS = {
 BANDS = {"low": "50-300 Hz", "narrow": "300-3400 Hz", "high": "3400-8000 Hz"}
 
 Curves = dict[str, list[dict[str, float]]]  # For each method, the distortion by band at each SNR.
+table = runpy.run_path(str(HERE.parent / "markdown_table.py"))["table"]
 
 
 def main() -> None:
@@ -119,11 +121,6 @@ def show_example(utterance: Utterance, extender: Extender, noise: Path, out: Pat
         axes.set(title=title, ylabel="Hz")
     axes.set_xlabel("seconds")
     figure.savefig(out / "spectrograms.png", dpi=110)
-
-
-def table(header: list[str], rows: dict[str, list[str]]) -> str:
-    lines = [header, ["---", *["--:"] * (len(header) - 1)], *([label, *cells] for label, cells in rows.items())]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
 if __name__ == "__main__":

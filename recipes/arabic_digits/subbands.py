@@ -1,6 +1,7 @@
 """Wavelet sub-bands: the paper's seven tables and two figures, further noises, and the weights. See subbands.md."""
 
 import argparse
+import runpy
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -30,6 +31,7 @@ SHOWN_NOISES = {
 }
 COLOURS = ["#777777", "#0072B2", "#009E73", "#E69F00", "#D55E00"]
 FOLDS = 5
+table = runpy.run_path(str(HERE.parent / "markdown_table.py"))["table"]
 
 
 def main() -> None:
@@ -154,11 +156,6 @@ def weights_figure(train: Corpus, heard: Corpus) -> Figure:
 
 def difference(test: scoring.Comparison) -> str:
     return "{:+.1f} [{:+.1f}, {:+.1f}]".format(*(100 * value for value in (test.difference, *test.interval)))
-
-
-def table(header: list[str], rows: dict[str, list[str]]) -> str:
-    lines = [header, ["---", *["--:"] * (len(header) - 1)], *([label, *cells] for label, cells in rows.items())]
-    return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
 if __name__ == "__main__":
