@@ -1,11 +1,17 @@
 """Front ends: chains of stages that turn audio into features. Each method has its own module."""
 
-from asrkit.frontends.cepstral_vts import CepstralVts
+from asrkit.frontends.compensation.cepstral_vts import CepstralVts
+from asrkit.frontends.compensation.enhancement import Enhancer, estimate_environment
+from asrkit.frontends.compensation.environment import Environment
+from asrkit.frontends.compensation.mismatch import piecewise, taylor
+from asrkit.frontends.compensation.rasta import Rasta
+from asrkit.frontends.compensation.sbr import Sbr
+from asrkit.frontends.compensation.vts import Vpp, Vts
+from asrkit.frontends.compensation.wiener import Wiener
+from asrkit.frontends.compensation.zvm import Zvm
 from asrkit.frontends.concatenation import Concatenated
 from asrkit.frontends.deltas import Deltas
 from asrkit.frontends.energy import Energy
-from asrkit.frontends.enhancement import Enhancer, estimate_environment
-from asrkit.frontends.environment import Environment
 from asrkit.frontends.extension import Bwe, Extender, FeBwe, log_spectral_distortion, mean_distortion
 from asrkit.frontends.feature_error import nmse
 from asrkit.frontends.features import Features, Layout
@@ -13,18 +19,12 @@ from asrkit.frontends.fitting import TrainingData, fit_frontend
 from asrkit.frontends.frontend import Frontend
 from asrkit.frontends.gsm_cepstra import GsmCepstra, GsmLogmel
 from asrkit.frontends.mfcc import Dct, Logmel, Mfcc
-from asrkit.frontends.mismatch import piecewise, taylor
 from asrkit.frontends.normalisation import Cms, Cmvn
 from asrkit.frontends.pitch import Pitch
 from asrkit.frontends.precomputed import Precomputed
-from asrkit.frontends.rasta import Rasta
-from asrkit.frontends.sbr import Sbr
 from asrkit.frontends.stage import FeatureStage
 from asrkit.frontends.subbands import Floor, Subband, Subbands
-from asrkit.frontends.vts import Vpp, Vts
 from asrkit.frontends.weighting import Equal, EstimatedSnr, Fixed, OracleSnr, Weighting, Wth, stream_weights
-from asrkit.frontends.wiener import Wiener
-from asrkit.frontends.zvm import Zvm
 
 __all__ = [
     "Bwe",

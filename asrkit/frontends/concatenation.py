@@ -11,8 +11,6 @@ from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.frontend import Frontend
 from asrkit.frontends.weighting import SOLE_WEIGHT, scaled
 
-__all__ = ["Concatenated"]
-
 
 @storable
 @dataclass(frozen=True, eq=False)

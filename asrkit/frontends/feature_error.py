@@ -15,8 +15,6 @@ from asrkit.frontends.fitting import fit_frontend
 from asrkit.frontends.frontend import Frontend, speaker_groups
 from asrkit.frontends.gsm_cepstra import GsmLogmel
 
-__all__ = ["nmse"]
-
 
 def nmse(
     corpus: CorpusLike,

@@ -26,8 +26,6 @@ from asrkit.frontends.stage import FeatureStage
 from asrkit.gsm.ratios import PREEMPHASIS
 from asrkit.gsm.source_filter import SourceFilter
 
-__all__ = ["GsmCepstra", "GsmLogmel"]
-
 _FADE = 1000.0, 2400.0  # Hz between which w falls from 1 to 0.
 _CUTOFF = 8
 

@@ -14,8 +14,6 @@ from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
 from asrkit.jit import kernel
 
-__all__ = ["Pitch"]
-
 _RATE = 4000  # Hz. Higher harmonics add little but noise.
 _WINDOW = 112  # Samples.
 _CANDIDATES = 200

@@ -25,8 +25,6 @@ from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.stage import FeatureStage
 
-__all__ = ["Precomputed"]
-
 _log = logging.getLogger(__name__)
 
 _ROUNDING = 1.01 / 32768  # What saving as 16-bit samples can change.

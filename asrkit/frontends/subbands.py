@@ -20,8 +20,6 @@ from asrkit.frontends.mfcc import Dct
 from asrkit.frontends.stage import FeatureStage
 from asrkit.frontends.weighting import USUAL_SNR, estimated_snr
 
-__all__ = ["Floor", "Subband", "Subbands"]
-
 _CEPSTRA = 6
 _LIMITS = "at most 3 at 8 kHz, and 4 at 16 kHz"
 _MOST_LEVELS = 7  # What 192 kHz can carry.

@@ -22,8 +22,6 @@ from asrkit.dsp.level import power
 from asrkit.errors import AsrkitError
 from asrkit.frontends.features import Features, Layout
 
-__all__ = ["Equal", "EstimatedSnr", "Fixed", "OracleSnr", "Weighting", "Wth", "stream_weights"]
-
 _log = logging.getLogger(__name__)
 
 USUAL_SNR = "usual_snr"  # A note on a band's features.

@@ -17,7 +17,7 @@ import numpy as np
 from asrkit import parallel, progress
 from asrkit.chain import Chain
 from asrkit.frontends import Layout
-from asrkit.frontends.environment import without_channel
+from asrkit.frontends.compensation.environment import without_channel
 from asrkit.gmm import Mixtures
 from asrkit.hmm import AcousticModel, Graphs, Pronunciations, align
 from asrkit.language import Lexicon

@@ -1,6 +1,6 @@
 """Model-domain VTS: each utterance is decoded with the model's Gaussians moved into its own noise and channel.
 
-The equations are in :mod:`asrkit.frontends.cepstral_vts`. The environment is first estimated under a small GMM that
+The equations are in :mod:`.compensation.cepstral_vts`. The environment is first estimated under a small GMM that
 summarises the model, which needs no decoding, and then again under the states of a first pass.
 """
 
@@ -13,8 +13,8 @@ import numpy as np
 
 from asrkit import gmm
 from asrkit.frontends import Layout
-from asrkit.frontends.cepstral_vts import CepstralVts, Visits
-from asrkit.frontends.environment import Environment
+from asrkit.frontends.compensation.cepstral_vts import CepstralVts, Visits
+from asrkit.frontends.compensation.environment import Environment
 from asrkit.gmm import Mixtures, Occupancy
 from asrkit.hmm import AcousticModel
 from asrkit.training.adaptation import Adaptation, FirstPass, Target, View
@@ -22,7 +22,6 @@ from asrkit.training.adaptation import Adaptation, FirstPass, Target, View
 if TYPE_CHECKING:
     from asrkit.training.ladder import Acoustics
 
-__all__ = ["ModelVts"]
 
 RAW_FRONTEND = "mfcc | deltas"
 _ITERATIONS = 3  # Of EM, before the first pass and after each.

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from asrkit import parallel
-from asrkit.frontends.cepstral_prior import Posterior, neighbours
+from asrkit.frontends.compensation.cepstral_prior import Posterior, neighbours
 from asrkit.jit import kernel
 
 _RIDGE = 200.0  # Frames times squared cepstral units.

@@ -15,7 +15,7 @@ from asrkit import parallel
 from asrkit.archive import expect, storable
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus
-from asrkit.frontends.cepstral_prior import CepstralPrior, Inference, Posterior
+from asrkit.frontends.compensation.cepstral_prior import CepstralPrior, Inference, Posterior
 from asrkit.frontends.extension.envelope import Analysis, is_wideband
 from asrkit.frontends.extension.maps import apply_maps, fit_maps, input_count
 

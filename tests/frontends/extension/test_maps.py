@@ -1,6 +1,6 @@
 import numpy as np
 
-from asrkit.frontends.cepstral_prior import Posterior
+from asrkit.frontends.compensation.cepstral_prior import Posterior
 from asrkit.frontends.extension.maps import apply_maps, fit_maps
 
 

@@ -1,6 +1,6 @@
 """Noise estimation and MMSE enhancement under a GMM of clean log-mel speech.
 
-With the line of :mod:`asrkit.frontends.mismatch`, clean component s is heard as a Gaussian with μy = μx + h + G and
+With the line of :mod:`.mismatch`, clean component s is heard as a Gaussian with μy = μx + h + G and
 σy² = (1 - A)² σx² + A² σn² + R. Its estimate of the clean frame is y - h - G, or to first order
 μx + (1 - A) σx² (y - μy) / σy².
 """
@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 
 from asrkit import gmm, parallel
-from asrkit.frontends.environment import (
+from asrkit.frontends.compensation.environment import (
     Environment,
     Evidence,
     audible,
@@ -21,10 +21,8 @@ from asrkit.frontends.environment import (
     quiet_frames,
     refine,
 )
-from asrkit.frontends.mismatch import Approximation, Line, taylor
+from asrkit.frontends.compensation.mismatch import Approximation, Line, taylor
 from asrkit.gmm import Mixtures, Occupancy
-
-__all__ = ["Enhancer", "estimate_environment"]
 
 _VARIANCES = 0.01, 4.0  # The range of a noise's, in a log-mel channel.
 _SETTLED = 0.02  # The gain in log likelihood per frame at which EM stops.

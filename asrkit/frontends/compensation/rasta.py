@@ -11,8 +11,6 @@ from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
 from asrkit.jit import kernel
 
-__all__ = ["Rasta"]
-
 
 @dataclass(frozen=True)
 class Rasta(FeatureStage):

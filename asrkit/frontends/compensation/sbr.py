@@ -13,8 +13,6 @@ from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.stage import FeatureStage
 
-__all__ = ["Sbr"]
-
 _BLOCK = 2000
 
 

@@ -12,12 +12,10 @@ import numpy as np
 import scipy.fft
 
 from asrkit.dsp.mel import QUANTISATION_POWER
-from asrkit.frontends.environment import quiet_frames
+from asrkit.frontends.compensation.environment import quiet_frames
 from asrkit.frontends.features import Features
 from asrkit.frontends.stage import FeatureStage
 from asrkit.jit import kernel
-
-__all__ = ["Wiener"]
 
 _HOP = 0.016  # Seconds: half a frame.
 _STRETCH = 640  # Frames that share a noise estimate.

@@ -9,7 +9,7 @@ from asrkit.conditions import degrade
 from asrkit.corpus import Audio, load_corpus
 from asrkit.dsp.mel import CosineTransform
 from asrkit.frontends import Frontend, fit_frontend, mean_distortion
-from asrkit.frontends.cepstral_prior import CepstralPrior, Inference
+from asrkit.frontends.compensation.cepstral_prior import CepstralPrior, Inference
 from asrkit.gmm import Mixtures
 
 DIGITS = files("asrkit.study") / "demo_data"

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from asrkit.dsp.mel import CosineTransform
-from asrkit.frontends.cepstral_vts import CepstralVts, Visits
-from asrkit.frontends.environment import Environment
+from asrkit.frontends.compensation.cepstral_vts import CepstralVts, Visits
+from asrkit.frontends.compensation.environment import Environment
 from asrkit.gmm import Mixtures
 
 DCT = CosineTransform(12, 7, 22.0)

@@ -1,6 +1,6 @@
 """Feature enhancement by the Zero Variance Model: x̂ = Σ_s p(s | y) ν_s, under a GMM of clean cepstra.
 
-See :mod:`asrkit.frontends.zero_variance` for ν_s, and :mod:`asrkit.frontends.cepstral_prior` for the rest.
+See :mod:`.zero_variance` for ν_s, and :mod:`.cepstral_prior` for the rest.
 """
 
 from dataclasses import dataclass
@@ -8,12 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from asrkit.dsp.mel import CosineTransform
-from asrkit.frontends.cepstral_prior import MOST_COMPONENTS, CepstralPrior, Inference
+from asrkit.frontends.compensation.cepstral_prior import MOST_COMPONENTS, CepstralPrior, Inference
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.stage import FeatureStage
-
-__all__ = ["Zvm"]
 
 _CEPSTRA = 13  # Those that are enhanced, for log-mel input.
 

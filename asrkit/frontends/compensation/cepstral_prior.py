@@ -15,9 +15,9 @@ import numpy as np
 
 from asrkit.archive import expect, storable
 from asrkit.dsp.mel import CosineTransform
-from asrkit.frontends.cepstral_vts import CepstralVts, Visits
-from asrkit.frontends.environment import Environment, quiet_frames
-from asrkit.frontends.zero_variance import Gaussians, infer
+from asrkit.frontends.compensation.cepstral_vts import CepstralVts, Visits
+from asrkit.frontends.compensation.environment import Environment, quiet_frames
+from asrkit.frontends.compensation.zero_variance import Gaussians, infer
 from asrkit.gmm import Mixtures, fit_mixture
 from asrkit.jit import kernel
 

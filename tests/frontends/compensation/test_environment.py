@@ -5,9 +5,9 @@ import pytest
 
 from asrkit.conditions import degrade
 from asrkit.frontends import Frontend, fit_frontend
-from asrkit.frontends.enhancement import Enhancer, estimate_environment
-from asrkit.frontends.environment import Environment, Evidence, refine
-from asrkit.frontends.mismatch import piecewise, taylor
+from asrkit.frontends.compensation.enhancement import Enhancer, estimate_environment
+from asrkit.frontends.compensation.environment import Environment, Evidence, refine
+from asrkit.frontends.compensation.mismatch import piecewise, taylor
 from asrkit.gmm import Mixtures
 
 DECIBEL = np.log(10) / 10

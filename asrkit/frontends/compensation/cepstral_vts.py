@@ -15,7 +15,7 @@ import numpy as np
 
 from asrkit import gmm, parallel
 from asrkit.dsp.mel import CosineTransform
-from asrkit.frontends.environment import (
+from asrkit.frontends.compensation.environment import (
     Environment,
     Evidence,
     audible,
@@ -25,8 +25,6 @@ from asrkit.frontends.environment import (
     refine,
 )
 from asrkit.gmm import Mixtures, Occupancy, Statistics
-
-__all__ = ["CepstralVts"]
 
 _STEADY_FRAMES = 10.0  # A noise variance is held to its last value as if by so many frames.
 _BATCH, _GAUSSIANS = 3000, 1024  # The frames, and the Gaussians, that are worked on at once.
@@ -141,7 +139,7 @@ class CepstralVts:
         return Environment(means, np.clip(variances, 3 * self._least, self._variances(3, 0.1)), gain)
 
     def audible(self, prior: Mixtures, channel: np.ndarray, utterances: Sequence[np.ndarray]) -> list[np.ndarray]:
-        """For each utterance, the frames that EM should use: see :func:`asrkit.frontends.environment.audible`."""
+        """For each utterance, the frames that EM should use: see :func:`.environment.audible`."""
         level = self.dct.inverse[:, :1].mean(axis=0)  # Only c0 moves the mean log-mel energy.
         return [audible(prior.means[:, :1] * level, channel[:1] * level, each[:, :1] * level) for each in utterances]
 

@@ -9,8 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-__all__ = ["piecewise", "taylor"]
-
 BREAK, REACH = 3.0, 15.0
 
 

@@ -12,8 +12,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import scipy.linalg
 
-__all__ = ["Environment"]
-
 _QUIET = 0.04, 0.24  # The quantiles of loudness between which frames give the first guess at the noise.
 _SHAPE_PRECISION, _LEVEL_PRECISION = 30.0, 0.3  # Of the channel's prior. A frame of speech is worth about 1.
 _SPEAKER_FRAMES = 100.0

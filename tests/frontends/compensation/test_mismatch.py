@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from asrkit.frontends.mismatch import BREAK, PIECES, piecewise, taylor
+from asrkit.frontends.compensation.mismatch import BREAK, PIECES, piecewise, taylor
 
 
 def polynomial(v):

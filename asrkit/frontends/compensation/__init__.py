@@ -1,0 +1,1 @@
+"""Noise and channel compensation. :mod:`asrkit.frontends` exports the stages."""
