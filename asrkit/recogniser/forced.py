@@ -47,8 +47,8 @@ class Aligner:
         names = [name.strip().lower() for name in method.split("|")]
         if wrong := [name for name in names if name not in UPDATES]:
             raise unknown("adaptation method", wrong[0], UPDATES)
-        aligner = self
-        corpus = corpus.with_utterances(each for timed in [self.timings(corpus)] for each in corpus if each.id in timed)
+        aligner, timed = self, self.timings(corpus)
+        corpus = corpus.with_utterances(each for each in corpus if each.id in timed)
         for name in names:
             acoustics, changes = aligner.listener.acoustics, {}
             for which in ("model", "adaptive") if acoustics.adaptive else ("model",):
@@ -62,12 +62,7 @@ class Aligner:
 
     def views(self, speaker: Corpus) -> list[View]:
         """Each utterance's view, after adaptation."""
-        views = self.listener.views(speaker)[0]
-        for stage in self.adapt:
-            views = stage.adapt(
-                views, self.listener.acoustics, self.listener.frontend.layout, partial(self.states, speaker)
-            )
-        return views
+        return self.listener.adapted(self.listener.views(speaker)[0], self.adapt, partial(self.states, speaker))
 
     def states(self, speaker: Corpus, views: list[View]) -> list[np.ndarray]:
         """Each frame's state on the best path through its transcript."""

@@ -16,6 +16,7 @@ from asrkit.hmm import Alignment, Graphs, Pronunciations, align, build_graphs
 from asrkit.recogniser.bandwidth import lacks_band
 from asrkit.search import Decoder, Lattice, Network, SearchOptions
 from asrkit.training import Acoustics, Adaptation, View
+from asrkit.training.adaptation import FirstPass
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,12 @@ class Listener:
             ]
         return self.frontend.apply_speaker(audio), narrow
 
+    def adapted(self, views: list[View], adapt: Chain[Adaptation], first_pass: FirstPass) -> list[View]:
+        """One speaker's ``views`` after each stage of ``adapt``."""
+        for stage in adapt:
+            views = stage.adapt(views, self.acoustics, self.frontend.layout, first_pass)
+        return views
+
     def view(self, features: Features) -> View:
         """One utterance's features, projected and weighted."""
         frames, model, projection = features.values, self.acoustics.model, self.acoustics.projection
@@ -69,9 +76,7 @@ class Passes:
     def decode(self, speaker: Corpus) -> tuple[list[Lattice | None], list[str]]:
         """Each utterance's lattice, or ``None`` if it has no path; and the ids of those that lack bandwidth."""
         views, narrow = self.listener.views(speaker)
-        for stage in self.adapt:
-            views = stage.adapt(views, self.listener.acoustics, self.listener.frontend.layout, self._first_pass)
-        return self._search(views, self.options), narrow
+        return self._search(self.listener.adapted(views, self.adapt, self._first_pass), self.options), narrow
 
     def _first_pass(self, views: list[View]) -> list[np.ndarray]:
         quick = replace(
