@@ -1,7 +1,7 @@
 """Stages in users' own files."""
 
 import hashlib
-import inspect
+import importlib
 import sys
 import traceback
 import types
@@ -9,25 +9,48 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from asrkit.chain.sources import Sources, module_text, with_imports
 from asrkit.chain.stage import Stage
 from asrkit.errors import AsrkitError
 from asrkit.files import PathLike, read_text
 
-_loaded: dict[str, str] = {}
+_loaded: dict[str, Sources] = {}
+_helpers: Sources = {}  # The user's modules that plugins import, as they were last loaded.
+_folders: list[str] = []  # What was added to the import path, latest first.
 
 
 def load_plugin(path: PathLike, source: str | None = None) -> None:
-    """Run a Python file, or ``source`` as that file, so that the stages it defines can be named in chains."""
-    source = read_text(path) if source is None else source
-    module = types.ModuleType("asrkit_plugin_" + hashlib.sha256(source.encode()).hexdigest()[:16])
-    module.__file__ = str(Path(path).resolve())
-    vars(module)["__source__"] = source
-    sys.modules[module.__name__] = module
+    """Run a Python file, or ``source`` as that file, so that the stages it defines can be named in chains.
+
+    Like a script, it can import the modules beside it.
+    """
+    source, file = read_text(path) if source is None else source, str(Path(path).resolve())
+    _search_folder(str(Path(file).parent))
     try:
-        exec(compile(source, module.__file__, "exec"), vars(module))
+        code, sources = compile(source, file, "exec"), with_imports(source)
+        _forget_if_changed({name: text for name, text in sources.items() if name})
+        module = types.ModuleType("asrkit_plugin_" + hashlib.sha256(repr(sources).encode()).hexdigest()[:16])
+        vars(module).update(__file__=file, __sources__=sources)
+        sys.modules[module.__name__] = module
+        exec(code, vars(module))
     except Exception as error:
-        raise AsrkitError(f"the plugin {path} failed to load: {_described(error, module.__file__)}") from error
-    _loaded[module.__file__] = source
+        raise AsrkitError(f"the plugin {path} failed to load: {_described(error, file)}") from error
+    _loaded[file] = sources
+
+
+def _search_folder(folder: str) -> None:
+    """After the installed packages, and before the folders of earlier plugins."""
+    own = [entry for entry in sys.path if entry not in _folders]
+    _folders[:] = [entry for entry in dict.fromkeys([folder, *_folders]) if entry not in own]
+    sys.path[:] = own + _folders
+    importlib.invalidate_caches()
+
+
+def _forget_if_changed(helpers: Sources) -> None:
+    if any(_helpers.get(name, text) != text for name, text in helpers.items()):
+        for name in helpers:
+            sys.modules.pop(name, None)
+    _helpers.update(helpers)
 
 
 @contextmanager
@@ -45,19 +68,16 @@ def _described(error: Exception, file: str | None) -> str:
     return f"{type(error).__name__}: {error}" + (f" ({file}, line {lines[-1]})" if lines else "")
 
 
-def loaded_plugins() -> dict[str, str]:
-    """The source of each plugin, by path."""
+def loaded_plugins() -> dict[str, Sources]:
+    """By path, the text of each plugin and of the user's modules that it imports."""
     return dict(_loaded)
 
 
 def plugin_source(stage: Stage) -> str | None:
-    """The text of each file that defines a user's stage or its bases; ``None`` where there is none, as at a prompt."""
-    sources = []
-    for cls in type(stage).__mro__:
-        if issubclass(cls, Stage) and not cls.built_in():
-            try:
-                module = sys.modules[cls.__module__]
-                sources.append(vars(module).get("__source__") or inspect.getsource(module))
-            except (KeyError, OSError, TypeError):
-                return None
-    return "\n".join(sources)
+    """The text of the code behind a user's stage and its bases; ``None`` where there is none, as at a prompt.
+
+    If the files have changed since the class was defined, either version may be running, so both count.
+    """
+    own = [cls for cls in type(stage).__mro__ if issubclass(cls, Stage) and not cls.built_in()]
+    texts = dict.fromkeys(text for cls in own for text in (cls.defined_by, module_text(cls.__module__)))
+    return None if None in texts else "\n".join(filter(None, texts))

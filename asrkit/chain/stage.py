@@ -15,6 +15,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import msgspec
 
+from asrkit.chain.sources import module_text
 from asrkit.errors import AsrkitError, unknown
 
 _registry: defaultdict[str, dict[str, type["Stage"]]] = defaultdict(dict)
@@ -30,8 +31,11 @@ class Stage:
 
     family: ClassVar[str]
     name: ClassVar[str]
+    defined_by: ClassVar[str | None]
+    """For a user's class, the text of its code when it was defined."""
 
     def __init_subclass__(cls, abstract: bool = False) -> None:
+        cls.defined_by = None if cls.built_in() else module_text(cls.__module__)
         if abstract or "family" in vars(cls):
             return
         cls.name = vars(cls).get("name") or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()

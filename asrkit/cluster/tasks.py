@@ -12,6 +12,7 @@ from typing import Any
 from asrkit import parallel, progress
 from asrkit.cache import code_digest
 from asrkit.chain.plugins import load_plugin, loaded_plugins
+from asrkit.chain.sources import Sources
 from asrkit.cluster.parcels import Parcel, already_shelved, pack
 from asrkit.errors import AsrkitError
 
@@ -24,7 +25,7 @@ class Setting:
 
     shelf: Path
     code: str | None
-    plugins: dict[str, str]
+    plugins: dict[str, Sources]
 
 
 def check(setting: Setting) -> None:
@@ -69,9 +70,14 @@ def _within(setting: Setting) -> Iterator[list[str]]:
     check(setting)
     try:
         with _loading:
-            for path, source in setting.plugins.items():
-                if loaded_plugins().get(path) != source:
-                    load_plugin(path, source)
+            for path, sources in setting.plugins.items():
+                if loaded_plugins().get(path) != sources:
+                    load_plugin(path, sources[""])
+                if changed := [name for name in sources if loaded_plugins()[path].get(name) != sources[name]]:
+                    raise AsrkitError(
+                        f"the worker on {socket.gethostname()} has another version of {changed[0]}, which {path} "
+                        "imports. Keep it on shared storage, and run again after any edit"
+                    )
         with parallel.using(get_worker().state.nthreads), progress.held_warnings() as warnings:
             yield warnings
     except ModuleNotFoundError as error:

@@ -96,7 +96,8 @@ def test_one_thread_two_threads_and_two_workers_train_and_decode_alike(dask, pid
     assert cluster.traffic.received > 0
 
 
-def test_a_study_runs_its_plugin_on_the_workers_as_last_edited(dask, pids, tmp_path):
+@pytest.mark.parametrize("in_helper", [False, True])
+def test_a_study_runs_its_plugin_on_the_workers_as_last_edited(dask, pids, tmp_path, in_helper):
     (study := tmp_path / "study.toml").write_text(f"""
         plugins = ["clip.py"]
         data = {{ train = '{DIGITS / "dev"}', test = '{DIGITS / "test"}' }}
@@ -106,7 +107,8 @@ def test_a_study_runs_its_plugin_on_the_workers_as_last_edited(dask, pids, tmp_p
     """)
     errors = []
     for limit in 1, 30:
-        (tmp_path / "clip.py").write_text(PLUGIN.replace("LIMIT", str(limit)))
+        (tmp_path / "clip_limit.py").write_text(f"LIMIT = {limit}")
+        (tmp_path / "clip.py").write_text(("from clip_limit import LIMIT" if in_helper else f"LIMIT = {limit}") + PLUGIN)
         with asrkit.on_cluster(dask.address):
             remote = asrkit.run_study(study)
         assert {int(warning.split()[-1]) for warning in remote.warnings if "process" in warning} & pids

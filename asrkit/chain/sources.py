@@ -1,0 +1,75 @@
+"""The text of a user's code, under which its results are cached: a module, and the user's own modules that it imports.
+
+The standard library and installed packages are left out.
+"""
+
+import ast
+import functools
+import importlib.util
+import inspect
+import site
+import sys
+import sysconfig
+from contextlib import suppress
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+
+Sources = dict[str, str]
+"""Each module's text, by name."""
+
+
+def module_text(name: str) -> str | None:
+    """That of a loaded module and of its :func:`with_imports`; ``None`` if it has none, as at a prompt."""
+    try:
+        module = sys.modules[name]
+        sources = vars(module).get("__sources__") or with_imports(inspect.getsource(module), module.__package__)
+    except (KeyError, OSError, TypeError, SyntaxError, ValueError):
+        return None
+    return "\n".join(sources.values())
+
+
+def with_imports(text: str, package: str | None = None) -> Sources:
+    """``text`` under the name "", then each of the user's modules that it imports, at any depth. None is run."""
+    sources, unread = {"": text}, [(text, package, "")]
+    while unread:
+        for name in _imported(*unread.pop()):
+            spec = None if name in sources else _own_module(name)
+            if spec and spec.origin and spec.origin.endswith(".py"):
+                sources[name] = importlib.util.decode_source(Path(spec.origin).read_bytes())
+                unread.append((sources[name], spec.parent, spec.origin))
+    return sources
+
+
+@functools.lru_cache(maxsize=256)
+def _imported(text: str, package: str | None, file: str) -> list[str]:
+    """Every name that may be a module which ``text`` imports, with its parents."""
+    names = []
+    for node in ast.walk(ast.parse(text, file)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            with suppress(ImportError):
+                base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+                names += [f"{base}.{alias.name}" for alias in node.names]
+    return sorted({name.rsplit(".", cut)[0] for name in names for cut in range(name.count(".") + 1)})
+
+
+def _own_module(name: str) -> ModuleSpec | None:
+    parent, _, last = name.rpartition(".")
+    if parent:
+        folders = (above := _own_module(parent)) and above.submodule_search_locations
+        spec = PathFinder.find_spec(last, list(folders)) if folders else None
+        if spec:
+            spec.name = name
+        return spec
+    if name in ("asrkit", "__main__") or name in sys.stdlib_module_names:
+        return None
+    spec = PathFinder.find_spec(name) or (None if name in sys.modules else importlib.util.find_spec(name))
+    spec = spec or getattr(sys.modules.get(name), "__spec__", None)  # An editable installation has its own finder.
+    place = spec and (spec.origin or next(iter(spec.submodule_search_locations or ()), None))
+    return spec if place and not any(map(Path(place).is_relative_to, _libraries())) else None
+
+
+@functools.cache
+def _libraries() -> list[str]:
+    return [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
