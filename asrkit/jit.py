@@ -9,6 +9,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Sums may be reordered so that they vectorise, but infinities keep their meaning: -inf is log 0 throughout.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz", "arcp"}}
+_INNER = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
@@ -18,5 +19,9 @@ def kernel(function: F) -> F:
 
 def subroutine(function: F) -> F:
     """Compile a function that only kernels call, which is quicker as it needs no Python entry point."""
-    options = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(F, numba.njit(**options)(function))  # type: ignore[call-overload]
+    return cast(F, numba.njit(**_INNER)(function))  # type: ignore[call-overload]
+
+
+def inlined(function: F) -> F:
+    """A :func:`subroutine` that does too little to be worth a call, in which each array is several arguments."""
+    return cast(F, numba.njit(forceinline=True, **_INNER)(function))  # type: ignore[call-overload]

@@ -10,7 +10,7 @@ from asrkit.cache import Cache
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.frontends import Frontend, fit_frontend
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, on_each
 
 CHAINS = ["logmel | vts", "logmel | vpp", "wiener | logmel", "mfcc | rasta", "mfcc | sbr", "mfcc | pitch"]
 
@@ -27,18 +27,13 @@ def run(bench: Bench) -> None:
         for name, groups in inputs.items():
             seconds = sum(audio.seconds for group in groups for audio in group)
             peers = {"librosa.yin": partial(_yin, groups)} if "pitch" in chain and groups is speakers else {}
-            bench.time(f"{chain}, {name}", partial(_apply, frontend, groups), audio=seconds, **peers)
+            bench.time(f"{chain}, {name}", on_each(frontend.apply_speaker, groups), audio=seconds, **peers)
 
     files = {"lexicon": bench.data / "an4/lexicon.txt", "lm": bench.data / "an4/lm.arpa"}
     for adapt in "vts", "vts | fmllr":
         recogniser = asrkit.train(train, units="triphone", adapt=adapt, cache=Cache(None), **files)
         name = f'decoding {len(test)} utterances, triphones, adapt = "{adapt}"'
         bench.time(name, partial(recogniser.decode, test), audio=test.durations().sum())
-
-
-def _apply(frontend: Frontend, speakers: list[list[Audio]]) -> None:
-    for utterances in speakers:
-        frontend.apply_speaker(utterances)
 
 
 def _yin(speakers: list[list[Audio]]) -> None:

@@ -12,8 +12,8 @@ import soxr
 from scipy import signal
 
 from asrkit.conditions import degrade
-from asrkit.corpus import Corpus, load_corpus
-from benchmarks.harness import Bench
+from asrkit.corpus import load_corpus
+from benchmarks.harness import Bench, on_each
 
 RATE = 16000
 RANDOM = np.random.default_rng(0)
@@ -66,20 +66,13 @@ def chains(folder: Path) -> dict[str, dict[str, Process]]:
     }
 
 
-def each(process: Callable[..., object], items: Corpus | list[np.ndarray]) -> None:
-    for item in items:
-        process(item)
-
-
 def run(bench: Bench) -> None:
     speech = bench.corpus("an4/train")
     for size, corpus in ("one utterance", speech[:1]), (f"{bench.minutes:g} minutes", bench.lengthened(speech)):
         arrays, audio = [utterance.source.samples for utterance in corpus], corpus.durations().sum()
         for chain, peers in chains(bench.scratch).items():
-            ours = partial(
-                each, lambda utterance: utterance.load().samples, degrade(corpus, chain, folder=bench.scratch)
-            )
-            theirs = {name: partial(each, peer, arrays) for name, peer in peers.items()}
+            ours = on_each(lambda utterance: utterance.load().samples, degrade(corpus, chain, folder=bench.scratch))
+            theirs = {name: on_each(peer, arrays) for name, peer in peers.items()}
             bench.time(f"{chain}, {size}", ours, audio=audio, **theirs)
 
     def corrupt(folder: Path) -> None:

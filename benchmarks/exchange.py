@@ -3,8 +3,6 @@
 copy-feats only streams the matrices through, while ``read_features`` also checks them and keeps them all.
 """
 
-import shutil
-import subprocess
 from collections.abc import Callable
 from functools import partial
 from itertools import count
@@ -16,12 +14,7 @@ import numpy as np
 import asrkit
 from asrkit.corpus import Corpus, load_corpus
 from asrkit.recogniser import word_scores
-from benchmarks.harness import Bench, Work
-
-
-def kaldi(*line: str) -> dict[str, Work]:
-    """One of Kaldi's programs as a peer, or none."""
-    return {line[0]: partial(subprocess.run, line, check=True, capture_output=True)} if shutil.which(line[0]) else {}
+from benchmarks.harness import Bench, Work, program
 
 
 def anew(folder: Path, write: Callable[[Path], object]) -> Work:
@@ -38,12 +31,12 @@ def files(bench: Bench, size: str, corpus: Corpus) -> None:
         time(f"write_features, {form}, {size}", anew(folder, partial(asrkit.write_features, features, format=form)))
         index = folder / "0/feats.scp"
         peer = (
-            kaldi("copy-feats", f"--htk-in={form == 'htk'}", f"scp:{index}", "ark:/dev/null") if form != "npy" else {}
+            program("copy-feats", f"--htk-in={form == 'htk'}", f"scp:{index}", "ark:/dev/null") if form != "npy" else {}
         )
         time(f"read_features, {form}, {size}", partial(asrkit.read_features, index), **peer)
-    for compress in kaldi("copy-feats", "--compress", f"scp:{index}", f"ark:{folder}/small.ark").values():
+    for compress in program("copy-feats", "--compress", f"scp:{index}", f"ark:{folder}/small.ark").values():
         compress()
-        peer = kaldi("copy-feats", f"ark:{folder}/small.ark", "ark:/dev/null")
+        peer = program("copy-feats", f"ark:{folder}/small.ark", "ark:/dev/null")
         time(f"read_features, compressed kaldi, {size}", partial(asrkit.read_features, folder / "small.ark"), **peer)
     time(f"precomputed, {size}", partial(asrkit.extract_features, corpus, f"precomputed({str(index)!r})"))
 
@@ -54,7 +47,7 @@ def command(bench: Bench, name: str) -> None:
     def write(out: Path) -> object:
         return bench.command("features", folder, out, "--frontend", "mfcc", "--format", "kaldi", "--jobs", 1)()
 
-    peer = kaldi("compute-mfcc-feats", "--dither=0", f"scp:{folder}/wav.scp", f"ark:{bench.scratch}/kaldi.ark")
+    peer = program("compute-mfcc-feats", "--dither=0", f"scp:{folder}/wav.scp", f"ark:{bench.scratch}/kaldi.ark")
     audio = load_corpus(folder).durations().sum()
     bench.time(f"asrkit features: {name}", anew(bench.scratch / name, write), audio=audio, **peer)
 

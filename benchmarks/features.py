@@ -1,13 +1,11 @@
 """The basic front-end stages on AN4's audio, beside librosa."""
 
-from functools import partial
-
 import librosa
 import numpy as np
 
 from asrkit.corpus import Audio
 from asrkit.frontends import Frontend
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, on_each
 
 SPECTRUM = {"sr": 16000, "n_mels": 23, "n_fft": 512, "win_length": 400, "hop_length": 160}
 
@@ -30,10 +28,6 @@ def run(bench: Bench) -> None:
     joined = Audio(np.concatenate([each.samples for each in corpus[:200]]), 16000)
     for size, audio in {"one file": corpus[:1], f"{len(corpus):,} files": corpus, "one long file": [joined]}.items():
         for chain, peer in PEERS.items():
-            peers = {"librosa": partial(_each, peer, [each.samples for each in audio])} if peer else {}
+            peers = {"librosa": on_each(peer, [each.samples for each in audio])} if peer else {}
             seconds = sum(each.seconds for each in audio)
-            bench.time(f"{chain}, {size}", partial(_each, Frontend.plan(chain, 16000), audio), audio=seconds, **peers)
-
-
-def _each(function: object, items: list) -> list:
-    return list(map(function, items))
+            bench.time(f"{chain}, {size}", on_each(Frontend.plan(chain, 16000), audio), audio=seconds, **peers)

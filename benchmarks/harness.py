@@ -2,13 +2,17 @@
 
 import math
 import os
+import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +29,6 @@ class Bench:
     data: Path
     scratch: Path
     minutes: float = 120.0  # The length of a long input.
-    rows: list[str] = field(default_factory=list)
 
     def corpus(self, name: str) -> Corpus:
         """A split such as "an4/train", read into memory so that no timing includes a disk or a codec."""
@@ -51,8 +54,7 @@ class Bench:
 
     def note(self, name: str, value: str, speed: str = "", peers: str = "") -> None:
         """Print a row of the table."""
-        self.rows.append(f"| {name.replace('|', chr(92) + '|')} | {value} | {speed} | {peers} |")
-        print(self.rows[-1], flush=True)
+        print(f"| {name.replace('|', chr(92) + '|')} | {value} | {speed} | {peers} |", flush=True)
 
     def command(self, *arguments: object) -> Work:
         """An asrkit command, as a whole process."""
@@ -70,6 +72,17 @@ class Bench:
         used = f"CPU {_duration(usage.ru_utime + usage.ru_stime)}, {usage.ru_maxrss / 1024:,.0f} MB"
         self.note(name, f"{_duration(taken)} ({used})", f"{audio / taken:,.0f}" * bool(audio))
         return taken
+
+
+def program(*line: str | Path, given: bytes = b"") -> dict[str, Work]:
+    """A program that reads ``given`` as a peer, or none if it is not on the PATH."""
+    work = partial(subprocess.run, line, input=given, check=True, capture_output=True)
+    return {str(line[0]): work} if shutil.which(line[0]) else {}
+
+
+def on_each(function: Callable[[Any], object], items: Sequence[Any]) -> Work:
+    """Work that applies ``function`` to every item, and keeps no result."""
+    return lambda: deque(map(function, items), maxlen=0)
 
 
 def seconds(work: Work) -> float:

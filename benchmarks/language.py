@@ -1,30 +1,22 @@
 """The language tools as whole processes, beside KenLM if its lmplz and query are on the PATH."""
 
-import shutil
-import subprocess
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from asrkit import language
 from asrkit.cache import Cache
-from benchmarks.harness import Bench, Work
-
-
-def kenlm(text: Path, *line: str | Path) -> dict[str, Work]:
-    """One of KenLM's programs reading ``text`` as a peer, or none."""
-    work = partial(subprocess.run, line, input=text.read_bytes(), check=True, capture_output=True)
-    return {str(line[0]): work} if shutil.which(line[0]) else {}
+from benchmarks.harness import Bench, program
 
 
 def run(bench: Bench) -> None:
     text, model, grammar = (bench.scratch / name for name in ("text", "lm.arpa", "loop.jsgf"))
     for words in 20_000, 2_000_000:
         np.savetxt(text, np.random.default_rng(0).zipf(1.2, (words // 20, 20)) % (words // 5), fmt="w%d")
-        peer = kenlm(text, "lmplz", "-o", "3", "-S", "500M", "-T", bench.scratch, "--discount_fallback")
+        given = text.read_bytes()
+        peer = program("lmplz", "-o", "3", "-S", "500M", "-T", bench.scratch, "--discount_fallback", given=given)
         bench.time(f"trigram from {words:,} words", bench.command("lm", text, "--no-ids", "--out", model), **peer)
-        peer = kenlm(text, "query", "-v", "summary", model)
+        peer = program("query", "-v", "summary", model, given=given)
         bench.time(
             "its perplexity, once compiled", bench.command("lm", text, "--no-ids", "--perplexity", model), **peer
         )

@@ -1,7 +1,6 @@
 """The demo and studies as whole processes, with an empty cache and a full one."""
 
 import os
-import time
 from unittest import mock
 
 from benchmarks.harness import Bench
@@ -28,9 +27,7 @@ white = "noise('white', snr=[20, 10, 5])"
 
 def run(bench: Bench) -> None:
     def once(name: str, *arguments: object) -> None:
-        start = time.perf_counter()
-        bench.command(*arguments)()
-        bench.note(name, f"{time.perf_counter() - start:.3g} s")
+        bench.once(name, "-m", "asrkit", *arguments)
 
     with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(bench.scratch / "kernels")):
         once("demo, the first time: kernels to compile", "demo")

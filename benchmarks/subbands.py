@@ -11,7 +11,7 @@ from asrkit.cache import Cache
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus
 from asrkit.frontends import Frontend, stream_weights
-from benchmarks.harness import Bench, Work, seconds
+from benchmarks.harness import Bench, Work, on_each, seconds
 
 FULL, FOUR, FIVE = "mfcc | deltas", "subbands(full=False) | mfcc | deltas", "subbands | mfcc | deltas"
 RATE = 16000
@@ -39,13 +39,13 @@ def _features(bench: Bench, name: str, inputs: list[Audio]) -> None:
 
     audio = sum(each.seconds for each in inputs)
     four, full = (Frontend.plan(chain, RATE) for chain in ("subbands(full=False) | mfcc", "mfcc"))
-    peers = {"PyWavelets and librosa": peer, "our full band": lambda: list(map(full, inputs))}
-    bench.time(f"subbands(full=False) | mfcc, {name}", lambda: list(map(four, inputs)), audio=audio, **peers)
+    peers = {"PyWavelets and librosa": peer, "our full band": on_each(full, inputs)}
+    bench.time(f"subbands(full=False) | mfcc, {name}", on_each(four, inputs), audio=audio, **peers)
     frontend = Frontend.plan(FIVE, RATE)
     features = [frontend(Audio(each.samples, RATE, noise=each.samples[::-1] / 10)) for each in inputs]
     for weights in ("wth", "estimated_snr", "oracle_snr"):
         chain = asrkit.Settings.from_options({"weights": weights}).weights
-        bench.time(f"{weights} weights, {name}", _each(partial(stream_weights, chain), features), audio=audio)
+        bench.time(f"{weights} weights, {name}", on_each(partial(stream_weights, chain), features), audio=audio)
 
 
 def _systems(bench: Bench, name: str, systems: dict[str, tuple[str, str]], **options: object) -> None:
@@ -67,7 +67,3 @@ def _systems(bench: Bench, name: str, systems: dict[str, tuple[str, str]], **opt
 
 def _decoding(recogniser: asrkit.Recogniser, corpus: Corpus) -> Work:
     return lambda: recogniser.decode(corpus, jobs=1)
-
-
-def _each(function: partial, items: list) -> Work:
-    return lambda: list(map(function, items))

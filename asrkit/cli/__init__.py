@@ -1,6 +1,8 @@
 """The command line. Each command is a thin call to the Python API, which it imports only when it runs."""
 
+import atexit
 import errno
+import gc
 import importlib
 import sys
 
@@ -30,6 +32,10 @@ COMMANDS = [
 
 def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit. A user's mistake gives one message and status 1."""
+    if arguments is None:
+        # Numba and SciPy make so many lasting objects that collecting among them takes a third of a short run.
+        gc.set_threshold(20_000)
+        atexit.register(gc.freeze)
     app = typer.Typer(
         help="Train HMM speech recognisers, and compare front ends under noise, channels and codecs.",
         no_args_is_help=True,

@@ -47,7 +47,11 @@ class Corpus(Sequence[Utterance]):
 
     def subset(self, indices: Iterable[int]) -> "Corpus":
         """The utterances at ``indices``, in that order."""
-        return self.with_utterances(self._utterances[index] for index in indices)
+        indices = list(indices)
+        part = self.with_utterances(self._utterances[index] for index in indices)
+        if "_shapes" in vars(self):
+            part._shapes = self._shapes[indices]
+        return part
 
     def by_speaker(self) -> list[list[int]]:
         """The indices of each speaker's utterances, with speakers in order of first appearance."""

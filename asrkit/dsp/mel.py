@@ -7,6 +7,7 @@ import numpy as np
 
 from asrkit.archive import expect, storable
 from asrkit.dsp.frames import Framing
+from asrkit.jit import kernel
 
 QUANTISATION_POWER = 2.0**-30 / 12
 """Of 16-bit samples' rounding error, with full scale 1."""
@@ -53,17 +54,39 @@ class FilterBank:
         return (QUANTISATION_POWER * (framing.taper**2).sum() * (emphasis + 1e-4) @ self.matrix).astype(np.float32)
 
     @cached_property
-    def _paired(self) -> np.ndarray:
-        return np.repeat(self.matrix, 2, axis=0)
+    def _sparse(self) -> tuple[np.ndarray, np.ndarray]:
+        """W, and the start and stop of each filter's bins."""
+        used = self.matrix > 0
+        first = used.argmax(axis=0)
+        return self.matrix.T.copy(), np.column_stack([first, first + used.sum(axis=0)]).astype(np.uint32)
 
     def log_energies(self, samples: np.ndarray) -> np.ndarray:
         """The natural log of each filter's power, as (frames, filters)."""
         energies = np.empty((self.framing.count(len(samples)), self.filters), np.float32)
         for rows, spectra in self.framing.spectra(samples):
-            parts = spectra.view(np.float32)  # Real and imaginary, side by side.
-            np.dot(np.square(parts, out=parts), self._paired, out=energies[rows])
-        energies += self.floor
+            energies[rows] = self.filtered(spectra)
+        return energies
+
+    def filtered(self, spectra: np.ndarray) -> np.ndarray:
+        """The same from complex64 ``spectra`` (frames, bins)."""
+        expect(spectra.dtype == np.complex64 and spectra.shape[1:] == self.matrix.shape[:1], "spectra")
+        energies = np.empty((len(spectra), self.filters), np.float32)
+        _filter(spectra.view(np.float32), *self._sparse, self.floor, energies)
         return np.log(energies, out=energies)
+
+
+@kernel
+def _filter(parts: np.ndarray, weights: np.ndarray, spans: np.ndarray, floor: np.ndarray, out: np.ndarray) -> None:
+    """``parts`` are real and imaginary, side by side. A bin is in just two filters, so this beats a matrix product."""
+    power = np.empty(weights.shape[1], np.float32)
+    for t in range(len(parts)):
+        for k in range(len(power)):
+            power[k] = parts[t, 2 * k] * parts[t, 2 * k] + parts[t, 2 * k + 1] * parts[t, 2 * k + 1]
+        for i in range(len(weights)):
+            total = floor[i]
+            for k in range(spans[i, 0], spans[i, 1]):
+                total += weights[i, k] * power[k]
+            out[t, i] = total
 
 
 @storable

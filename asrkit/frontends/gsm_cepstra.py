@@ -1,11 +1,12 @@
-"""Features from GSM 06.10 frames, with no waveform. Speech is a residual E through a filter 1 / A, so in a mel filter
+"""Features from GSM 06.10 frames, with no waveform. Speech is a residual E through a filter 1 / A, so
 
     log |S|² = log 1 / |A|² + log |E|²
 
-and the two terms' cepstra add likewise. The RPE pulses are a third of the samples: they hold the residual up to about
-1.3 kHz, and above that mostly a mirror image. So the default set weights the residual's shape, by w from 1 to 0:
+and the two terms' cepstra add. That is exact in each FFT bin, and only roughly so in a mel filter W. The default set
+therefore multiplies first. The RPE pulses hold the residual up to about 1.3 kHz, and above that mostly a mirror image,
+so it also takes out the residual's shape r = log(W |E|² / ΣW) by 1 - w, where w falls from 1 to 0:
 
-    log |S|² = log 1 / |A|² + w log |E|² + (1 - w) · mean of log |E|² over the filters
+    log W |S|² = log W |E / A|² - (1 - w) (r - mean of r over the filters)
 """
 
 from dataclasses import dataclass, replace
@@ -50,9 +51,7 @@ class GsmLogmel(Logmel):
         return super().output(replace(layout, rate=gsm.RATE))
 
     def apply(self, features: Features) -> np.ndarray:
-        analysis, signal = _mel_analysis(self), self._source_filter(features.audio)
-        residual = analysis.residual(signal)
-        return analysis.envelope(signal) + (residual @ analysis.fade if self.quantised else residual)
+        return _mel_analysis(self).speech(self._source_filter(features.audio), faded=self.quantised)
 
     def _source_filter(self, audio: Audio) -> SourceFilter:
         self.require(
@@ -158,26 +157,40 @@ class GsmCepstra(GsmLogmel, _Kind):
 
 
 class _MelAnalysis:
-    """The two streams' log energies (frames, filters), which add up to about what ``bank`` finds in the waveform."""
+    """Log energies (frames, filters): of the speech, as ``bank`` would find them, and of the two streams in it."""
 
     def __init__(self, bank: FilterBank) -> None:
         self.framing = replace(bank.framing, preemphasis=0)  # The residual is white already.
-        self._plain = replace(bank, framing=self.framing)
+        self._bank, self._plain = bank, replace(bank, framing=self.framing)
         delay = np.exp(-2j * np.pi * self.framing.frequencies / gsm.RATE)
-        emphasis = np.abs((1 - bank.framing.preemphasis * delay) / (1 - PREEMPHASIS * delay)) ** 2
-        self._filters = bank.matrix * emphasis.astype(np.float32)[:, None]
+        # The codec's pre-emphasis is traded for ours.
+        self._emphasis = np.abs((1 - bank.framing.preemphasis * delay) / (1 - PREEMPHASIS * delay)).astype(np.float32)
+        self._filters = bank.matrix * self._emphasis[:, None] ** 2
         self._log_areas = np.log(bank.matrix.sum(axis=0))
         w = np.interp(bank.edges[1:-1], _FADE, (1, 0))
-        self.fade = (np.diag(w) + (1 - w) / bank.filters).astype(np.float32)
+        self._image = ((np.eye(bank.filters) - 1 / bank.filters) * (1 - w)).astype(np.float32)
+
+    def speech(self, signal: SourceFilter, faded: bool) -> np.ndarray:
+        """Each filter's output for the residual through the envelope; if ``faded``, without the mirror image."""
+        energies = np.empty((self.framing.count(len(signal.residual)), self._bank.filters), np.float32)
+        for rows, spectra in self.framing.spectra(signal.residual):
+            image = (self._plain.filtered(spectra) - self._log_areas) @ self._image if faded else 0
+            gains = np.exp(signal.envelope_at(self.framing, self._log_gains, rows))
+            spectra *= np.multiply(gains, self._emphasis, out=gains)
+            np.subtract(self._bank.filtered(spectra), image, out=energies[rows])
+        return energies
 
     def envelope(self, signal: SourceFilter) -> np.ndarray:
-        """Each filter's output for a residual of unit power density, with the codec's pre-emphasis traded for ours."""
+        """Each filter's output for a residual of unit power density."""
         size = self.framing.fft_size
         return signal.envelope(self.framing, lambda each: np.log(lpc.power_response(each, size) @ self._filters))
 
     def residual(self, signal: SourceFilter) -> np.ndarray:
         """The mean power density under each filter."""
         return self._plain.log_energies(signal.residual) - self._log_areas
+
+    def _log_gains(self, polynomials: np.ndarray) -> np.ndarray:
+        return np.log(lpc.power_response(polynomials, self.framing.fft_size)) / 2
 
 
 @lru_cache(maxsize=64)

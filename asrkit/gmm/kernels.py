@@ -9,7 +9,7 @@ import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401 (the kernels' BLAS must be loaded before its threads can be limited)
 from numpy import float32
 
-from asrkit.jit import kernel, subroutine
+from asrkit.jit import inlined, kernel, subroutine
 
 _TILE = 256
 _FEW = 6  # With no more Gaussians than this, BLAS spends longer packing the frames than a loop takes.
@@ -101,7 +101,7 @@ def _sums(posteriors: np.ndarray, design: np.ndarray) -> np.ndarray:
     return sums
 
 
-@subroutine
+@inlined
 def _mix(scores: np.ndarray, start: int, stop: int, peak: np.ndarray, total: np.ndarray) -> None:
     """Turn rows ``start:stop`` into exp(score - peak) and ``total`` into their sum; add its log to ``peak``."""
     count = scores.shape[1]

@@ -13,7 +13,10 @@ from asrkit.gsm.analysis import analyse
 from asrkit.gsm.frames import FRAME_SAMPLES, RATE
 from asrkit.gsm.stream import GsmFrames
 
-_BLOCK = 512  # Frames whose spectra fit in a processor's cache.
+_BLOCK = 1024  # Frames whose spectra fit in a processor's cache.
+
+Measure = Callable[[np.ndarray], np.ndarray]
+"""Turns polynomials (frames, 9) into values (frames, columns) that can be interpolated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,14 +39,19 @@ class SourceFilter:
         """What the encoder finds in 8 kHz ``samples`` before it quantises anything."""
         return cls(*analyse(samples))
 
-    def envelope(self, framing: Framing, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def envelope(self, framing: Framing, measure: Measure) -> np.ndarray:
         """``measure`` of the LPC polynomials, which come every 20 ms, interpolated to the centre of each frame."""
-        polynomials = lpc.from_reflection(ratios.to_reflection(self.ratios))
-        values = np.concatenate(
-            [measure(polynomials[at : at + _BLOCK]) for at in range(0, len(polynomials) or 1, _BLOCK)]
-        )
-        centres = (np.arange(framing.count(len(self.residual))) + 0.5) * (framing.shift * RATE) + self.lead
-        position = np.maximum(centres / FRAME_SAMPLES - 0.5, 0)
+        count = framing.count(len(self.residual))
+        blocks = (slice(start, min(start + _BLOCK, count)) for start in range(0, count or 1, _BLOCK))
+        return np.concatenate([self.envelope_at(framing, measure, rows) for rows in blocks])
+
+    def envelope_at(self, framing: Framing, measure: Measure, rows: slice) -> np.ndarray:
+        """The same for just some ``rows``."""
+        centres = (np.arange(rows.start, rows.stop) + 0.5) * (framing.shift * RATE) + self.lead
+        position = np.clip(centres / FRAME_SAMPLES - 0.5, 0, len(self.ratios) - 1)
+        first, last = (int(position[0]), int(position[-1]) + 1) if len(position) else (0, 0)
+        values = measure(lpc.from_reflection(ratios.to_reflection(self.ratios[first : last + 1])))
+        position -= first
         index = position.astype(np.intp)
         earlier, later = values.take(index, axis=0, mode="clip"), values.take(index + 1, axis=0, mode="clip")
         later -= earlier

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,10 @@ class Graphs:
     sources: np.ndarray  # the nodes that lead to each node, or START
     contexts: np.ndarray  # (nodes, 4), as Tying takes them
     word: np.ndarray  # (nodes,): the position in the transcript, or -1 for silence
+
+    def subset(self, utterances: Sequence[int] | np.ndarray) -> "Graphs":
+        """The graphs of those utterances, which may repeat."""
+        return replace(self, graph_of=self.graph_of[utterances])
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,18 @@ import numpy as np
 from numpy import float32
 
 from asrkit.gmm.kernels import Packed, score_states
-from asrkit.jit import kernel, subroutine
+from asrkit.jit import inlined, kernel, subroutine
 
 _BLOCK = 20  # Frames scored at once, on just the states that can be reached within them.
 _SMALL = 48  # A graph with no more cells than this is not worth that care.
 _RETRY = 6.0  # How much wider the second beam is.
 _NEGLIGIBLE = 1e-3  # The smallest occupancy kept.
 _NOTHING = float32(-np.inf)
+
+# log(1 + exp(-gap)) is interpolated in a table, to 1e-5, and is nothing past the widest gap.
+_WIDEST_GAP, _STEPS = 9, 64
+_SOFTPLUS = np.logaddexp(0, -np.arange(_WIDEST_GAP * _STEPS + 1) / _STEPS).astype(float32)
+_SLOPES = np.diff(_SOFTPLUS)
 
 STATE, SLOT, FIRST_ARC, REACH, COLUMN = range(5)  # of a cell
 LOW, HIGH, OFFSET = range(3)  # of a frame's band
@@ -29,8 +34,8 @@ def _unfold(graphs: Arrays, graph: int, slot_states: np.ndarray, transitions: np
     _, first_node, first_source, sources = graphs
     start, stop, longest = first_node[graph], first_node[graph + 1], slot_states.shape[1]
     most = (stop - start) * longest + 3
-    cells = np.zeros((most, 5), np.int32)
-    source = np.empty(2 * most + first_source[stop] - first_source[start], np.int32)
+    cells = np.zeros((most, 5), np.uint32)  # Unsigned indices spare every check for negative ones.
+    source = np.empty(2 * most + first_source[stop] - first_source[start], np.uint32)
     weight = np.empty(len(source), float32)
     last_cell = np.empty(stop - start, np.int32)
     cell, arc = 1, 0
@@ -57,17 +62,19 @@ def _unfold(graphs: Arrays, graph: int, slot_states: np.ndarray, transitions: np
     return cells[: cell + 1], source, weight
 
 
-@subroutine
+@inlined
 def _arriving(
     cell: int, alpha: np.ndarray, cells: np.ndarray, source: np.ndarray, weight: np.ndarray, soft: bool
 ) -> float32:
     total = _NOTHING
-    for arc in range(cells[cell, FIRST_ARC], cells[cell + 1, FIRST_ARC]):
+    for arc in range(cells[np.uint32(cell), FIRST_ARC], cells[np.uint32(cell + 1), FIRST_ARC]):
         term = alpha[source[arc]] + weight[arc]
         gap = abs(term - total)
         total = max(total, term)
-        if soft and gap < 9:
-            total += np.log(float32(1) + np.exp(-gap))
+        if soft and gap < _WIDEST_GAP:
+            place = gap * float32(_STEPS)
+            step = np.uint32(place)
+            total += _SOFTPLUS[step] + (place - float32(step)) * _SLOPES[step]
     return total
 
 
@@ -85,7 +92,7 @@ def _forward(
     bands[0, LOW], bands[0, HIGH], bands[0, OFFSET] = 0, 1, 0
     column_of = np.zeros(packed.first.shape[1], np.int32)
     states = np.zeros(end, np.int32)
-    low, high, used, total = 0, 1, 1, 0.0
+    low, high, used, total, floor = 0, 1, 1, 0.0, float32(-beam)
     block = _BLOCK if end > _SMALL else 8 * _BLOCK
     for start in range(0, len(frames), block):
         stop = min(start + block, len(frames))
@@ -105,23 +112,19 @@ def _forward(
         for t in range(start, stop):
             low, high, best = max(low, 1), cells[high - 1, REACH] + 1, _NOTHING
             for cell in range(high - 1, low - 1, -1):  # Downward, as a cell's sources are never above it.
-                alpha[cell] = (
-                    _arriving(cell, alpha, cells, source, weight, soft) + scores[t - start, cells[cell, COLUMN]]
-                )
-                best = max(best, alpha[cell])
+                heard = scores[np.uint32(t - start), cells[np.uint32(cell), COLUMN]]
+                value = alpha[np.uint32(cell)] = _arriving(cell, alpha, cells, source, weight, soft) + heard
+                best = max(best, value)
             if not np.isfinite(best):
                 return -np.inf, store
-            alpha[0] = _NOTHING
+            alpha[0], offset, lowest, highest = _NOTHING, used - low, high, 0
             for cell in range(low, high):
-                alpha[cell] = alpha[cell] - best if alpha[cell] - best >= -beam else _NOTHING
-            while alpha[low] == _NOTHING:
-                low += 1
-            while alpha[high - 1] == _NOTHING:
-                high -= 1
-            bands[t + 1, LOW], bands[t + 1, HIGH], bands[t + 1, OFFSET] = low, high, used - low
-            for cell in range(low, high):
-                store[used] = alpha[cell]
-                used += 1
+                value = alpha[np.uint32(cell)] - best
+                kept = value >= floor
+                alpha[np.uint32(cell)] = store[np.uint64(offset + cell)] = value if kept else _NOTHING
+                lowest, highest = min(lowest, cell if kept else high), cell if kept else highest
+            low, high, used = lowest, highest + 1, offset + highest + 1
+            bands[t + 1, LOW], bands[t + 1, HIGH], bands[t + 1, OFFSET] = low, high, offset
             total += float(best)
     return total + float(_arriving(end, alpha, cells, source, weight, soft)), store
 
@@ -156,21 +159,20 @@ def _backward(
     gamma[low] = 1
     for t in range(len(bands) - 1, 0, -1):
         lowest, highest = len(cells), 0
+        inner, outer, offset = bands[t, LOW], bands[t, HIGH], bands[t, OFFSET]
         for cell in range(low, high + 1):  # Upward, so that what is handed down is not handed on again.
             mass, gamma[cell] = gamma[cell], 0
             if mass == 0:
                 continue
             first, last = cells[cell, FIRST_ARC], cells[cell + 1, FIRST_ARC]
-            best = first
+            best, peak, total = first, _NOTHING, float32(0)
             for arc in range(first, last):
-                inside = bands[t, LOW] <= source[arc] < bands[t, HIGH]
-                terms[arc] = store[bands[t, OFFSET] + source[arc]] + weight[arc] if inside else _NOTHING
-                if terms[arc] > terms[best]:
-                    best = arc
-            peak, total = terms[best], float32(0)
+                inside = inner <= source[arc] < outer
+                term = terms[arc] = store[np.uint64(offset + source[arc])] + weight[arc] if inside else _NOTHING
+                best, peak = arc if term > peak else best, max(peak, term)
             for arc in range(first, last):
                 gap = terms[arc] - peak
-                terms[arc] = 1 if arc == best else np.exp(gap) if soft and gap > -9 else 0
+                terms[arc] = 1 if arc == best else np.exp(gap) if soft and gap > -_WIDEST_GAP else 0
                 total += terms[arc]
             for arc in range(first, last):
                 if terms[arc] > 0:

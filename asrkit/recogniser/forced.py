@@ -15,7 +15,7 @@ from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.gmm import Occupancy
 from asrkit.hmm import AcousticModel, Pronunciations, build_graphs
 from asrkit.hmm.tying import PHONE
-from asrkit.recogniser.passes import Listener, align_view, best_states, speaker_batches
+from asrkit.recogniser.passes import Listener, best_states, speaker_batches
 from asrkit.recogniser.timing import Span, Timing
 from asrkit.training import Acoustics, Adaptation, View
 from asrkit.training.reestimation import Totals, statistics
@@ -71,7 +71,7 @@ class Aligner:
     def timing(self, utterance: Utterance, view: View) -> Timing | None:
         """The utterance's times, if it has a path."""
         words, graph = utterance.words or (), build_graphs([utterance.words or ()], self.pronunciations)
-        alignment = align_view(view, graph)
+        alignment = view.align(graph)
         if not len(alignment.slots):
             return None
         nodes = alignment.path(len(view.frames)) // self.pronunciations.tying.roots.shape[1]

@@ -12,7 +12,7 @@ from asrkit.errors import AsrkitError
 from asrkit.frontends import Features, Frontend
 from asrkit.frontends.frontend import speaker_groups
 from asrkit.frontends.weighting import Weighting, stream_weights
-from asrkit.hmm import Alignment, Graphs, Pronunciations, align, build_graphs
+from asrkit.hmm import Pronunciations, build_graphs
 from asrkit.recogniser.bandwidth import lacks_band
 from asrkit.search import Decoder, Lattice, Network, SearchOptions
 from asrkit.training import Acoustics, Adaptation, View
@@ -107,20 +107,9 @@ def speaker_batches(corpus: Corpus) -> list[list[Corpus]]:
     return [[corpus.subset(groups[index]) for index in run] for run in runs]
 
 
-def align_view(view: View, graph: Graphs) -> Alignment:
-    """The best path of ``view`` through one transcript's graph."""
-    return align(view.model(), view.frames, np.array([0, len(view.frames)]), graph, beam=200, weights=view.weights)
-
-
 def best_states(
     views: list[View], transcripts: list[tuple[str, ...] | None], pronunciations: Pronunciations
 ) -> list[np.ndarray]:
     """Each frame's state on the best path through its transcript; -1 where there is no transcript or no path."""
-    paths = []
-    for view, words in zip(views, transcripts, strict=True):
-        states = np.full(len(view.frames), -1, np.int32)
-        if words is not None:
-            occupancy = align_view(view, build_graphs([words], pronunciations)).occupancy
-            states[occupancy.frame] = occupancy.state
-        paths.append(states)
-    return paths
+    graphs = (None if words is None else build_graphs([words], pronunciations) for words in transcripts)
+    return list(map(View.best_states, views, graphs))

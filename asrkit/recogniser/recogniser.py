@@ -13,10 +13,10 @@ from asrkit.archive import expect, storable
 from asrkit.cache import Cache
 from asrkit.chain import Chain, ChainLike
 from asrkit.corpus import Corpus, CorpusLike, load_corpus
-from asrkit.errors import listing, unknown
+from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.files import PathLike
 from asrkit.frontends import Frontend, fit_frontend
-from asrkit.frontends.weighting import Weighting, check_weights
+from asrkit.frontends.weighting import OwnFunction, Weighting, check_weights
 from asrkit.hmm import Pronunciations
 from asrkit.language import Lexicon, WordAutomaton
 from asrkit.recogniser.forced import Aligner
@@ -133,6 +133,11 @@ class Recogniser:
 
     def save(self, path: PathLike) -> None:
         """Write one file that holds all that decoding needs, apart from the code of any plugin."""
+        if any(isinstance(stage, OwnFunction) for stage in self.weights):
+            raise AsrkitError(
+                "a weights function cannot be saved. Write it as a Weighting stage, or save "
+                "recogniser.with_search(weights='') and give the function again after loading"
+            )
         archive.save(path, "model", self)
 
     @property

@@ -182,6 +182,6 @@ def _scores(views: list[View], graphs: list[Graphs]) -> np.ndarray:
     for model, run in groupby(views, lambda view: view.model()):
         values = [view.frames for view in run]
         frames, starts = np.concatenate(values), np.cumsum([0, *map(len, values)])
-        repeated = (replace(graph, graph_of=np.zeros(len(values), np.int32)) for graph in graphs)
+        repeated = (graph.subset([0] * len(values)) for graph in graphs)
         parts.append([align(model, frames, starts, graph, beam=_NO_PRUNING).log_likelihoods for graph in repeated])
     return np.hstack(parts).T

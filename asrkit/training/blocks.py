@@ -88,7 +88,7 @@ class Block:
             np.array([0, len(kept)]),
             [self.ids[index] for index in kept],
             [self.transcripts[index] for index in kept],
-            replace(self.graphs, graph_of=self.graphs.graph_of[kept]),
+            self.graphs.subset(kept),
             self.weights,
         )
 
@@ -99,7 +99,7 @@ class Block:
 
 
 def extract_blocks(sources: Sequence[tuple[Frontend, Corpus]], store: FrameStore, cache: Cache) -> list[Block]:
-    """The features of each corpus through its front end."""
+    """The features of each corpus through its front end. Long blocks come first, so that threads finish together."""
     count = -(-16 // len(sources))
     parts = []
     for frontend, corpus in sources:
@@ -107,6 +107,7 @@ def extract_blocks(sources: Sequence[tuple[Frontend, Corpus]], store: FrameStore
         for run in parallel.chunks([durations[group].sum() for group in groups], 60, 1200, count):
             indices = [index for group in groups[run.start : run.stop] for index in group]
             parts.append((frontend, corpus.subset(indices), [len(groups[index]) for index in run]))
+    parts.sort(key=lambda part: -part[1].durations().sum())
     blocks = list(parallel.each(partial(_extract, store, cache), parts, "features"))
     if len({block.widths for block in blocks}) > 1:
         raise AsrkitError("the front end gives different numbers of columns for different utterances")

@@ -52,9 +52,8 @@ def first_tying(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, optio
 def flat_model(blocks: Sequence[Block], tying: Tying, layout: Layout) -> AcousticModel:
     """Every state has the data's Gaussian, except that silence starts from the quiet frames if loudness is known."""
     streams = []
-    quiet = np.concatenate(
-        [frames[~_speech(layout, block)][:2000] for block in blocks[:32] for frames in [block.frames]]
-    )
+    sample = blocks[:: -(-len(blocks) // 32)]
+    quiet = np.concatenate([block.frames[~_speech(layout, block)][:2000] for block in sample])
     for whole, pauses in zip(
         global_gaussians(blocks), np.split(quiet, np.cumsum(blocks[0].widths)[:-1], axis=1), strict=True
     ):

@@ -99,8 +99,7 @@ class Ladder:
         blocks = self._features(acoustics.projection)
         trainer = Trainer("all data", acoustics.model, blocks, list(acoustics.history), self.options.smoothing)
         if self.options.mmi:
-            trainer.step("viterbi")
-            trainer.model = acoustics.model  # Only the alignment was wanted: that update would undo MMI.
+            trainer.expect("viterbi")  # A maximum-likelihood update would undo MMI.
             discriminate(trainer, 1)
             return _result(trainer, acoustics.projection)[0]
         soft = self.options.units != "triphone"

@@ -19,7 +19,7 @@ from asrkit.chain import Chain
 from asrkit.frontends import Layout
 from asrkit.frontends.compensation.environment import without_channel
 from asrkit.gmm import Mixtures
-from asrkit.hmm import AcousticModel, Graphs, Pronunciations, align
+from asrkit.hmm import AcousticModel, Graphs, Pronunciations
 from asrkit.language import Lexicon
 from asrkit.training.adaptation import Adaptation, Target, View
 from asrkit.training.blocks import Block, FrameStore, with_graphs
@@ -122,13 +122,7 @@ def _kept(target: Target | None) -> Compensated:
 
 
 def _forced(graphs: Graphs, start: int, views: list[View]) -> list[np.ndarray]:
-    paths = []
-    for index, view in enumerate(views, start):
-        own = replace(graphs, graph_of=graphs.graph_of[index : index + 1])
-        occupancy = align(view.model(), view.frames, np.array([0, len(view.frames)]), own).occupancy
-        paths.append(np.full(len(view.frames), -1, np.int32))
-        paths[-1][occupancy.frame] = occupancy.state
-    return paths
+    return [view.best_states(graphs.subset([index])) for index, view in enumerate(views, start)]
 
 
 def _gather(model: AcousticModel, moved: bool, heard: _Heard) -> _Totals:

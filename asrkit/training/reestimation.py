@@ -13,6 +13,7 @@ from asrkit.errors import AsrkitError, listing
 from asrkit.gmm import Mixtures, Occupancy, Statistics
 from asrkit.hmm import AcousticModel, align
 from asrkit.hmm.alignment import BEAM
+from asrkit.jit import kernel
 from asrkit.training.blocks import Block
 
 MOST_FAILURES = 0.3
@@ -96,9 +97,19 @@ def global_gaussians(blocks: Sequence[Block]) -> list[Mixtures]:
 
 
 def _moments(block: Block) -> np.ndarray:
-    frames = block.frames
-    second = np.einsum("td,td->d", frames, frames, dtype=float)
-    return np.stack([np.full(frames.shape[1], len(frames)), frames.sum(axis=0, dtype=float), second])
+    sums = np.zeros((3, sum(block.widths)))
+    sums[0] = block.size
+    _add_powers(np.require(block.frames, np.float32, ["C", "W"]), sums[1], sums[2])
+    return sums
+
+
+@kernel
+def _add_powers(frames: np.ndarray, first: np.ndarray, second: np.ndarray) -> None:
+    for t in range(len(frames)):
+        for d in range(len(first)):
+            value = np.float64(frames[t, d])
+            first[d] += value
+            second[d] += value * value
 
 
 class Trainer:
@@ -127,8 +138,8 @@ class Trainer:
         else:
             self.aligned = [data._replace(block=block) for data, block in zip(self.aligned, blocks, strict=False)]
 
-    def step(self, alignment: str = "fixed", beam: float = BEAM) -> None:
-        """One iteration of EM. ``alignment`` is "baum-welch", "viterbi", or "fixed" to reuse the last best paths."""
+    def expect(self, alignment: str, beam: float = BEAM) -> Totals:
+        """One pass over the data. ``alignment`` is "baum-welch", "viterbi", or "fixed" to reuse the last best paths."""
         model = self.model
         if alignment == "fixed":
             totals = parallel.total(partial(fixed_pass, model), self.aligned)
@@ -136,6 +147,11 @@ class Trainer:
             totals = parallel.total(partial(aligning_pass, model, alignment == "baum-welch", beam), self.blocks)
         self.aligned = totals.aligned
         self.record(totals)
+        return totals
+
+    def step(self, alignment: str = "fixed", beam: float = BEAM) -> None:
+        """One iteration of EM: :meth:`expect`, and the update."""
+        model, totals = self.model, self.expect(alignment, beam)
         updates = [
             gmm.maximise(*parts, smoothing=self.smoothing)
             for parts in zip(model.streams, totals.streams, self.floors, strict=True)

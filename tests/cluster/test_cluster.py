@@ -108,7 +108,9 @@ def test_a_study_runs_its_plugin_on_the_workers_as_last_edited(dask, pids, tmp_p
     errors = []
     for limit in 1, 30:
         (tmp_path / "clip_limit.py").write_text(f"LIMIT = {limit}")
-        (tmp_path / "clip.py").write_text(("from clip_limit import LIMIT" if in_helper else f"LIMIT = {limit}") + PLUGIN)
+        (tmp_path / "clip.py").write_text(
+            ("from clip_limit import LIMIT" if in_helper else f"LIMIT = {limit}") + PLUGIN
+        )
         with asrkit.on_cluster(dask.address):
             remote = asrkit.run_study(study)
         assert {int(warning.split()[-1]) for warning in remote.warnings if "process" in warning} & pids

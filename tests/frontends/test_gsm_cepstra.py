@@ -9,6 +9,7 @@ import soundfile
 from asrkit import AsrkitError, Settings, gsm
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus, Utterance
+from asrkit.dsp import lpc
 from asrkit.dsp.frames import Framing
 from asrkit.frontends import Frontend, nmse
 from asrkit.gsm import ratios
@@ -142,6 +143,22 @@ def test_log_mel_energies_are_those_of_the_waveform(options, speech):
     for quantised, decibels in (False, 1), (True, 2.5):
         error = 4.34 * (extract(f"gsm_logmel(quantised={quantised}, {options})", speech) - wanted)
         assert np.median(np.abs(error)) < decibels
+
+
+def test_the_default_set_follows_its_equation(speech):
+    speech = speech.with_samples(np.tile(speech.samples, 2))
+    coded, bank = gsm.GsmFrames(gsm.encode(speech.samples)), Frontend.plan("logmel", 8000).layout.bank
+    polynomials = lpc.from_reflection(ratios.to_reflection(ratios.dequantise(coded.parameters)))
+    log_envelopes = -2 * np.log(np.abs(np.fft.rfft(polynomials.astype(float), 256)))
+    emphasis = np.abs(np.fft.rfft([1, -0.97], 256) / np.fft.rfft([1, -ratios.PREEMPHASIS], 256)) ** 2
+    found = extract("gsm_logmel", speech)
+    for t in 7, 100, 255, 256, 391:
+        frame = coded.excitation()[80 * t - 60 : 80 * t + 140]
+        residual = np.abs(np.fft.rfft((frame - frame.mean()) * np.hamming(200), 256)) ** 2
+        envelope = np.exp([np.interp(10 * t + 5, np.arange(200) * 20 + 10, each) for each in log_envelopes.T])
+        r, w = np.log(residual @ bank.matrix / bank.matrix.sum(axis=0)), np.interp(bank.edges, (1000, 2400), (1, 0))
+        expected = np.log((residual * envelope * emphasis) @ bank.matrix) - (1 - w[1:-1]) * (r - r.mean())
+        np.testing.assert_allclose(found[t], expected, atol=0.01)
 
 
 def test_on_real_speech_the_default_is_nearer_the_original_than_the_decoded_waveform_is(real_data):

@@ -92,7 +92,7 @@ def test_tiny_and_silent_clips_give_finite_results(trained, caplog, way):
 
 
 def test_a_function_cannot_be_saved_and_leaves_no_file(trained, tmp_path):
-    with pytest.raises(AsrkitError, match="a function cannot be stored"):
+    with pytest.raises(AsrkitError, match="a weights function cannot be saved"):
         trained["frame"].with_search(weights=lambda streams: [1] * 5).save(tmp_path / "model")
     assert not list(tmp_path.iterdir())
 
