@@ -7,6 +7,7 @@ line up frame for frame, whatever their sample rates and window lengths.
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import accumulate, pairwise
 
 import numpy as np
 import scipy.fft
@@ -55,17 +56,26 @@ class Framing:
         """The number of frames in so many samples."""
         return int(samples / (self.shift * self.rate) + 0.5)
 
-    def blocks(self, samples: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """A few hundred frames at a time: which they are, and their (frames, fft_size) zero-padded samples."""
-        samples, count = np.require(samples, np.float32, ["C", "W"]), self.count(len(samples))
-        for start in range(0, count, _BLOCK):
-            frames = np.empty((min(_BLOCK, count - start), self.fft_size), np.float32)
-            _cut(samples, start, float(self.shift * self.rate), self.taper, float(self.preemphasis), frames)
+    def first_frames(self, starts: list[int]) -> list[int]:
+        """Where the frames of signals that lie end to end start, given where their samples do."""
+        return [0, *accumulate(self.count(stop - start) for start, stop in pairwise(starts))]
+
+    def blocks(self, samples: np.ndarray, starts: list[int] | None = None) -> Iterator[tuple[slice, np.ndarray]]:
+        """A few hundred frames at a time: which they are, and their (frames, fft_size) zero-padded samples.
+
+        If ``samples`` are several signals, ``starts`` has the start of each, and then the total.
+        """
+        samples, starts = np.require(samples, np.float32, ["C", "W"]), starts or [0, len(samples)]
+        expect(starts == sorted(starts) and (starts[0], starts[-1]) == (0, len(samples)), "starts of signals")
+        bounds = np.array([starts, firsts := self.first_frames(starts)], np.int64)
+        for start in range(0, firsts[-1], _BLOCK):
+            frames = np.empty((min(_BLOCK, firsts[-1] - start), self.fft_size), np.float32)
+            _cut(samples, bounds, start, float(self.shift * self.rate), self.taper, float(self.preemphasis), frames)
             yield slice(start, start + len(frames)), frames
 
-    def spectra(self, samples: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    def spectra(self, samples: np.ndarray, starts: list[int] | None = None) -> Iterator[tuple[slice, np.ndarray]]:
         """As :meth:`blocks`, but with each frame's complex spectrum, (frames, bins)."""
-        for rows, frames in self.blocks(samples):
+        for rows, frames in self.blocks(samples, starts):
             yield rows, scipy.fft.rfft(frames)
 
 
@@ -75,18 +85,24 @@ def _taper(window: str, length: int) -> np.ndarray:
 
 
 @kernel
-def _cut(samples: np.ndarray, first: int, hop: float, taper: np.ndarray, emphasis: float, out: np.ndarray) -> None:
-    length, size, factor = len(taper), len(samples), np.float32(emphasis)
+def _cut(
+    samples: np.ndarray, bounds: np.ndarray, first: int, hop: float, taper: np.ndarray, emphasis: float, out: np.ndarray
+) -> None:
+    """``bounds`` has a row for each signal's first sample, and one for its first frame."""
+    length, factor, signal = len(taper), np.float32(emphasis), 0
     mirrored = np.empty(length, np.float32)
     for row in range(len(out)):
-        start = int(np.floor((first + row + 0.5) * hop - length / 2 + 0.5))
+        while first + row >= bounds[1, signal + 1]:
+            signal += 1
+        origin, size = bounds[0, signal], bounds[0, signal + 1] - bounds[0, signal]
+        start = int(np.floor((first + row - bounds[1, signal] + 0.5) * hop - length / 2 + 0.5))
         if start >= 0 and start + length <= size:
-            frame = samples[start : start + length]
+            frame = samples[origin + start : origin + start + length]
         else:
             frame = mirrored
             for i in range(length):
                 at = start + i if 0 <= start + i < size else (start + i) % (2 * size)
-                frame[i] = samples[min(at, 2 * size - 1 - at)]
+                frame[i] = samples[origin + min(at, 2 * size - 1 - at)]
         total = np.float32(0)
         for i in range(length):
             total += frame[i]

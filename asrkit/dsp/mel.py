@@ -60,12 +60,10 @@ class FilterBank:
         first = used.argmax(axis=0)
         return self.matrix.T.copy(), np.column_stack([first, first + used.sum(axis=0)]).astype(np.uint32)
 
-    def log_energies(self, samples: np.ndarray) -> np.ndarray:
-        """The natural log of each filter's power, as (frames, filters)."""
-        energies = np.empty((self.framing.count(len(samples)), self.filters), np.float32)
-        for rows, spectra in self.framing.spectra(samples):
-            energies[rows] = self.filtered(spectra)
-        return energies
+    def log_energies(self, samples: np.ndarray, starts: list[int] | None = None) -> np.ndarray:
+        """The natural log of each filter's power, as (frames, filters). See :meth:`Framing.blocks` for ``starts``."""
+        parts = [self.filtered(spectra) for _, spectra in self.framing.spectra(samples, starts)]
+        return parts[0] if len(parts) == 1 else np.concatenate([np.empty((0, self.filters), np.float32), *parts])
 
     def filtered(self, spectra: np.ndarray) -> np.ndarray:
         """The same from complex64 ``spectra`` (frames, bins)."""

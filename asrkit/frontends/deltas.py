@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.stage import FeatureStage
+from asrkit.frontends.batching import BatchedStage
+from asrkit.frontends.features import Layout
 from asrkit.jit import kernel
 
 
 @dataclass(frozen=True)
-class Deltas(FeatureStage):
+class Deltas(BatchedStage):
     """Append deltas, and deltas of those, up to ``order``."""
 
     order: int = 2
@@ -24,12 +24,13 @@ class Deltas(FeatureStage):
         self.require(layout.orders == 1, "the features have deltas already. Use deltas(order=...) once")
         return replace(layout, orders=self.order + 1, altered_by=(*layout.altered_by, self.name))
 
-    def apply(self, features: Features) -> np.ndarray:
-        return _with_deltas(np.require(features.values, requirements=["C", "W"]), self.order, self.window)
+    def apply_joined(self, values: np.ndarray, starts: list[int], layout: Layout) -> tuple[np.ndarray, list[int]]:
+        values = np.require(values, requirements=["C", "W"])
+        return _with_deltas(values, np.array(starts, np.int64), self.order, self.window), starts
 
 
 @kernel
-def _with_deltas(values: np.ndarray, order: int, window: int) -> np.ndarray:
+def _with_deltas(values: np.ndarray, starts: np.ndarray, order: int, window: int) -> np.ndarray:
     frames, width = values.shape
     out = np.zeros((frames, width * (order + 1)), np.float32)
     scale = 3 / (window * (window + 1) * (2 * window + 1))
@@ -38,9 +39,11 @@ def _with_deltas(values: np.ndarray, order: int, window: int) -> np.ndarray:
             out[t, d] = values[t, d]
     for block in range(order):
         source, target = np.uint64(block * width), np.uint64(block * width + width)
-        for t in range(frames):
-            for k in range(1, window + 1):
-                later, earlier, weight = min(t + k, frames - 1), max(t - k, 0), np.float32(k * scale)
-                for d in range(np.uint64(width)):
-                    out[t, target + d] += weight * (out[later, source + d] - out[earlier, source + d])
+        for utterance in range(len(starts) - 1):
+            first, last = starts[utterance], starts[utterance + 1] - 1
+            for t in range(first, last + 1):
+                for k in range(1, window + 1):
+                    later, earlier, weight = min(t + k, last), max(t - k, first), np.float32(k * scale)
+                    for d in range(np.uint64(width)):
+                        out[t, target + d] += weight * (out[later, source + d] - out[earlier, source + d])
     return out

@@ -132,11 +132,11 @@ def _run(stage: FeatureStage, batch: list[Features], layout: Layout) -> list[Fea
     with blamed(stage, f"the speaker of {batch[0].audio.id}" if batch else "no audio"):
         results = stage.apply_speaker(batch)
     stage.require(len(results) == len(batch), "apply_speaker must return one result for each utterance")
-    done = []
+    done, trusted = [], stage.built_in()
     for given, result in zip(batch, results, strict=True):
         base, values = (result, result.values) if isinstance(result, Features) else (given, result)
         values, audio = np.asarray(values, np.float32), base.audio
-        if not stage.built_in():
+        if not trusted:
             _check_values(stage, values, layout, audio.id)
         if layout.domain == "audio" and values is not audio.samples:
             audio = audio.with_samples(values)

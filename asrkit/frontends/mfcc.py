@@ -8,13 +8,14 @@ import numpy as np
 
 from asrkit.dsp.frames import Framing
 from asrkit.dsp.mel import CosineTransform, FilterBank
+from asrkit.frontends.batching import BatchedStage
 from asrkit.frontends.energy import Energy
-from asrkit.frontends.features import Features, Layout
+from asrkit.frontends.features import Layout
 from asrkit.frontends.stage import FeatureStage
 
 
 @dataclass(frozen=True)
-class Logmel(FeatureStage):
+class Logmel(BatchedStage):
     """Log mel filter-bank energies. ``length`` and ``shift`` are seconds; ``high`` defaults to 95% of Nyquist.
 
     By default there are 23 filters, or as many as a low rate's short frames can resolve.
@@ -41,13 +42,13 @@ class Logmel(FeatureStage):
         self.check_input(layout)
         return Layout("logmel", layout.rate, self.shift, _bank(self, layout.rate), band=layout.band)
 
-    def apply(self, features: Features) -> np.ndarray:
-        return _bank(self, features.layout.rate).log_energies(features.values)
+    def apply_joined(self, values: np.ndarray, starts: list[int], layout: Layout) -> tuple[np.ndarray, list[int]]:
+        bank = _bank(self, layout.rate)
+        return bank.log_energies(values, starts), bank.framing.first_frames(starts)
 
 
 @lru_cache(maxsize=64)
 def _bank(stage: Logmel, rate: int) -> FilterBank:
-
     high = 0.475 * rate if stage.high is None else stage.high
     stage.require(0 <= stage.low < high <= rate / 2, f"it needs 0 <= low < high <= {rate / 2:g} for audio at {rate} Hz")
     framing = Framing(rate, stage.length, stage.shift, stage.window, stage.preemphasis)
@@ -59,7 +60,7 @@ def _bank(stage: Logmel, rate: int) -> FilterBank:
 
 
 @dataclass(frozen=True)
-class Dct(FeatureStage):
+class Dct(BatchedStage):
     """The first ``cepstra`` of the log-mel energies, c0 included. Any further columns pass through.
 
     By default there are 13, or one for each filter if those are fewer.
@@ -81,12 +82,12 @@ class Dct(FeatureStage):
         self.require((self.cepstra or 1) <= filters, f"{filters} filters cannot give {self.cepstra} cepstra")
         return replace(layout, domain="cepstral", dct=_transform(self, filters))
 
-    def apply(self, features: Features) -> np.ndarray:
-        assert features.layout.bank
-        values, filters = features.values, features.layout.bank.filters
+    def apply_joined(self, values: np.ndarray, starts: list[int], layout: Layout) -> tuple[np.ndarray, list[int]]:
+        assert layout.bank
+        filters = layout.bank.filters
         self.require(values.shape[1] >= filters, "a stage before it removed some of the filters")
         cepstra = values[:, :filters] @ _transform(self, filters).matrix.T
-        return cepstra if values.shape[1] == filters else np.hstack([cepstra, values[:, filters:]])
+        return cepstra if values.shape[1] == filters else np.hstack([cepstra, values[:, filters:]]), starts
 
 
 @lru_cache(maxsize=64)

@@ -6,6 +6,7 @@ a mean's error equals the spread between speakers. A lone short file is then har
 """
 
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -37,14 +38,13 @@ class Cms(FeatureStage):
         self.require(bool(pooled), "the training audio is too short to give any frames")
         means = np.array([frames.mean(axis=0) for frames in pooled])
         errors = [
-            len(values) * (values.mean(axis=0) - mean) ** 2 * len(speaker) / (len(speaker) - 1)
-            for speaker, mean in zip(filter(None, speakers), means, strict=True)
-            for values in speaker
+            _errors_of_means(frames - mean, np.array(list(map(len, speaker))))
+            for speaker, frames, mean in zip(filter(None, speakers), pooled, means, strict=True)
             if len(speaker) > 1
         ]
         prior_frames = np.full(means.shape[1], _PRIOR_FRAMES)
         if len(means) >= 3 and errors:
-            prior_frames = np.clip(np.mean(errors, axis=0) / (means.var(axis=0, ddof=1) + 1e-20), 5, 500)
+            prior_frames = np.clip(np.concatenate(errors).mean(axis=0) / (means.var(axis=0, ddof=1) + 1e-20), 5, 500)
         variance = np.average([frames.var(axis=0) for frames in pooled], axis=0, weights=list(map(len, pooled)))
         return {"mean": means.mean(axis=0), "variance": variance, "frames": prior_frames}
 
@@ -65,7 +65,13 @@ class Cms(FeatureStage):
             if prior:
                 variance += _PRIOR_FRAMES / (len(frames) + _PRIOR_FRAMES) * (prior["variance"] - variance)
             frames /= np.sqrt(np.maximum(variance, 1e-8)).astype(np.float32)
-        return np.split(frames, np.cumsum([len(values) for values in group[:-1]], dtype=int))
+        return [frames[start:stop] for start, stop in pairwise([0, *accumulate(map(len, group))])]
+
+
+def _errors_of_means(centred: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """For each of a speaker's utterances, its length times the squared error of its mean."""
+    sums = np.add.reduceat(centred, np.cumsum(lengths) - lengths)
+    return sums**2 / lengths[:, None] * len(lengths) / (len(lengths) - 1)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@ import pytest
 import scipy.fft
 
 from asrkit.corpus import Audio
-from asrkit.frontends import Frontend, fit_frontend
+from asrkit.frontends import Frontend, Logmel, fit_frontend
 
 
 def features(chain, samples, rate=16000):
@@ -74,3 +74,23 @@ def test_a_speakers_gain_is_removed_but_a_lone_word_keeps_its_own_mean(digits):
     lone = np.array([frontend(each).values.mean(axis=0) for each in audio])
     means = np.array([values.mean(axis=0) for values in pooled])
     assert np.corrcoef(lone[:, 1], means[:, 1])[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_utterances_taken_together_have_the_features_that_each_has_alone(seed):
+    random = np.random.default_rng(seed)
+    lengths = random.permutation([0, 0, 1, 39, 41, 200, 130_000, *random.integers(1000, 9000, 40)])
+    utterances = [Audio(random.standard_normal(length), 8000) for length in lengths]
+    frontend = Frontend.plan("mfcc | deltas", 8000)
+    for audio, together in zip(utterances, frontend.apply_speaker(utterances), strict=True):
+        np.testing.assert_allclose(together.values, frontend(audio).values, atol=1e-3)
+
+
+def test_a_subclass_of_a_built_in_stage_has_its_own_apply_run():
+    class Louder(Logmel):
+        def apply(self, features):
+            return super().apply(features) + 1
+
+    utterances = [Audio(np.random.default_rng(0).standard_normal(800), 8000)] * 2
+    own, plain = (Frontend.plan(stage, 8000).apply_speaker(utterances)[1].values for stage in (Louder(), Logmel()))
+    np.testing.assert_array_equal(own, plain + 1)
