@@ -6,7 +6,6 @@ The standard library and installed packages are left out.
 import ast
 import functools
 import importlib.util
-import inspect
 import site
 import sys
 import sysconfig
@@ -21,8 +20,8 @@ Sources = dict[str, str]
 def module_text(name: str) -> str | None:
     """That of a loaded module and of its :func:`with_imports`; ``None`` if it has none, as at a prompt."""
     try:
-        module = sys.modules[name]
-        sources = vars(module).get("__sources__") or with_imports(inspect.getsource(module), module.__package__)
+        found = vars(sys.modules[name])
+        sources = found.get("__sources__") or with_imports(_read(found["__file__"]), found.get("__package__"))
     except (KeyError, OSError, TypeError, SyntaxError, ValueError):
         return None
     return "\n".join(sources.values())
@@ -35,9 +34,13 @@ def with_imports(text: str, package: str | None = None) -> Sources:
         for name in _imported(*unread.pop()):
             spec = None if name in sources else _own_module(name)
             if spec and spec.origin and spec.origin.endswith(".py"):
-                sources[name] = importlib.util.decode_source(Path(spec.origin).read_bytes())
+                sources[name] = _read(spec.origin)
                 unread.append((sources[name], spec.parent, spec.origin))
     return sources
+
+
+def _read(file: str) -> str:
+    return importlib.util.decode_source(Path(file).read_bytes())
 
 
 @functools.lru_cache(maxsize=256)

@@ -14,7 +14,7 @@ _BATCH = 100_000  # Values. So few stay in a processor's cache.
 
 @dataclass(frozen=True)
 class BatchedStage(FeatureStage, abstract=True):
-    """Define :meth:`apply_joined`."""
+    """Define :meth:`apply_joined`, without BLAS: its rounding would depend on an utterance's place in the batch."""
 
     def apply_joined(self, values: np.ndarray, starts: list[int], layout: Layout) -> tuple[np.ndarray, list[int]]:
         """The new values and starts of utterances that lie end to end. The last of the ``starts`` is the total."""

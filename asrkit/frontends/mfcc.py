@@ -10,7 +10,7 @@ from asrkit.dsp.frames import Framing
 from asrkit.dsp.mel import CosineTransform, FilterBank
 from asrkit.frontends.batching import BatchedStage
 from asrkit.frontends.energy import Energy
-from asrkit.frontends.features import Layout
+from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
 
 
@@ -60,7 +60,7 @@ def _bank(stage: Logmel, rate: int) -> FilterBank:
 
 
 @dataclass(frozen=True)
-class Dct(BatchedStage):
+class Dct(FeatureStage):
     """The first ``cepstra`` of the log-mel energies, c0 included. Any further columns pass through.
 
     By default there are 13, or one for each filter if those are fewer.
@@ -82,12 +82,12 @@ class Dct(BatchedStage):
         self.require((self.cepstra or 1) <= filters, f"{filters} filters cannot give {self.cepstra} cepstra")
         return replace(layout, domain="cepstral", dct=_transform(self, filters))
 
-    def apply_joined(self, values: np.ndarray, starts: list[int], layout: Layout) -> tuple[np.ndarray, list[int]]:
-        assert layout.bank
-        filters = layout.bank.filters
+    def apply(self, features: Features) -> np.ndarray:
+        assert features.layout.bank
+        values, filters = features.values, features.layout.bank.filters
         self.require(values.shape[1] >= filters, "a stage before it removed some of the filters")
         cepstra = values[:, :filters] @ _transform(self, filters).matrix.T
-        return cepstra if values.shape[1] == filters else np.hstack([cepstra, values[:, filters:]]), starts
+        return cepstra if values.shape[1] == filters else np.hstack([cepstra, values[:, filters:]])
 
 
 @lru_cache(maxsize=64)

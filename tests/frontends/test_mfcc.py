@@ -83,7 +83,7 @@ def test_utterances_taken_together_have_the_features_that_each_has_alone(seed):
     utterances = [Audio(random.standard_normal(length), 8000) for length in lengths]
     frontend = Frontend.plan("mfcc | deltas", 8000)
     for audio, together in zip(utterances, frontend.apply_speaker(utterances), strict=True):
-        np.testing.assert_allclose(together.values, frontend(audio).values, atol=1e-3)
+        np.testing.assert_array_equal(together.values, frontend(audio).values)
 
 
 def test_a_subclass_of_a_built_in_stage_has_its_own_apply_run():
