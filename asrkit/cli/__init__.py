@@ -5,6 +5,7 @@ import errno
 import gc
 import importlib
 import sys
+from typing import Annotated
 
 import typer
 
@@ -30,6 +31,20 @@ COMMANDS = [
 ]
 
 
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print("asrkit", version("asrkit"))
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit. A user's mistake gives one message and status 1."""
     if arguments is None:
@@ -43,7 +58,7 @@ def main(arguments: list[str] | None = None) -> None:
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
-    app.callback()(lambda: None)
+    app.callback()(_options)
     for name in COMMANDS:
         app.command(name)(importlib.import_module(f"asrkit.cli.{name}").command)
     try:

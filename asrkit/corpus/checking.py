@@ -13,7 +13,7 @@ import numpy as np
 
 from asrkit import parallel
 from asrkit.corpus.audio import Audio
-from asrkit.corpus.corpus import Corpus
+from asrkit.corpus.corpus import HOW_TO_TRANSCRIBE, Corpus
 from asrkit.corpus.loading import CorpusLike, load_corpus, read_corpus
 from asrkit.corpus.manifest import Problems, collector_paused
 from asrkit.corpus.overlap import check_disjoint
@@ -164,7 +164,7 @@ def _listen(audio: Audio) -> tuple[str, bytes]:
 def _corpus_warnings(corpus: Corpus) -> list[str]:
     warnings = []
     if corpus and all(utterance.words is None for utterance in corpus):
-        warnings.append("there are no transcripts, so the corpus can be decoded but not trained on or scored")
+        warnings.append(f"there are no transcripts, so the corpus can only be decoded. {HOW_TO_TRANSCRIBE}")
     if empty := [utterance.id for utterance in corpus if utterance.words == ()]:
         warnings.append(_some(empty, "have an empty transcript"))
     if len(corpus) > 1 and all(utterance.speaker == utterance.id for utterance in corpus):

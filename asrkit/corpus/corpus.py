@@ -14,6 +14,11 @@ from asrkit.corpus.recording import Recording, Segment, read_digests
 from asrkit.corpus.utterance import Step, Utterance
 from asrkit.errors import AsrkitError, listing
 
+HOW_TO_TRANSCRIBE = (
+    "Give a table with audio and text columns, a name pattern such as 'audio/{speaker}/{text}_*.wav', or a folder with "
+    "NAME.txt beside each NAME.wav"
+)
+
 
 class Corpus(Sequence[Utterance]):
     """An immutable sequence of utterances. ``manifests`` are the files that listed them; ``name`` is for messages."""
@@ -65,7 +70,7 @@ class Corpus(Sequence[Utterance]):
         if missing := [utterance.id for utterance in self if utterance.words is None]:
             raise AsrkitError(
                 f"{self.name}: {len(missing)} of {len(self)} utterances have no transcript: {listing(missing, 5)}. "
-                "Add their words, or leave them out"
+                + (HOW_TO_TRANSCRIBE if len(missing) == len(self) else "Add their words, or leave them out")
             )
         return {utterance.id: utterance.words or () for utterance in self}
 

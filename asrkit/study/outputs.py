@@ -6,12 +6,13 @@ from asrkit import progress
 from asrkit.study.drawing import Plot, draw
 from asrkit.study.figures import error_plots, nmse_plots, training_plot
 from asrkit.study.folder import file_names
+from asrkit.study.latex import as_latex
 from asrkit.study.memory import fetch_files
 from asrkit.study.records import record_files
 from asrkit.study.report import TEMPLATES, as_html, versions
 from asrkit.study.results import Results
 from asrkit.study.tables import Table, file_prefix, make_tables
-from asrkit.study.typesetting import as_latex, as_markdown, as_text
+from asrkit.study.typesetting import as_markdown, as_text
 
 ALWAYS_WRITTEN = ["results.json", "results.csv", "report.html"]
 

@@ -1,4 +1,4 @@
-"""A table as plain text, Markdown or LaTeX. Users' names stay text in each."""
+"""A table as plain text or Markdown. Users' names stay text."""
 
 import re
 import textwrap
@@ -10,17 +10,6 @@ from asrkit.study.tables import Entry, Table
 _INTERVALS = "Brackets hold 95% intervals."
 _BOLD = "The best are in bold."
 _GAP = 2
-_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    # At the start of a row, these would be read as arguments of the line break or rule before it.
-    "[": "{[}",
-    "*": "{*}",
-}
 
 
 def as_text(table: Table, width: int) -> str:
@@ -55,31 +44,6 @@ def as_markdown(table: Table, intervals: bool) -> str:
     return _markdown(caption(table, intervals)) + "\n\n" + "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def as_latex(table: Table, intervals: bool) -> str:
-    """A ``table`` float for the booktabs package."""
-
-    def cell(entry: Entry) -> str:
-        value = rf"\textbf{{{entry.value}}}" if entry.best else entry.value
-        mark = "$^*$" if entry.verdict else r"\phantom{$^*$}"
-        return value + mark + rf" {{\scriptsize {entry.interval}}}" * intervals
-
-    lines = [
-        r"% Needs \usepackage{booktabs}",
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{_latex(caption(table, intervals))}}}",
-        rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}",
-        r"\toprule",
-        " & ".join(map(_latex, table.columns)) + r" \\",
-        r"\midrule",
-    ]
-    for row in table.rows:
-        label = rf"\emph{{{_latex(row.label)}}}" if row.mean else _latex(row.label)
-        lines.append(" & ".join([label, *map(cell, row.entries)]) + r" \\")
-        lines += [r"\addlinespace"] * (row.mean and row is not table.rows[-1])
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
-
-
 def caption(table: Table, intervals: bool) -> str:
     """The title and all that a reader needs to know, where bold type is available."""
     bold = any(entry.best for row in table.rows for entry in row.entries)
@@ -106,7 +70,3 @@ def _padded(cells: list[str], left: bool = False) -> list[str]:
 
 def _markdown(text: str) -> str:
     return re.sub(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
-
-
-def _latex(text: str) -> str:
-    return "".join(_LATEX.get(character, character) for character in text)

@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import subprocess
 import sys
@@ -107,3 +108,7 @@ def test_a_fault_in_a_plugin_is_one_message_with_its_line(cli, folder):
     assert result.status == 1
     assert "valeus" in result.err
     assert "faulty.py, line 10" in result.err
+
+
+def test_the_version_is_the_installed_one(cli):
+    assert cli("--version").out == f"asrkit {importlib.metadata.version('asrkit')}\n"

@@ -13,8 +13,9 @@ from rich.cells import cell_len
 
 from asrkit import run_study
 from asrkit.study import format_results
+from asrkit.study.latex import as_latex
 from asrkit.study.tables import Entry, Row, Table
-from asrkit.study.typesetting import as_latex, as_markdown, as_text
+from asrkit.study.typesetting import as_markdown, as_text
 
 SYSTEM = "</pre><script>document.title=1</script>"
 CONDITION = "=1+1 | $a_b$ & 50% ../x"
@@ -108,6 +109,19 @@ def test_markup_is_escaped_in_latex_and_markdown():
     assert r"\textbackslash{}input\{x\} a\_b 5\% \$\&\#\textasciitilde{}\textasciicircum{} & \textbf{12.5}$^*$" in latex
     assert "\n" + r"{[}1] {*}x{*} \textless{}b\textgreater{}\textbar{} & " in latex
     assert r"| \[1\] \*x\* \<b\>\| | **12.5**\* [10.0, 15.0] |" in as_markdown(awkward, True)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex on the PATH")
+def test_latex_tables_compile_and_fit_a_page_of_two_columns(tmp_path):
+    tables = (
+        table("cms", "α=0.5 Δ µ"),
+        table(r"\input{x} 5% $&#~^", "[1] *x*", *(f"my_mask depth={n}" for n in range(5))),
+    )
+    floats = "".join(as_latex(each, intervals) for each in tables for intervals in (False, True))
+    start = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}Text."
+    (tmp_path / "paper.tex").write_text(start + floats + r"\end{document}", encoding="utf-8")
+    run = subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, capture_output=True, input=b"")
+    assert run.returncode == 0 and b"Overfull" not in run.stdout
 
 
 @pytest.mark.parametrize("width", [40, 80, 200])
