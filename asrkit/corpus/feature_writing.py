@@ -12,6 +12,7 @@ from asrkit.corpus.feature_reading import INDEX
 from asrkit.corpus.feature_source import FeatureSource, as_matrix
 from asrkit.corpus.manifest import without_spaces
 from asrkit.corpus.matrices import htk_bytes, kaldi_bytes
+from asrkit.corpus.tables import write_keyed_lines
 from asrkit.errors import AsrkitError, unknown
 from asrkit.files import PathLike, new_folder
 
@@ -44,8 +45,8 @@ def write_features(
         tables["text"] = {each.id: " ".join(each.words) for each in known if each.words is not None}
         tables["utt2spk"] = {each.id: without_spaces(each.speaker) for each in known}
         for name, table in tables.items():
-            if lines := [f"{key} {rest}".rstrip() + "\n" for key, rest in sorted(table.items())]:
-                (draft / name).write_text("".join(lines), "utf-8", newline="")
+            if table:
+                write_keyed_lines(draft / name, sorted(table.items()))
 
 
 def _checked(features: Iterable[tuple[Any, Any]]) -> _Named:

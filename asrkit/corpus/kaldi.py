@@ -5,9 +5,9 @@ from pathlib import Path
 
 from asrkit.corpus.commands import read_command
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.manifest import Problems, Recordings, channel_index, duplicate_id, seconds, without_spaces
+from asrkit.corpus.manifest import Problems, Recordings, channel_index, seconds, without_spaces
 from asrkit.corpus.recording import Recording, Segment
-from asrkit.corpus.tables import numbered_lines
+from asrkit.corpus.tables import duplicate_id, numbered_lines
 from asrkit.corpus.utterance import Step, Utterance
 from asrkit.errors import AsrkitError, listing
 from asrkit.files import read_text

@@ -90,11 +90,6 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def duplicate_id(name: str, first_line: int) -> AsrkitError:
-    """The error for an id that a manifest gives twice."""
-    return AsrkitError(f"duplicate id '{name}', first seen on line {first_line}. Remove or rename one")
-
-
 def seconds(text: str) -> float:
     """A time, written with a decimal point or a decimal comma."""
     try:

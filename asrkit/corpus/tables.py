@@ -87,6 +87,11 @@ def read_keyed_lines(path: PathLike) -> dict[str, tuple[int, str]]:
     return by_id(path, ((number, part[0], part[1] if len(part) > 1 else "") for number, part in parts))
 
 
+def write_keyed_lines(path: Path, lines: Iterable[tuple[str, str]]) -> None:
+    """Write ``id rest`` lines in a draft folder."""
+    path.write_text("".join(f"{key} {rest}".rstrip() + "\n" for key, rest in lines), "utf-8", newline="")
+
+
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers."""
     return ((number, line) for number, line in enumerate(map(str.strip, text.split("\n")), 1) if line)
@@ -97,11 +102,14 @@ def by_id(path: PathLike, entries: Iterable[tuple[int, str, Value]]) -> dict[str
     found: dict[str, tuple[int, Value]] = {}
     for line, name, value in entries:
         if name in found:
-            raise AsrkitError(
-                f"{path}, line {line}: duplicate id '{name}', first seen on line {found[name][0]}. Remove or rename one"
-            )
+            raise AsrkitError(f"{path}, line {line}: {duplicate_id(name, found[name][0])}")
         found[name] = line, value
     return found
+
+
+def duplicate_id(name: str, first_line: int) -> AsrkitError:
+    """The error for an id that a manifest gives twice."""
+    return AsrkitError(f"duplicate id '{name}', first seen on line {first_line}. Remove or rename one")
 
 
 def _unpacked(path: PathLike) -> str:

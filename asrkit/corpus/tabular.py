@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.manifest import Problems, Recordings, channel_index, duplicate_id, file_ids, seconds, without_spaces
+from asrkit.corpus.manifest import Problems, Recordings, channel_index, file_ids, seconds, without_spaces
 from asrkit.corpus.recording import Recording, Segment
-from asrkit.corpus.tables import read_table
+from asrkit.corpus.tables import duplicate_id, read_table
 from asrkit.corpus.utterance import Utterance
 
 

@@ -1,6 +1,5 @@
 """Writing a corpus as a Kaldi data directory."""
 
-import functools
 import io
 import logging
 import re
@@ -18,6 +17,7 @@ from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.loading import CorpusLike, load_corpus
 from asrkit.corpus.manifest import without_spaces
 from asrkit.corpus.recording import Recording, Segment
+from asrkit.corpus.tables import write_keyed_lines
 from asrkit.corpus.utterance import Utterance
 from asrkit.dsp.pcm import as_pcm16
 from asrkit.errors import AsrkitError, listing
@@ -89,7 +89,9 @@ def _write_wav(path: Path, samples: np.ndarray, rate: int, subtype: str) -> None
 
 
 def _write_manifests(corpus: Corpus, folder: Path) -> None:
-    write = functools.partial(_write_lines, folder)
+    def write(name: str, lines: Iterable[tuple[str, str]]) -> None:
+        write_keyed_lines(folder / name, lines)
+
     sources = {each.id: each.source for each in corpus if isinstance(each.source, Segment)}
     if any(source.start or source.end for source in sources.values()):
         entries = sorted({_entry(source.recording) for source in sources.values()})
@@ -110,7 +112,3 @@ def _entry(recording: Recording) -> str:
     if recording.channel is None:
         return recording.path
     return f"sox {shlex.quote(recording.path)} -t wav - remix {recording.channel + 1} |"
-
-
-def _write_lines(folder: Path, name: str, lines: Iterable[tuple[str, str]]) -> None:
-    (folder / name).write_text("".join(f"{key} {rest}".rstrip() + "\n" for key, rest in lines), "utf-8", newline="")

@@ -24,7 +24,8 @@ from asrkit.frontends.pitch import Pitch
 from asrkit.frontends.precomputed import Precomputed
 from asrkit.frontends.stage import FeatureStage
 from asrkit.frontends.subbands import Floor, Subband, Subbands
-from asrkit.frontends.weighting import Equal, EstimatedSnr, Fixed, OracleSnr, Weighting, Wth, stream_weights
+from asrkit.frontends.weighting import Equal, EstimatedSnr, Fixed, OracleSnr, Weighting, Wth
+from asrkit.frontends.weights import stream_weights
 
 __all__ = [
     "Bwe",

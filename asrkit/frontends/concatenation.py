@@ -9,7 +9,7 @@ from asrkit.archive import storable
 from asrkit.corpus import Audio
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.frontend import Frontend
-from asrkit.frontends.weighting import SOLE_WEIGHT, scaled
+from asrkit.frontends.weights import SOLE_WEIGHT, scaled
 
 
 @storable

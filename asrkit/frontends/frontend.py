@@ -50,31 +50,31 @@ class Frontend:
         return frontend
 
     @cached_property
-    def _steps(self) -> list[list[Layout]]:
+    def steps(self) -> list[list[Layout]]:
         """For each stream, the layout before and after each stage."""
         return [list(accumulate(stages, _output, initial=self.source)) for stages in self.streams]
 
     @property
     def layouts(self) -> list[Layout]:
         """Of each stream's features."""
-        return [steps[-1] for steps in self._steps]
+        return [steps[-1] for steps in self.steps]
 
     @property
     def layout(self) -> Layout:
         """Of the features, or of their first stream."""
-        return self._steps[0][-1]
+        return self.steps[0][-1]
 
     @property
     def any_rate(self) -> bool:
         """Whether audio goes in at its own rate."""
-        pairs = (pair for row in zip(self.streams, self._steps, strict=True) for pair in zip(*row, strict=False))
+        pairs = (pair for row in zip(self.streams, self.steps, strict=True) for pair in zip(*row, strict=False))
         return all(self.streams) and all(stage.any_rate for stage, before in pairs if before.domain == "audio")
 
     def for_training(self) -> "Frontend":
         """This front end without the test-only stages that it can do without."""
         streams = [
             tuple(stage for stage, before in zip(stages, steps, strict=False) if not _optional(stage, before))
-            for stages, steps in zip(self.streams, self._steps, strict=True)
+            for stages, steps in zip(self.streams, self.steps, strict=True)
         ]
         return Frontend(self.source, tuple(streams))
 
@@ -93,7 +93,7 @@ class Frontend:
         if not self.any_rate:
             utterances = [audio.resampled(self.source.rate) for audio in utterances]
         streams = []
-        for stages, steps in zip(self.streams, self._steps, strict=True):
+        for stages, steps in zip(self.streams, self.steps, strict=True):
             unread = bool(stages) and not stages[0].reads_samples
             batch = [Features(np.empty(0) if unread else audio.samples, self.source, audio) for audio in utterances]
 

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from asrkit.arrays import spread
 from asrkit.hmm.tying import FIRST, LAST, SILENCE, Tying
 from asrkit.language import Lexicon
 
@@ -59,12 +60,6 @@ class Pronunciations:
         for owner, entry in zip(*self.entries(self.lexicon.find_spoken(words)), strict=True):
             found[words[owner]].append(tuple((phones[first[entry] : first[entry + 1]] + 1).tolist()))
         return found
-
-
-def spread(first: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Every index of the ranges ``first[i]:first[i] + counts[i]``, as (its range i, the index)."""
-    owner = np.repeat(np.arange(len(counts)), counts)
-    return owner, np.arange(len(owner)) + (first - (np.cumsum(counts) - counts))[owner]
 
 
 def build_graphs(transcripts: Sequence[Sequence[str]], pronunciations: Pronunciations) -> Graphs:

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from asrkit.archive import expect, indexes, storable
+from asrkit.arrays import distinct_rows
 
 SILENCE = 0
 INSIDE, FIRST, LAST, ALONE = range(4)
@@ -79,10 +80,3 @@ class Tying:
             column, question, yes, no = self.nodes[at[rows, steps]].T
             at[rows, steps] = np.where(self.questions[question, distinct[rows, column]], yes, no)
         return np.where(at >= 0, self.nodes[at, 1], at)[inverse]
-
-
-def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """``np.unique(rows, axis=0, return_inverse=True)`` for a few columns of small counts, many times faster."""
-    shape = tuple(rows.max(axis=0, initial=0) + 1)
-    keys, inverse = np.unique(np.ravel_multi_index(tuple(rows.T), shape), return_inverse=True)
-    return np.stack(np.unravel_index(keys, shape), axis=1).astype(np.int32), inverse

@@ -11,7 +11,8 @@ from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Features, Frontend
 from asrkit.frontends.frontend import speaker_groups
-from asrkit.frontends.weighting import Weighting, stream_weights
+from asrkit.frontends.weighting import Weighting
+from asrkit.frontends.weights import stream_weights
 from asrkit.hmm import Pronunciations, build_graphs
 from asrkit.recogniser.bandwidth import lacks_band
 from asrkit.search import Decoder, Lattice, Network, SearchOptions

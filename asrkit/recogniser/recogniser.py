@@ -16,7 +16,8 @@ from asrkit.corpus import Corpus, CorpusLike, load_corpus
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.files import PathLike
 from asrkit.frontends import Frontend, fit_frontend
-from asrkit.frontends.weighting import OwnFunction, Weighting, check_weights
+from asrkit.frontends.weighting import OwnFunction, Weighting
+from asrkit.frontends.weights import check_weights
 from asrkit.hmm import Pronunciations
 from asrkit.language import Lexicon, WordAutomaton
 from asrkit.recogniser.forced import Aligner

@@ -15,7 +15,7 @@ from asrkit.archive import expect, storable
 from asrkit.corpus import Corpus, CorpusLike
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Frontend
-from asrkit.frontends.weighting import stream_weights
+from asrkit.frontends.weights import stream_weights
 from asrkit.hmm import Graphs, align, build_graphs
 from asrkit.language import WordAutomaton
 from asrkit.recogniser.passes import best_states

@@ -16,7 +16,8 @@ from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError, unknown
 from asrkit.frontends import FeatureStage, Frontend
 from asrkit.frontends.concatenation import Concatenated
-from asrkit.frontends.weighting import Weighting, check_weights, parse_weights
+from asrkit.frontends.weighting import Weighting
+from asrkit.frontends.weights import check_weights, parse_weights
 from asrkit.training import Adaptation, TrainingOptions
 from asrkit.training.options import Units
 from asrkit.training.vts import RAW_FRONTEND

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from asrkit import parallel
+from asrkit.arrays import spread
 from asrkit.frontends import Layout
 from asrkit.gmm import Mixtures
 from asrkit.hmm import AcousticModel, Tying
-from asrkit.hmm.graph import spread
 from asrkit.language import Lexicon, base_phone
 from asrkit.training.blocks import Block
 from asrkit.training.options import TrainingOptions

@@ -15,6 +15,7 @@ from itertools import pairwise
 import numpy as np
 
 from asrkit import parallel, progress
+from asrkit.arrays import group_sums
 from asrkit.chain import Chain
 from asrkit.frontends import Layout
 from asrkit.frontends.compensation.environment import without_channel
@@ -26,7 +27,6 @@ from asrkit.training.blocks import Block, FrameStore, with_graphs
 from asrkit.training.fmllr import Fmllr
 from asrkit.training.ladder import Acoustics
 from asrkit.training.reestimation import global_gaussians
-from asrkit.training.tree import group_sums
 from asrkit.training.vts import Compensated, ModelVts
 
 _ITERATIONS = 3

@@ -12,11 +12,11 @@ import scipy.linalg
 
 from asrkit import gmm, parallel
 from asrkit.archive import expect, storable
+from asrkit.arrays import group_sums
 from asrkit.gmm import Occupancy
 from asrkit.hmm import AcousticModel
 from asrkit.training.affine import AffineStatistics, apply_affine
 from asrkit.training.reestimation import Aligned, global_gaussians
-from asrkit.training.tree import group_sums
 
 _CONTEXT = 4
 _DIMENSIONS = 40

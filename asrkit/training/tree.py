@@ -14,9 +14,10 @@ import scipy.linalg
 import scipy.sparse
 
 from asrkit import parallel
+from asrkit.arrays import distinct_rows, group_sums
 from asrkit.gmm import Mixtures
 from asrkit.hmm import SILENCE, AcousticModel, Tying
-from asrkit.hmm.tying import ALONE, FIRST, INSIDE, LAST, LEFT, PHONE, POSITION, RIGHT, distinct_rows
+from asrkit.hmm.tying import ALONE, FIRST, INSIDE, LAST, LEFT, PHONE, POSITION, RIGHT
 from asrkit.language import base_phone
 from asrkit.training.reestimation import Aligned, global_gaussians
 
@@ -39,13 +40,6 @@ class _Events:
         moments[index[len(self.moments) :]] += other.moments
         self.moments = moments
         return self
-
-
-def group_sums(groups: np.ndarray, count: int, values: np.ndarray) -> np.ndarray:
-    """The sum of the rows of ``values`` in each of ``count`` groups. Rows in group -1 are left out."""
-    ones = np.ones(len(groups), values.dtype)
-    members = scipy.sparse.csc_array((ones, groups + 1, np.arange(len(groups) + 1)), shape=(count + 1, len(groups)))
-    return (members @ values)[1:]
 
 
 def tie_states(data: Sequence[Aligned], flat: Tying, phones: list[str], leaves: int) -> AcousticModel:

@@ -35,14 +35,10 @@ def mean_distortion(corpus: CorpusLike, frontend: Frontend | None = None, bands:
     """
     corpus = load_corpus(corpus)
     if frontend:
-        stages, source = frontend.streams[0], frontend.source
-        layouts = [source]
-        for stage in stages:
-            layouts.append(stage.output(layouts[-1]))
-        plain = [count for count, layout in enumerate(layouts) if _is_spectrum(layout)]
+        plain = [count for count, layout in enumerate(frontend.steps[0]) if _is_spectrum(layout)]
         if not plain or len(frontend.streams) > 1:
             return {}
-        frontend = Frontend(source, (stages[: plain[-1]],))
+        frontend = Frontend(frontend.source, (frontend.streams[0][: plain[-1]],))
     speakers = [corpus.subset(group) for group in speaker_groups(corpus)]
     return _means(parallel.total(partial(_speaker_sums, frontend, bands), speakers, "comparing spectra"), bands)
 
