@@ -4,6 +4,7 @@ import atexit
 import errno
 import gc
 import importlib
+import io
 import sys
 from typing import Annotated
 
@@ -51,6 +52,8 @@ def main(arguments: list[str] | None = None) -> None:
         # Numba and SciPy make so many lasting objects that collecting among them takes a third of a short run.
         gc.set_threshold(20_000)
         atexit.register(gc.freeze)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # Results are read back as UTF-8.
     app = typer.Typer(
         help="Train HMM speech recognisers, and compare front ends under noise, channels and codecs.",
         no_args_is_help=True,

@@ -6,6 +6,7 @@ from asrkit import AsrkitError
 from asrkit.chain import parse, sweep
 from asrkit.conditions import Condition
 from asrkit.frontends import Cms, Deltas, FeatureStage, Frontend, Mfcc
+from tests.caps import capped
 
 
 def test_text_and_classes_make_the_same_chain_and_it_prints_as_it_parses():
@@ -54,13 +55,16 @@ def test_mutated_chains_give_a_front_end_or_our_own_error():
     chain = "mfcc ( filters = [ 20 , 23 ] , low = 20.0 , window = 'hann' ) | cms ( 'speaker' ) | deltas ( 2 , 2 )"
     valid = chain.split()
     odd = ["-", "1e999", "9" * 400, "None", "0", "**", "*", "\0", "\\", "é", "{", "}", "lambda:", "b''", "1j", "\ud800"]
-    for _ in range(3000):
-        pieces = valid[:]
-        for _ in range(rng.randint(1, 3)):
-            at = rng.randrange(len(pieces))
-            pieces[at : at + rng.randint(0, 1)] = rng.choices(valid + odd, k=rng.randint(0, 1))
-        try:
-            outcomes |= {Frontend.plan(text, 16000).layout.domain for _, text in sweep(" ".join(pieces), FeatureStage)}
-        except AsrkitError:
-            outcomes.add("refused")
+    with capped(50):
+        for _ in range(3000):
+            pieces = valid[:]
+            for _ in range(rng.randint(1, 3)):
+                at = rng.randrange(len(pieces))
+                pieces[at : at + rng.randint(0, 1)] = rng.choices(valid + odd, k=rng.randint(0, 1))
+            try:
+                outcomes |= {
+                    Frontend.plan(text, 16000).layout.domain for _, text in sweep(" ".join(pieces), FeatureStage)
+                }
+            except AsrkitError:
+                outcomes.add("refused")
     assert outcomes == {"cepstral", "refused"}

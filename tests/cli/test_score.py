@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -55,3 +56,9 @@ def test_scoring_imports_nothing_slow(request, tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "asrkit", "score", tmp_path / "ref", tmp_path / "poor"]
     imports = subprocess.run(command, cwd=request.config.rootpath, capture_output=True, text=True, check=True).stderr
     assert not {"numba", "matplotlib", "scipy", "soundfile"} & set(imports.split())
+
+
+def test_results_are_utf8_whatever_the_locale(tmp_path):
+    (path := tmp_path / "text").write_text("a 你好", encoding="utf-8")
+    line = [sys.executable, "-m", "asrkit", "score", path, path, "--alignments"]
+    assert "你好".encode() in subprocess.check_output(line, env=os.environ | {"PYTHONIOENCODING": "cp1252"})

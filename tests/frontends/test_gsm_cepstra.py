@@ -14,6 +14,7 @@ from asrkit.dsp.frames import Framing
 from asrkit.frontends import Frontend, nmse
 from asrkit.gsm import ratios
 from asrkit.gsm.frames import LARGEST
+from tests.caps import capped
 
 KINDS = ["lar", "residual", "sum", "concatenation"]
 EVERY_SET = ["gsm_cepstra"] + [
@@ -281,22 +282,24 @@ def test_the_most_extreme_filters_give_finite_features():
 def test_damaged_files_give_finite_features_or_our_own_error(speech, frames, saved):
     random, outcomes = np.random.default_rng(0), []
     originals = {"gsm": frames[:660], "wav": wav49(speech.samples[:3200])}
-    for trial in range(400):
-        suffix = random.choice(list(originals))
-        data = np.frombuffer(originals[suffix], np.uint8).copy()
-        count = random.choice([1, 5, len(data)])
-        first = 60 if suffix == "wav" and count > 5 else 0
-        data[random.integers(first, random.choice([80, len(data)]), count)] = random.integers(0, 256, count)
-        if suffix == "gsm" and random.random() < 0.8:
-            data[::33] = data[::33] & 15 | 0xD0
-        data = data[: random.integers(len(data))] if random.random() < 0.3 else data
-        try:
-            utterance = saved(data.tobytes(), f"{trial}.{suffix}", start=random.choice([0, random.uniform(0, 0.5)]))
-            values = extract(random.choice(EVERY_SET), utterance)
-        except AsrkitError:
-            outcomes.append(False)
-        else:
-            assert values.shape[1] == 13
-            assert np.isfinite(values).all()
-            outcomes.append(True)
+    extract("gsm_cepstra", speech)  # To compile.
+    with capped(50):
+        for trial in range(400):
+            suffix = random.choice(list(originals))
+            data = np.frombuffer(originals[suffix], np.uint8).copy()
+            count = random.choice([1, 5, len(data)])
+            first = 60 if suffix == "wav" and count > 5 else 0
+            data[random.integers(first, random.choice([80, len(data)]), count)] = random.integers(0, 256, count)
+            if suffix == "gsm" and random.random() < 0.8:
+                data[::33] = data[::33] & 15 | 0xD0
+            data = data[: random.integers(len(data))] if random.random() < 0.3 else data
+            try:
+                utterance = saved(data.tobytes(), f"{trial}.{suffix}", start=random.choice([0, random.uniform(0, 0.5)]))
+                values = extract(random.choice(EVERY_SET), utterance)
+            except AsrkitError:
+                outcomes.append(False)
+            else:
+                assert values.shape[1] == 13
+                assert np.isfinite(values).all()
+                outcomes.append(True)
     assert 150 < sum(outcomes) < 380

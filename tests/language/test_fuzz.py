@@ -4,13 +4,13 @@ import gzip
 import math
 import random
 import re
-import tracemalloc
 
 import pytest
 
 from asrkit import AsrkitError
 from asrkit.cache import Cache
 from asrkit.language import read_arpa, read_grammar, read_lexicon
+from tests.caps import capped
 
 ARPA = (
     b"notes\n\\data\\\nngram 1=4\nngram 2=3\nngram 3=1\n\n\\1-grams:\n-99 <s> -0.5\n-1 </s>\n-0.4 a -0.2\n-0.6 b -0.1\n"
@@ -55,14 +55,10 @@ def test_mutated_files(tmp_path, kind, monkeypatch):
     (valid, use), path, rng = CASES[kind], tmp_path / "file", random.Random(0)
     path.write_bytes(valid)
     use(path)
-    tracemalloc.start()
-    try:
+    with capped(20):
         for _ in range(400):
             path.write_bytes(mutate(rng, valid))
             try:
                 use(path)
             except AsrkitError as error:
                 assert str(path) in str(error)
-        assert tracemalloc.get_traced_memory()[1] < 20e6
-    finally:
-        tracemalloc.stop()

@@ -10,6 +10,7 @@ import pytest
 
 import asrkit
 from asrkit import AsrkitError
+from tests.caps import capped
 
 # Triphones with LDA and fMLLR, trained on the demo's digits and saved in format 1. It must never be made again.
 FORMAT_1 = Path(__file__).with_name("format1.model")
@@ -69,9 +70,11 @@ def mutate(rng, contents):
 
 def test_mutated_models_decode_or_give_our_own_error(digits, tmp_path):
     rng, contents, outcomes = random.Random(0), members(), set()
-    for _ in range(400):
-        try:
-            outcomes.add(len(asrkit.load(write(tmp_path / "model", mutate(rng, contents))).decode(digits.test[:7])))
-        except AsrkitError:
-            outcomes.add("refused")
+    asrkit.load(write(tmp_path / "model", contents)).decode(digits.test[:1])  # To compile.
+    with capped(100):
+        for _ in range(400):
+            try:
+                outcomes.add(len(asrkit.load(write(tmp_path / "model", mutate(rng, contents))).decode(digits.test[:7])))
+            except AsrkitError:
+                outcomes.add("refused")
     assert outcomes == {7, "refused"}

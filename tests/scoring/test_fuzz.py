@@ -5,6 +5,7 @@ import random
 import pytest
 
 from asrkit import AsrkitError, score
+from tests.caps import capped
 
 SAMPLES = {
     "trn": ";; note\na { b c / { d / @ } } (uh) e (s-1)\n<s> 你好 </s> (s-2 -5)\n",
@@ -31,17 +32,18 @@ def damaged(generator, text):
 def test_damage_gives_a_score_or_our_own_error(tmp_path, suffix):
     generator, path, scored = random.Random(0), tmp_path / f"damaged.{suffix}", 0
     (tmp_path / "whole.stm").write_text(SAMPLES["stm"])
-    for _ in range(400):
-        path.write_text(damaged(generator, SAMPLES[suffix]), encoding="utf-8")
-        reference = tmp_path / "whole.stm" if suffix == "ctm" else path
-        try:
-            result = score(reference, path, generator.choice(["word", "char", "mixed"]), remove_punctuation=True)
-        except AsrkitError as error:
-            assert str(tmp_path) in str(error)
-        else:
-            assert result.confusions().total() == result.errors
-            assert suffix == "ctm" or result.errors == 0
-            scored += 1
+    with capped(50):
+        for _ in range(400):
+            path.write_text(damaged(generator, SAMPLES[suffix]), encoding="utf-8")
+            reference = tmp_path / "whole.stm" if suffix == "ctm" else path
+            try:
+                result = score(reference, path, generator.choice(["word", "char", "mixed"]), remove_punctuation=True)
+            except AsrkitError as error:
+                assert str(tmp_path) in str(error)
+            else:
+                assert result.confusions().total() == result.errors
+                assert suffix == "ctm" or result.errors == 0
+                scored += 1
     assert scored > 10
 
 
