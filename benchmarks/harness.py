@@ -1,7 +1,6 @@
 """What every benchmark uses: inputs, a stopwatch and the table of results."""
 
 import math
-import os
 import shutil
 import subprocess
 import sys
@@ -20,6 +19,15 @@ from asrkit import parallel
 from asrkit.corpus import Corpus, Utterance, load_corpus
 
 Work = Callable[[], object]
+
+# A small parent runs the command, since a child's peak memory starts at its parent's.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used, unit = resource.getrusage(resource.RUSAGE_CHILDREN), 2**20 if sys.platform == "darwin" else 2**10
+print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / unit)
+"""
 
 
 @dataclass
@@ -63,13 +71,9 @@ class Bench:
 
     def once(self, name: str, *arguments: object, audio: float = 0) -> float:
         """Run Python once with ``arguments``, print a row with its time and peak memory, and return its seconds."""
-        start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL, cwd=self.scratch)
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        taken = time.perf_counter() - start
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
-        used = f"CPU {_duration(usage.ru_utime + usage.ru_stime)}, {usage.ru_maxrss / 1024:,.0f} MB"
+        line = [sys.executable, "-c", _MEASURE, sys.executable, *map(str, arguments)]
+        taken, processor, peak = map(float, subprocess.check_output(line, cwd=self.scratch).split())
+        used = f"CPU {_duration(processor)}, {peak:,.0f} MB"
         self.note(name, f"{_duration(taken)} ({used})", f"{audio / taken:,.0f}" * bool(audio))
         return taken
 

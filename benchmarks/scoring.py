@@ -22,12 +22,6 @@ import sys, jiwer
 said, heard = ([line.rpartition("(")[0] for line in open(path)] for path in sys.argv[1:])
 print(jiwer.process_words(said, heard).wer)
 """
-# A small parent runs the command, since a child starts with its parent's peak.
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
-"""
 # Name, words, words in an utterance, whether each utterance has alternatives, peers.
 CASES = [
     ("1,000 words", 1000, 20, False, ["sclite", "jiwer"]),
@@ -70,10 +64,7 @@ def run(bench: Bench) -> None:
         }
         bench.time(f"asrkit score: {name}", bench.command("score", said, heard), **peers)
         if length == words:
-            peak = subprocess.check_output(
-                [sys.executable, "-c", PEAK, sys.executable, "-m", "asrkit", "score", said, heard]
-            )
-            bench.note(f"asrkit score: {name}, peak memory", f"{float(peak):.0f} MB")
+            bench.once(f"asrkit score: {name}, once more", "-m", "asrkit", "score", said, heard)
         elif not alternatives:
             scores = asrkit.score(said, heard), asrkit.score(said, said)
             bench.time(f"compare: {name}", partial(compare, *scores))
