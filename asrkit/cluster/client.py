@@ -37,6 +37,7 @@ def on_cluster(scheduler: Any, *, folder: PathLike | None = None, wait: float = 
     worker, one is awaited for ``wait`` seconds.
     """
     distributed = optional_module("distributed", "cluster")
+    optional_module("xxhash", "cluster")
     address, shared = getattr(scheduler, "scheduler_address", scheduler), Cache(Path(folder)) if folder else Cache()
     try:
         if not address:

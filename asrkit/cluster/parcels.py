@@ -4,7 +4,6 @@ So a model is written once for a map and not for each task, and a block's graphs
 depend on nothing that a worker holds: Dask may run one anywhere, and again if its worker is lost.
 """
 
-import hashlib
 import io
 import pickle
 import threading
@@ -124,4 +123,7 @@ class Shelf:
 
 
 def _name(data: memoryview) -> str:
-    return f"{data.nbytes}-{hashlib.sha256(data).hexdigest()[:32]}"
+    """Workers wait while the caller hashes, and XXH3 is ten times as fast as SHA-256."""
+    from xxhash import xxh3_128_hexdigest
+
+    return f"{data.nbytes}-{xxh3_128_hexdigest(data)}"

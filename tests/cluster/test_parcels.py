@@ -6,7 +6,7 @@ import pytest
 from asrkit import AsrkitError
 from asrkit.cluster.parcels import Shelf, already_shelved, pack
 
-pytest.importorskip("cloudpickle")
+pytest.importorskip("xxhash", reason="needs the cluster extra")
 
 
 def test_arrays_of_any_layout_come_back_as_writable_copies(tmp_path):
