@@ -1,6 +1,7 @@
 """LibriSpeech on two threads and on two Dask workers: the same hypotheses, the times, and the traffic."""
 
 import json
+import operator
 import os
 import subprocess
 import sys
@@ -27,19 +28,21 @@ def run(bench: Bench) -> None:
     language = read_arpa(folder / "lm.arpa")
 
     def train_and_decode(cluster: Cluster | None = None) -> tuple[dict[str, float], dict[str, str]]:
-        start = time.perf_counter()
+        asrkit.train(train[::40], cache=Cache(None), iterations=2, **options).decode(test[:8])  # To load the kernels.
+        before, start = cluster and astuple(cluster.traffic), time.perf_counter()
         recogniser = asrkit.train(train, cache=Cache(None), **options)
         seconds = {"train the triphone ladder": time.perf_counter() - start}
         if cluster:
             iterations = len(recogniser.history)
-            sizes = zip(("sent", "received", "shelved"), astuple(cluster.traffic), strict=True)
+            sizes = zip(
+                ("sent", "received", "shelved"), map(operator.sub, astuple(cluster.traffic), before), strict=True
+            )
             traffic = ", ".join(f"{size / iterations / 1e6:.1f} MB {name}" for name, size in sizes)
             bench.note(f"traffic for each of {iterations} iterations, {recogniser}", traffic)
         start = time.perf_counter()
         hypotheses = replace(recogniser, language=language).decode(test)
         return seconds | {"decode in two passes": time.perf_counter() - start}, hypotheses
 
-    asrkit.train(train[::100], cache=Cache(None), iterations=2, **options).decode(test[:1])  # To compile.
     with parallel.using(2):
         threads, expected = train_and_decode()
     with LoopbackCluster(bench.scratch) as dask:

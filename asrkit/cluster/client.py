@@ -121,11 +121,14 @@ class Cluster:
             time.sleep(0.1)
 
     def each(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-        """``function`` of each item, in order."""
-        ahead = 4 * self.threads()
+        """``function`` of each item, in order. Of a few, each waits for a free thread, lest two long ones share one."""
+        threads = self.threads()
+        ahead = 4 * threads
         with self._map(function) as (submit, collect):
             started: deque[Any] = deque()
             for item in items:
+                if len(items) <= ahead and len(busy := [each for each in started if not each.done()]) >= threads:
+                    self._wait_for_one(busy)
                 started.append(submit([item]))
                 if len(started) > ahead:
                     yield collect(started.popleft())
@@ -165,17 +168,19 @@ class Cluster:
         with self._connected():
             return self._client.submit(task, self._setting(), *arguments, pure=False)
 
-    def _result(self, future: Any) -> Parcel:
-        from distributed import KilledWorker
-
-        while not future.done():
+    def _wait_for_one(self, futures: list[Any]) -> None:
+        while not any(future.done() for future in futures):
             try:
                 with self._connected():
-                    future.exception(timeout=1)
-
+                    futures[0].exception(timeout=1 if len(futures) == 1 else 0.1)
             except TimeoutError:
                 parallel.stop_if_abandoned()
                 self.threads()
+
+    def _result(self, future: Any) -> Parcel:
+        from distributed import KilledWorker
+
+        self._wait_for_one([future])
         if future.status == "error":
             if not isinstance(error := future.exception(), KilledWorker):
                 raise error

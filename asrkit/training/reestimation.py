@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -71,7 +71,7 @@ def statistics(model: AcousticModel, frames: np.ndarray, occupancy: Occupancy) -
 
 def fixed_pass(model: AcousticModel, data: Aligned) -> Totals:
     """Statistics under the alignment that ``data`` already has."""
-    return replace(Totals.of(model, data.block, Occupancy.of(data.states)), aligned=[data])
+    return Totals.of(model, data.block, Occupancy.of(data.states))
 
 
 def aligning_pass(model: AcousticModel, soft: bool, beam: float, block: Block) -> Totals:
@@ -145,7 +145,7 @@ class Trainer:
             totals = parallel.total(partial(fixed_pass, model), self.aligned)
         else:
             totals = parallel.total(partial(aligning_pass, model, alignment == "baum-welch", beam), self.blocks)
-        self.aligned = totals.aligned
+            self.aligned = totals.aligned
         self.record(totals)
         return totals
 
