@@ -5,6 +5,7 @@ from .corpus import Corpus as Corpus
 from .feature_reading import feature_corpus as feature_corpus
 from .feature_reading import read_features as read_features
 from .feature_writing import write_features as write_features
+from .headers import AUDIO_SUFFIXES as AUDIO_SUFFIXES
 from .loading import CorpusLike as CorpusLike
 from .loading import load_corpus as load_corpus
 from .overlap import check_disjoint as check_disjoint

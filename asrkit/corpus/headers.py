@@ -13,6 +13,13 @@ from asrkit.corpus.audio import valid_rate
 from asrkit.errors import AsrkitError
 from asrkit.gsm.frames import FRAME_BYTES, WAV49_BLOCK_BYTES
 
+AUDIO_SUFFIXES = (
+    *(".wav", ".wave", ".w64", ".rf64", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf", ".flac", ".wv", ".ape"),
+    *(".sph", ".nist", ".wv1", ".wv2", ".shn", ".gsm", ".amr", ".awb", ".3gp", ".3ga", ".spx", ".ogg", ".oga", ".opus"),
+    *(".mp2", ".mp3", ".aac", ".m4a", ".m4b", ".mp4", ".mov", ".webm", ".weba", ".mka", ".mkv", ".wma", ".ac3"),
+)
+"""In lower case, the endings by which a file in a folder is known to be audio. Its contents decide how it is read."""
+
 _PCM, _WAV49 = 0x01, 0x31
 _STREAMED = 0x7FFF0000  # A program that writes WAV to a pipe states a size from here up.
 _EXACT_SEEKING = ("PCM", "FLOAT", "DOUBLE", "ULAW", "ALAW")

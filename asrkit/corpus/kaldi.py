@@ -12,7 +12,7 @@ from asrkit.corpus.utterance import Step, Utterance
 from asrkit.errors import AsrkitError, listing
 from asrkit.files import read_text
 
-FILES = ("wav.scp", "segments", "text", "utt2spk", "spk2utt")
+FILES = ("wav.scp", "segments", "text", "utt2spk", "spk2utt", "reco2file_and_channel")
 
 _Lines = dict[str, tuple[int, str]]
 
@@ -35,7 +35,7 @@ def read_kaldi_directory(folder: Path, problems: Problems) -> Corpus:
         _require_listed(tables[index], folder / index, speakers, name, problems)
     utterances = [
         Utterance(name, source, words.get(name), speakers.get(name, ""), steps)
-        for name, source, steps in _sources(folder, tables["wav.scp"], tables.get("segments"), problems)
+        for name, source, steps in _sources(folder, tables, problems)
     ]
     return Corpus(sorted(utterances, key=lambda each: each.id), [folder / name for name in FILES], str(folder))
 
@@ -57,8 +57,10 @@ def _require_listed(ids: Collection[str], path: Path, others: Collection[str], o
 
 
 def _sources(
-    folder: Path, audio: _Lines, segments: _Lines | None, problems: Problems
+    folder: Path, tables: dict[str, _Lines], problems: Problems
 ) -> Iterator[tuple[str, Segment, tuple[Step, ...]]]:
+    audio, segments = tables["wav.scp"], tables.get("segments")
+    known_as = {name: entry.split()[:2] for name, (_, entry) in tables.get("reco2file_and_channel", {}).items()}
     recordings, path = Recordings(folder), folder / "wav.scp"
     found: dict[str, tuple[Recording, tuple[Step, ...]]] = {}
     for name, (line, entry) in audio.items():
@@ -81,4 +83,5 @@ def _sources(
                 if len(fields) == 4 and recording.channel is None:
                     recording = recordings.get(recording.path, channel_index(fields[3]))
                 end = seconds(fields[2])
-                yield name, Segment(recording, seconds(fields[1]), None if end == -1 else end), steps
+                names = known_as.get(fields[0]) or fields[:1]
+                yield name, Segment(recording, seconds(fields[1]), None if end == -1 else end, *names), steps

@@ -159,11 +159,17 @@ def _digests(recordings: list[Recording]) -> list[str]:
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """A recording from ``start`` to ``end`` seconds; an ``end`` of ``None`` is the file's."""
+    """A recording from ``start`` to ``end`` seconds; an ``end`` of ``None`` is the file's.
+
+    ``recording_id`` and ``channel_name`` are what the corpus calls the recording and its channel, as the first two
+    fields of a CTM or STM line do. They are empty when unknown, and enter no fingerprint.
+    """
 
     recording: Recording
     start: float = 0.0
     end: float | None = None
+    recording_id: str = ""
+    channel_name: str = ""
 
     def __post_init__(self) -> None:
         if not (0 <= self.start < (math.inf if self.end is None else self.end) and self.end != math.inf):
