@@ -1,6 +1,5 @@
 """Reading CMU Sphinx's ``etc/NAME.fileids`` and ``etc/NAME.transcription``, with their audio in ``wav/``."""
 
-import re
 from pathlib import Path
 
 from asrkit.corpus.corpus import Corpus
@@ -30,10 +29,6 @@ def read_sphinx_corpus(path: Path, problems: Problems) -> Corpus:
                 raise AsrkitError(f"'{name}' is not in {transcription}. Add it, or remove this line")
             source = Segment(recordings.get(recordings.find(entry, (*AUDIO_SUFFIXES, ".WAV", ""))))
             speaker = without_spaces(folders[-1]) if folders else ""
-            utterances.append(Utterance(without_spaces(name), source, None if text is None else _words(text), speaker))
+            words = None if text is None else tuple(text.split())
+            utterances.append(Utterance(without_spaces(name), source, words, speaker))
     return Corpus(utterances, [listing, transcription], str(path))
-
-
-def _words(text: str) -> tuple[str, ...]:
-    """Without silence marks, or the number that picks a pronunciation, as in ``ZERO(2)``."""
-    return tuple(re.sub(r"(?<=.)\(\d+\)$", "", word) for word in text.split() if word.lower() != "<sil>")

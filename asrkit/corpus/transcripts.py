@@ -1,17 +1,29 @@
 """Transcript files with one entry for each utterance, read as ``{id: text}``."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import islice
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 from asrkit.corpus.tables import by_id, numbered_lines, read_keyed_lines
 from asrkit.errors import AsrkitError
 from asrkit.files import PathLike, read_text
 
-# Sphinx's decoders write their score after the id.
-_TRN_ID = re.compile(r"\(\s*([^\s()]+)(?:\s+-?\d+)?\s*\)")
+# Sphinx's decoders write their scores after the id.
+_TRN_ID = re.compile(r"\(\s*([^\s()]+)((?:\s+[-+]?\d[\d.e+-]*)*)\s*\)")
+_FILLER = r"</?s>|<sil>|\+\+\S+\+\+"
+_SPHINX_MARK = re.compile(rf"(?<!\S)(?:{_FILLER})(?!\S)|\w\(\d+\)(?!\S)", re.IGNORECASE)
+_NOT_SPOKEN = re.compile(rf"(?<!\S)(?:{_FILLER}|\[\S+\]|\(null\))(?!\S)|(?<=\S)\(\d+\)(?!\S)|</?s>", re.IGNORECASE)
+SPHINX_SUFFIXES = (".transcription", ".match")
 MLF_HEADER = "#!MLF!#"
+
+
+class Trn(NamedTuple):
+    """A trn file's texts by id, and whether the file is in Sphinx's style."""
+
+    texts: dict[str, str]
+    sphinx: bool
 
 
 def read_kaldi_text(path: PathLike) -> dict[str, str]:
@@ -19,19 +31,47 @@ def read_kaldi_text(path: PathLike) -> dict[str, str]:
     return {name: text for name, (_, text) in read_keyed_lines(path).items()}
 
 
+def without_sphinx_marks(text: str, fillers: Container[str] = ()) -> str:
+    """The words alone: no silences, noises or other lower-case ``fillers``, and no numbers that pick a pronunciation.
+
+    >>> without_sphinx_marks("<s> <sil> ZERO(2) ++NOISE++ [COUGH] UM ONE </s>", {"um"})
+    'ZERO ONE'
+    """
+    return " ".join([word for word in _NOT_SPOKEN.sub("", text).split() if word.lower() not in fillers])
+
+
 def read_trn(path: PathLike) -> dict[str, str]:
-    """NIST's and Sphinx's ``words (id)`` lines, without ``<s>`` and ``</s>``. Braces and brackets stay in the text."""
-    return {name: text for name, (_, text) in by_id(path, _trn_entries(path)).items()}
+    """NIST's and Sphinx's ``words (id)`` lines, without Sphinx's marks. NIST's braces and brackets stay in the text."""
+    return read_styled_trn(path).texts
 
 
-def _trn_entries(path: PathLike) -> Iterator[tuple[int, str, str]]:
+def read_styled_trn(path: PathLike) -> Trn:
+    """A file is Sphinx's if its suffix, a score after an id, or one of Sphinx's marks shows that."""
+    entries = by_id(path, _trn_entries(path))
+    texts = {name: text for name, (_, (text, _)) in entries.items()}
+    whole = "\n".join(texts.values())
+    marked = any(sign in whole for sign in "<+(") and ("<s>" in whole or _SPHINX_MARK.search(whole))
+    if not (marked or Path(path).suffix.lower() in SPHINX_SUFFIXES or any(one[1][1] for one in entries.values())):
+        return Trn(texts, sphinx=False)
+    fillers = _listed_fillers(Path(path))
+    return Trn({name: without_sphinx_marks(text, fillers) for name, text in texts.items()}, sphinx=True)
+
+
+def _listed_fillers(path: Path) -> set[str]:
+    """The words of SphinxTrain's ``NAME.filler``, which stands beside ``NAME_train.transcription``."""
+    listings = [each for each in path.parent.glob("*.filler") if path.name.startswith(each.stem)]
+    return {line.split()[0].lower() for each in listings for _, line in numbered_lines(read_text(each))}
+
+
+def _trn_entries(path: PathLike) -> Iterator[tuple[int, str, tuple[str, str]]]:
+    """Each line's number and id, with its text and its scores."""
     for number, line in numbered_lines(read_text(path)):
         if line.startswith(";;"):
             continue
         name = _trn_id(line)
         if not name:
             raise AsrkitError(f"{path}, line {number}: no utterance id. End each line with one, as in: yes please (a1)")
-        yield number, name[1], line[: name.start()].strip().removeprefix("<s>").removesuffix("</s>").strip()
+        yield number, name[1], (line[: name.start()].strip(), name[2])
 
 
 def read_mlf(path: PathLike) -> dict[str, str]:

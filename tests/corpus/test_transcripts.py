@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
+import soundfile
 
 from asrkit import AsrkitError
+from asrkit.corpus import load_corpus
 from asrkit.corpus.timed import read_ctm, read_stm, segment_texts, track_texts
 from asrkit.corpus.transcripts import looks_like_trn, read_mlf, read_trn
 
@@ -17,6 +20,22 @@ def saved(tmp_path):
 def test_trn_in_nist_and_sphinx_styles(saved):
     text = ";; a comment\n(uh) { a / b } (007)\n<s> YES </s> (b)\n (c)\nNO (d -1234)\n"
     assert read_trn(saved(text)) == {"007": "(uh) { a / b }", "b": "YES", "c": "", "d": "NO"}
+
+
+def test_sphinxs_marks_are_not_words_and_nists_brackets_are(saved):
+    text = "<s> <SIL> ZERO(2) ++NOISE++ [COUGH] C++ </s> (a)\n(null) (b -12.5 -3)\n<s>ONE</s> (c)\n"
+    assert read_trn(saved(text)) == {"a": "ZERO C++", "b": "", "c": "ONE"}
+    assert read_trn(saved("[cough] (2) c++ (a)\n")) == {"a": "[cough] (2) c++"}
+
+
+def test_a_sphinx_corpus_has_no_fillers(tmp_path):
+    (tmp_path / "etc").mkdir()
+    (tmp_path / "wav").mkdir()
+    soundfile.write(tmp_path / "wav/a1.wav", np.zeros(800), 8000)
+    (tmp_path / "etc/my_train.fileids").write_text("a1\n")
+    (tmp_path / "etc/my.filler").write_text("<sil> SIL\n/UM/ +UM+\n")
+    (tmp_path / "etc/my_train.transcription").write_text("<s> <sil> ZERO(2) ++NOISE++ /UM/ ONE </s> (a1)\n")
+    assert load_corpus(tmp_path / "etc/my_train.fileids").transcripts() == {"a1": ("ZERO", "ONE")}
 
 
 def test_kaldi_lines_that_end_in_brackets_are_not_taken_for_trn():
