@@ -15,7 +15,7 @@ import numpy as np
 
 from asrkit.chain import Chain, Stage, stage_class
 from asrkit.errors import AsrkitError
-from asrkit.files import PathLike, new_file
+from asrkit.files import Output, PathLike, first_bytes
 
 VERSION = 1
 _TREE = "contents.json"
@@ -45,11 +45,17 @@ def indexes(values: np.ndarray, size: int, lowest: int = 0) -> bool:
     return values.dtype == np.int32 and bool(values.size == 0 or lowest <= values.min() <= values.max() < size)
 
 
+def output(kind: str) -> Output:
+    """Stored files of one ``kind``. They are known by how they begin, so one that was cut short can be made again."""
+    opening = (_TREE + json.dumps({"asrkit": kind})[:-1]).encode()
+    return Output(f"an asrkit {kind} file", lambda path: first_bytes(path).startswith(opening, 30))
+
+
 def save(path: PathLike, kind: str, tree: Any) -> None:
     """Write ``tree`` whole or not at all. ``kind`` says what it is, such as "model"."""
     arrays: list[np.ndarray] = []
     contents = {"asrkit": kind, "version": VERSION, "tree": encode(tree, arrays)}
-    with new_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with output(kind).new_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_TREE), json.dumps(contents, ensure_ascii=False))
         for index, array in enumerate(arrays):
             with archive.open(zipfile.ZipInfo(f"{index}.npy"), "w", force_zip64=True) as member:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Jobs, Model, Plugins, protect_model, session
+from asrkit.cli.options import Jobs, Model, Plugins, session
 
 
 def command(
@@ -18,9 +18,10 @@ def command(
 ) -> None:
     """Adapt a model to transcribed speech."""
     import asrkit
+    from asrkit import archive
     from asrkit.corpus import load_corpus
 
     with session(jobs, plugins):
         utterances = load_corpus(corpus)
-        protect_model(out, [model, *utterances.files(), *(plugins or [])])
+        archive.output("model").check(out, [model, *utterances.files(), *(plugins or [])])
         asrkit.load(model).adapted(utterances, method).save(out)

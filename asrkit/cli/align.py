@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Jobs, Model, Out, Plugins, Scheduler, emit, session
+from asrkit.cli.options import CTM, Jobs, Model, Out, Plugins, Scheduler, emit, session
 
 
 def command(
@@ -21,15 +21,17 @@ def command(
     """Find word and phone times, as CTM or TextGrid."""
     import asrkit
     from asrkit.corpus import load_corpus
-    from asrkit.files import protect_inputs
+    from asrkit.files import check_new_folder
     from asrkit.recogniser import ctm_text, write_textgrids
 
     with session(jobs, plugins, scheduler):
         utterances = load_corpus(corpus)
         if out:
-            protect_inputs(out, [model, *utterances.files(), *(plugins or [])])
+            CTM.check(out, [model, *utterances.files(), *(plugins or [])])
+        if textgrids:
+            check_new_folder(textgrids)
         timings = asrkit.load(model).align(utterances)
     if textgrids:
         write_textgrids(timings, textgrids)
     if out or not textgrids:
-        emit(ctm_text(timings, "phones" if phones else "words"), out)
+        emit(ctm_text(timings, "phones" if phones else "words"), out, CTM)

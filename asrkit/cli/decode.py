@@ -4,7 +4,19 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Grammar, Jobs, LanguageModel, Model, Out, Plugins, Scheduler, assignments, emit, session
+from asrkit.cli.options import (
+    HYPOTHESES,
+    Grammar,
+    Jobs,
+    LanguageModel,
+    Model,
+    Out,
+    Plugins,
+    Scheduler,
+    assignments,
+    emit,
+    session,
+)
 from asrkit.errors import AsrkitError
 
 
@@ -34,15 +46,14 @@ def command(
     """Recognise speech, and write lines of: id words."""
     import asrkit
     from asrkit.corpus import load_corpus
-    from asrkit.files import protect_inputs
 
     with session(jobs, plugins, scheduler):
         if fit_on and not test_frontend:
             raise AsrkitError("--fit-on is for the stages of a --test-frontend. Give one, such as: fe_bwe | deltas")
         corpus, fitting = load_corpus(audio), load_corpus(fit_on) if fit_on else None
         if out:
-            protect_inputs(out, [model, lm, grammar, *corpus.files(), *(plugins or [])])
-            protect_inputs(out, fitting.files() if fitting else [])
+            inputs = [model, lm, grammar, *corpus.files(), *(fitting.files() if fitting else []), *(plugins or [])]
+            HYPOTHESES.check(out, inputs)
         recogniser = asrkit.load(model).with_language(lm=lm, grammar=grammar).with_search(**assignments(settings))
         if test_frontend:
             recogniser = recogniser.with_test_frontend(test_frontend, fitting)
@@ -53,4 +64,4 @@ def command(
             lines = [
                 json.dumps({"id": name, **result.to_dict()}, ensure_ascii=False) for name, result in results.items()
             ]
-    emit("".join(line + "\n" for line in lines), out)
+    emit("".join(line + "\n" for line in lines), out, HYPOTHESES)

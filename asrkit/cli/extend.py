@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Jobs, Plugins, protect_model, session
+from asrkit.cli.options import Jobs, Plugins, session
 from asrkit.errors import AsrkitError
 
 
@@ -36,6 +36,7 @@ def command(
     if out and save and save.resolve().is_relative_to(out.resolve()):
         raise AsrkitError(f"the extender and the audio cannot both go to {out}. Give --save another path")
 
+    from asrkit import archive
     from asrkit.corpus import load_corpus
     from asrkit.files import protect_inputs
     from asrkit.frontends.extension.extender import Extender, check_output
@@ -47,7 +48,7 @@ def command(
             protect_inputs(out, inputs)
             check_output(narrow, out)
         if save:
-            protect_model(save, inputs)
+            archive.output("extender").check(save, inputs)
         fitted = Extender.fit(wide, method or "fe_bwe") if wide else Extender.load(extender or "")
         if save:
             fitted.save(save)

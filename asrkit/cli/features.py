@@ -24,12 +24,14 @@ def command(
     import asrkit
     from asrkit.corpus import load_corpus, write_features
     from asrkit.corpus.feature_writing import FORMATS
+    from asrkit.files import check_new_folder
     from asrkit.recogniser.extraction import ready_frontend, stream_features
 
     if model and frontend:
         raise AsrkitError("give either --frontend or --model, not both")
     if form not in FORMATS:
         raise unknown("feature format", form, FORMATS)
+    check_new_folder(out)
     with session(jobs, plugins, scheduler):
         utterances = load_corpus(corpus)
         fitted = ready_frontend(asrkit.load(model) if model else frontend, train, utterances)

@@ -20,17 +20,18 @@ def command(
 ) -> None:
     """Estimate a Kneser-Ney n-gram as an ARPA file, or measure one's perplexity."""
     from asrkit import language
-    from asrkit.files import protect_inputs
+    from asrkit.language.arpa import ARPA
 
     if (out is None) == (perplexity is None):
         raise AsrkitError("give either --out FILE, to estimate a model, or --perplexity FILE, to measure one")
     if perplexity and lexicon:
         raise AsrkitError("--lexicon applies only to estimation. Leave it out, or use --out")
+    if out:
+        ARPA.check(out, [lexicon, *(file for text in texts for file in language.text_files(text))])
     sentences = [sentence for text in texts for sentence in language.read_sentences(text, unit, ids)]
     if perplexity:
         print(language.perplexity(language.read_arpa(perplexity), sentences))
     elif out:
-        protect_inputs(out, [lexicon, *(file for text in texts for file in language.text_files(text))])
         vocabulary = language.read_lexicon(lexicon).words if lexicon else None
         if vocabulary and unit == "char":
             vocabulary = [word for word in vocabulary if len(word) == 1]

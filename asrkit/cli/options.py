@@ -1,9 +1,9 @@
 """Options that several commands share."""
 
 import json
+import re
 import sys
-import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from asrkit.errors import AsrkitError
-from asrkit.files import PathLike, protect_inputs, write_text
+from asrkit.files import Output, first_bytes
 
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Threads. [default: one for each core]")]
 Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE", help="A Python file of your own stages.")]
@@ -24,6 +24,10 @@ Grammar = Annotated[
     str | None, Option(metavar="FILE", help="A JSGF grammar; or 'isolated' or 'loop' over the training words.")
 ]
 Out = Annotated[Path | None, Option(metavar="FILE", help="[default: standard output]")]
+
+_CTM_LINES = re.compile(rb"(;;.*\n)*(\S+ \S+ -?\d+\.\d+ \d+\.\d+ \S+( \S+)?\n)+.*")
+CTM = Output("a CTM file", lambda path: _CTM_LINES.fullmatch(first_bytes(path)))
+HYPOTHESES = Output("what 'asrkit decode --out' wrote there", receipt=True)
 
 
 @contextmanager
@@ -53,16 +57,9 @@ def assignments(pairs: list[str] | None) -> dict[str, Any]:
     return values
 
 
-def protect_model(path: Path, inputs: Iterable[PathLike | None]) -> None:
-    """Before any work, refuse to write a model over an input, or over anything that is not a model."""
-    protect_inputs(path, inputs)
-    if path.exists() and (path.is_dir() or (path.stat().st_size and not zipfile.is_zipfile(path))):
-        raise AsrkitError(f"{path} exists and is not a model file. Remove it, or choose another name")
-
-
-def emit(text: str, out: Path | None) -> None:
+def emit(text: str, out: Path | None, kind: Output) -> None:
     """Write a result to ``out``, or to standard output."""
     if out:
-        write_text(out, text)
+        kind.write_text(out, text)
     else:
         sys.stdout.write(text)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Grammar, Jobs, LanguageModel, Plugins, Scheduler, assignments, protect_model, session
+from asrkit.cli.options import Grammar, Jobs, LanguageModel, Plugins, Scheduler, assignments, session
 
 
 def command(
@@ -37,6 +37,7 @@ def command(
 ) -> None:
     """Train a recogniser."""
     import asrkit
+    from asrkit import archive
     from asrkit.corpus import load_corpus
 
     with session(jobs, plugins, scheduler):
@@ -45,7 +46,8 @@ def command(
         sizes = {"units": units, "states": states, "mixtures": mixtures}
         chosen = asrkit.Settings.from_options(chains | files | sizes | assignments(settings))
         training, held = load_corpus(corpus), None if dev is None else load_corpus(dev)
-        protect_model(model, [*training.files(), *(held.files() if held else []), *chosen.files(), *(plugins or [])])
+        inputs = [*training.files(), *(held.files() if held else []), *chosen.files(), *(plugins or [])]
+        archive.output("model").check(model, inputs)
         recogniser = asrkit.train(training, dev=held, settings=chosen, seed=seed)
         recogniser.save(model)
     print(f"{model}: " + ", ".join(f"{name} {value:g}" for name, value in recogniser.summary().items()))

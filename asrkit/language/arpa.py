@@ -7,6 +7,7 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import numpy as np
 
 from asrkit.cache import Cache
 from asrkit.errors import AsrkitError, listing
-from asrkit.files import PathLike, new_file
+from asrkit.files import Output, PathLike, first_bytes
 from asrkit.language.automaton import WordAutomaton
 from asrkit.language.ngram import END_ID, MAX_ORDER, Ngrams, Table
 from asrkit.language.spelling import MARKERS
@@ -35,9 +36,19 @@ def read_arpa(path: PathLike, cache: Cache | None = None) -> WordAutomaton:
     return (cache or Cache()).fetch("ngram", Path(path), lambda: _Reader(Path(path)).read().automaton())
 
 
+def _is_arpa(path: Path) -> bool:
+    start = first_bytes(path, 1 << 16)
+    with suppress(zlib.error):
+        start = zlib.decompressobj(wbits=31).decompress(start, 1 << 16)
+    return bool(re.search(rb"(?im)^[ \t\xef\xbb\xbf]*\\data\\\s+ngram\s+1\s*=", start))
+
+
+ARPA = Output("an ARPA language model", _is_arpa)
+
+
 def write_arpa(path: PathLike, model: Ngrams) -> None:
     """Write ``model`` whole or not at all, gzipped if the name ends in .gz."""
-    with new_file(path) as draft, draft.open("wb") as file:
+    with ARPA.new_file(path) as draft, draft.open("wb") as file:
         output = gzip.GzipFile("", "wb", 3, file, mtime=0) if draft.suffix == ".gz" else file
         with output:
             output.writelines(text.encode() for text in _format(model))

@@ -9,7 +9,7 @@ import numpy as np
 from asrkit.cache import Cache
 from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
-from asrkit.files import PathLike, new_file
+from asrkit.files import Output, PathLike
 from asrkit.study.drawing import Line, Plot, draw
 
 if TYPE_CHECKING:
@@ -41,5 +41,5 @@ def plot_nmse(curves: Curves, path: PathLike, title: str = "") -> None:
         raise AsrkitError(f"cannot draw {path}: end its name with .svg or .pdf")
     if not isinstance(curves, Mapping) or not curves or any(np.ndim(errors) != 1 for errors in curves.values()):
         raise AsrkitError("plot_nmse takes a name for each list of errors, as in {'mfcc': nmse(corpus, 'mfcc')}")
-    with new_file(path) as draft:
+    with Output("a figure that plot_nmse drew there", receipt=True).new_file(path) as draft:
         draft.write_bytes(draw(nmse_plot(curves, title), Cache(None))[suffix])

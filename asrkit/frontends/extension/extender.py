@@ -15,7 +15,7 @@ from asrkit.corpus import Audio, Corpus, CorpusLike, load_corpus, write_kaldi_di
 from asrkit.corpus.folder import AUDIO_SUFFIXES
 from asrkit.dsp.pcm import as_pcm16
 from asrkit.errors import AsrkitError
-from asrkit.files import PathLike, new_file, protect_inputs
+from asrkit.files import Output, PathLike, check_new_folder, protect_inputs
 from asrkit.frontends.extension.envelope import WIDE, WIDE_RATE, is_wideband
 from asrkit.frontends.extension.stages import Bwe
 from asrkit.frontends.extension.waveform import synthesise
@@ -26,6 +26,7 @@ from asrkit.frontends.stage import FeatureStage
 _log = logging.getLogger(__name__)
 
 _PEAK = 0.99
+_EXTENDED = Output("audio that asrkit extended and wrote there", receipt=True)
 
 
 @storable
@@ -90,7 +91,7 @@ class Extender:
             if Path(out).suffix.lower() not in AUDIO_SUFFIXES:
                 return write_kaldi_directory(corpus, out)
             samples = as_pcm16(corpus[0].load().samples)
-        with new_file(out) as draft:
+        with _EXTENDED.new_file(out) as draft:
             try:
                 soundfile.write(draft, samples, WIDE_RATE)
             except soundfile.SoundFileError as error:
@@ -109,6 +110,7 @@ def check_output(corpus: Corpus, out: PathLike) -> None:
         raise AsrkitError(f"cannot write {out}: extended audio is written as .wav or .flac")
     if suffix in AUDIO_SUFFIXES and len(corpus) > 1:
         raise AsrkitError(f"{corpus.name} has {len(corpus)} utterances, and {out} can hold one. Give a new folder")
+    (_EXTENDED.check if suffix in AUDIO_SUFFIXES else check_new_folder)(out)
 
 
 @dataclass(frozen=True)
