@@ -11,6 +11,7 @@ import soxr
 
 from asrkit.conditions.condition import Condition, Draw, Role
 from asrkit.corpus import Audio, Utterance
+from asrkit.corpus.recording import Recording, Segment
 from asrkit.dsp.filters import Filter, band_pass, biquad_response, zero_phase
 
 TELEPHONE_RATE = 8000
@@ -50,7 +51,8 @@ class Telephone(Narrowband):
 class Channel(Condition):
     """Filter by the impulse ``response`` in an audio file, by a ``tilt`` in dB per octave about 1 kHz, or by both.
 
-    A response is scaled to unit energy, and advanced so that its peak has no delay. A tilt is flat below 100 Hz.
+    A response is scaled to unit energy, and advanced so that its peak has no delay. Of several microphones, the
+    first is used. A tilt is flat below 100 Hz.
     """
 
     response: str | None = None
@@ -78,7 +80,7 @@ class Channel(Condition):
 
     @functools.cached_property
     def _impulse(self) -> Audio:
-        impulse = Utterance.from_file("response", self.response or "")
+        impulse = Utterance("response", Segment(Recording(self.response or "", channel=0)))
         self.require(impulse.source.seconds <= LONGEST_RESPONSE, f"{self.response} is over {LONGEST_RESPONSE:g} s long")
         return impulse.load()
 

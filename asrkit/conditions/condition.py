@@ -12,11 +12,14 @@ import numpy as np
 from asrkit import cache
 from asrkit.chain import ChainLike, Stage, parse
 from asrkit.corpus import Audio, Corpus, CorpusLike, load_corpus
-from asrkit.corpus.audio import require_finite
+from asrkit.corpus.audio import require_finite, valid_rate
 from asrkit.errors import unknown
 from asrkit.files import PathLike
 
 Role = Literal["train", "test"]
+
+SPEECH_RATE = 16000
+"""The highest sample rate that a model has unless it is given another."""
 
 
 @dataclass(frozen=True)
@@ -52,17 +55,26 @@ class Condition(Stage):
     def check_files(self, role: Role) -> None:
         """Override to refuse unusable files before any work is done."""
 
+    def sets_snr(self) -> bool:
+        """Whether the audio must first be brought down to the rate of the model that will hear it."""
+        return "snr" in self.option_types()
+
 
 @dataclass(frozen=True)
 class _Step:
-    """A condition as part of loading an utterance. If it is not ``degrading``, its result counts as clean."""
+    """A condition as part of loading an utterance. If it is not ``degrading``, its result counts as clean.
+
+    Audio above ``highest_rate`` is first resampled to it.
+    """
 
     condition: Condition
     seed: int
     role: Role
     degrading: bool
+    highest_rate: int | None
 
     def apply(self, audio: Audio, position: int) -> Audio:
+        audio = audio.resampled(self._rate(audio.rate))
         if self.degrading and audio.clean is None:
             audio = audio.with_fields(clean=audio)
         result = self.condition.apply(audio, Draw(self.seed, audio.id, position, self.role))
@@ -70,6 +82,9 @@ class _Step:
             result = self._vetted(audio, result)
         result = result.with_fields(conditions=(*audio.conditions, self._text))
         return result if self.degrading else result.with_fields(clean=None, noise=None)
+
+    def _rate(self, rate: int) -> int:
+        return min(rate, self.highest_rate or rate)
 
     @cached_property
     def _text(self) -> str:
@@ -92,42 +107,61 @@ class _Step:
         )
 
     def shape(self, rate: int, seconds: float) -> tuple[int, float]:
-        return self.condition.shape(rate, seconds)
+        return self.condition.shape(self._rate(rate), seconds)
 
     def files(self) -> list[Path]:
         return self.condition.files()
 
     def fingerprint(self) -> str | None:
-        return cache.fingerprint(self.condition, self.seed, self.role, self.degrading)
+        return cache.fingerprint(self.condition, self.seed, self.role, self.degrading, self.highest_rate)
 
 
 def degrade(
-    corpus: CorpusLike, chain: ChainLike | None, seed: int = 0, role: Role = "test", folder: PathLike | None = None
+    corpus: CorpusLike,
+    chain: ChainLike | None,
+    seed: int = 0,
+    role: Role = "test",
+    folder: PathLike | None = None,
+    rate: int = SPEECH_RATE,
 ) -> Corpus:
     """The corpus as heard through a chain of conditions, which are applied when an utterance is loaded.
 
     Each ``role`` has its own random numbers and its own half of a noise file. Files are relative to ``folder``.
+    ``rate`` is that of the model that will hear the result. Audio above it is resampled to it before noise is added, so
+    that the SNR holds in the model's band.
     """
-    return _with_steps(corpus, chain, seed, role, folder, degrading=True)
+    return _with_steps(corpus, chain, seed, role, folder, rate, degrading=True)
 
 
 def prepare(
-    corpus: CorpusLike, chain: ChainLike | None, seed: int = 0, role: Role = "test", folder: PathLike | None = None
+    corpus: CorpusLike,
+    chain: ChainLike | None,
+    seed: int = 0,
+    role: Role = "test",
+    folder: PathLike | None = None,
+    rate: int = SPEECH_RATE,
 ) -> Corpus:
     """As :func:`degrade`, but the result is the clean original for any later conditions."""
-    return _with_steps(corpus, chain, seed, role, folder, degrading=False)
+    return _with_steps(corpus, chain, seed, role, folder, rate, degrading=False)
 
 
 def _with_steps(
-    source: CorpusLike, chain: ChainLike | None, seed: int, role: Role, folder: PathLike | None, degrading: bool
+    source: CorpusLike,
+    chain: ChainLike | None,
+    seed: int,
+    role: Role,
+    folder: PathLike | None,
+    rate: int,
+    degrading: bool,
 ) -> Corpus:
     if role not in ("train", "test"):
         raise unknown("role", role, ["train", "test"])
+    rate = valid_rate(rate, "rate")
     conditions = parse(chain, Condition, None if folder is None else Path(folder))
     for condition in conditions:
         condition.check_files(role)
     corpus = load_corpus(source)
-    steps = tuple(_Step(condition, seed, role, degrading) for condition in conditions)
+    steps = tuple(_Step(each, seed, role, degrading, rate if each.sets_snr() else None) for each in conditions)
     if not steps:
         return corpus
     return corpus.with_utterances(dataclasses.replace(each, steps=each.steps + steps) for each in corpus)

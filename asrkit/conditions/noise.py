@@ -13,7 +13,7 @@ from asrkit.conditions.condition import Condition, Draw, Role
 from asrkit.conditions.recorded_noise import RecordedNoise
 from asrkit.conditions.synthetic_noise import SPECTRA, synthetic_noise
 from asrkit.corpus import Audio
-from asrkit.dsp.level import active_power, power
+from asrkit.dsp.level import active_power, centred, power
 from asrkit.errors import AsrkitError, unknown
 
 
@@ -22,8 +22,8 @@ class Noise(Condition):
     """Add noise at an exact signal-to-noise ratio, in dB.
 
     ``source`` is 'white', 'pink', 'car', 'resonant', or an audio file or a folder of them. The speech ``level`` is its
-    mean power over the 'whole' utterance, or while it is 'active' (ITU-T P.56); neither padding nor noise added
-    earlier counts. ``band=(low, high)`` limits the noise to those hertz before it is scaled. Nothing is clipped.
+    mean power over the 'whole' utterance, or while it is 'active' (ITU-T P.56); padding, a DC offset and noise
+    added earlier do not count. ``band=(low, high)`` limits the noise to those hertz before it is scaled.
     """
 
     source: str = "white"
@@ -36,6 +36,9 @@ class Noise(Condition):
         self.require(bool(self.source.strip()), "source must name a noise, a file or a folder")
         low, high = self.band or (0, math.inf)
         self.require(0 <= low <= high - 50, "band must be (low, high) in Hz, and at least 50 Hz wide")
+
+    def sets_snr(self) -> bool:
+        return self.snr < 200  # At 200 dB, samples of 32 bits cannot hold the noise in any band.
 
     def located(self, folder: Path) -> Self:
         if self.source in SPECTRA:
@@ -55,7 +58,7 @@ class Noise(Condition):
     def apply(self, audio: Audio, draw: Draw) -> Audio:
         if self.band and self.band[0] > audio.rate / 2 - 50:
             raise AsrkitError(f"noise: band={self.band} is above the {audio.rate / 2:g} Hz that {audio.id} can hold")
-        speech = (audio.samples if audio.noise is None else audio.samples - audio.noise)[audio.unpadded]
+        speech = centred((audio.samples if audio.noise is None else audio.samples - audio.noise)[audio.unpadded])
         level = power(speech) if self.level == "whole" else active_power(speech, audio.rate)
         if level == 0:
             noise = np.zeros_like(audio.samples)

@@ -8,19 +8,19 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.conditions.condition import Draw, Role
+from asrkit.conditions.gaps import QUIET, sounding
 from asrkit.conditions.synthetic_noise import Band
 from asrkit.corpus import Audio
 from asrkit.corpus.folder import audio_files
 from asrkit.corpus.recording import Recording
 from asrkit.dsp.filters import band_pass
-from asrkit.dsp.level import power
+from asrkit.dsp.level import offset, power
 from asrkit.errors import AsrkitError
 
 SHORTEST = 0.2
 """Seconds that a noise file must last."""
 
 _SILENT = 1e-13  # Power: 30 dB under the rounding noise of 16-bit samples.
-_QUIET = 1e-6  # Of a recording's power: a stretch under this is a gap, and scaling it up would not give that noise.
 _ATTEMPTS = 20
 
 logger = logging.getLogger(__name__)
@@ -31,6 +31,9 @@ class _File(NamedTuple):
 
     path: str
     version: tuple[int, ...]
+
+
+_sounding: dict[_File, np.ndarray] = {}
 
 
 class RecordedNoise:
@@ -58,16 +61,16 @@ class RecordedNoise:
         for start in draw.random.integers(
             len(noise) - length + 1 if length < len(noise) else len(noise), size=_ATTEMPTS
         ):
-            stretch = _looped(noise, start, length)
-            if power(stretch[audio.unpadded]) > _QUIET * level:
+            stretch = _looped(noise, start, length, audio.unpadded)
+            if power(stretch[audio.unpadded]) > QUIET * level:
                 return stretch
-        return _looped(noise, (int(np.abs(noise).argmax()) - audio.unpadded.start) % len(noise), length)
+        return _looped(noise, (int(np.abs(noise).argmax()) - audio.unpadded.start) % len(noise), length, audio.unpadded)
 
 
-def _looped(noise: np.ndarray, start: int, length: int) -> np.ndarray:
-    if start + length <= len(noise):
-        return noise[start : start + length].copy()
-    return np.resize(noise, start + length)[start:]
+def _looped(noise: np.ndarray, start: int, length: int, counted: slice) -> np.ndarray:
+    """A new array, with no DC offset in its ``counted`` part."""
+    stretch = (noise if start + length <= len(noise) else np.resize(noise, start + length))[start : start + length]
+    return stretch - np.float32(offset(stretch[counted]))
 
 
 def _file(path: str) -> _File:
@@ -85,16 +88,27 @@ def _check(file: _File, role: Role) -> None:
 
 @functools.lru_cache(maxsize=8)
 def _half(file: _File, role: Role) -> Audio:
-    """One role's half, without its mean."""
-    recording = Recording(file.path)
+    """One role's half of the first channel, once its gaps are cut out, and without its mean."""
+    recording = Recording(file.path, channel=0)
     rate, length = recording.header.rate, recording.header.length
     if length < SHORTEST * rate:
         raise AsrkitError(f"the noise file {recording.path} lasts {length / rate:g} s. Give at least {SHORTEST} s")
-    samples = recording.read(*((0, length // 2) if role == "train" else (length // 2, length))).samples
-    samples = samples - np.float32(samples.sum(dtype=np.float64) / max(len(samples), 1))
+    whole = None
+    if file not in _sounding:
+        _sounding[file] = sounding(whole := recording.read(0, length).samples, rate)
+    starts, stops = _sounding[file].T
+    ends = np.cumsum(stops - starts)
+    if ends[-1] < SHORTEST * rate:
+        raise AsrkitError(f"the noise file {file.path} is silent for all but {ends[-1] / rate:g} s. Give another")
+    low, high = (0, ends[-1] // 2) if role == "train" else (ends[-1] // 2, ends[-1])
+    spans = np.clip(np.column_stack([low + stops - ends, high + stops - ends]), starts[:, None], stops[:, None])
+    spans = spans[spans[:, 1] > spans[:, 0]]
+    first, last = int(spans[0, 0]), int(spans[-1, 1])
+    read = recording.read(first, last).samples if whole is None else whole[first:last]
+    samples = np.concatenate([read[start:stop] for start, stop in spans - first])
+    samples -= np.float32(samples.sum(dtype=np.float64) / len(samples))
     if power(samples) < _SILENT:
-        part = "first half, which training" if role == "train" else "second half, which testing"
-        raise AsrkitError(f"the noise file {recording.path} is silent in its {part} uses. Give another recording")
+        raise AsrkitError(f"the noise file {recording.path} is silent. Give another recording")
     return Audio(samples, rate)
 
 

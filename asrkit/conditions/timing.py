@@ -10,7 +10,7 @@ from asrkit.conditions.condition import Condition, Draw
 from asrkit.conditions.synthetic_noise import gaussian
 from asrkit.corpus import Audio
 from asrkit.corpus.audio import valid_rate
-from asrkit.dsp.level import power
+from asrkit.dsp.level import centred, offset, power
 
 _ROUNDING_NOISE = 2.0**-15 / math.sqrt(12)
 
@@ -35,9 +35,10 @@ class Pad(Condition):
             return audio
         original = audio.clean or audio
         deviation = max(
-            math.sqrt(power(original.samples[original.unpadded])) / 10 ** (self.floor / 20), _ROUNDING_NOISE
+            math.sqrt(power(centred(original.samples[original.unpadded]))) / 10 ** (self.floor / 20), _ROUNDING_NOISE
         )
         ends = gaussian(2 * count, draw.random) * np.float32(deviation)
+        ends += np.float32(offset(original.samples[original.unpadded]))  # A step down to zero would be a click.
         result = audio.with_samples(
             np.concatenate([ends[:count], audio.samples, ends[count:]]),
             span=(span.start + count, span.stop + count),

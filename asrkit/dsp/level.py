@@ -3,11 +3,25 @@
 import numpy as np
 
 _TIME_CONSTANT, _HANGOVER, _MARGIN = 0.03, 0.2, 10 ** (15.9 / 10)
+_NEGLIGIBLE = 0.005  # Of the power, or 0.02 dB. A short stretch of any sound has such a mean by chance.
 
 
 def power(samples: np.ndarray) -> float:
     """The mean square."""
     return float(np.square(samples).sum()) / max(len(samples), 1)  # Summed pairwise, so float32 is exact enough.
+
+
+def offset(samples: np.ndarray) -> float:
+    """The DC offset: the mean, or 0 if that is a negligible part of the power."""
+    mean = float(samples.sum()) / max(len(samples), 1)
+    if mean**2 * len(samples) <= _NEGLIGIBLE * float(np.einsum("i,i", samples, samples)):
+        return 0.0
+    return float(samples.mean(dtype=np.float64))
+
+
+def centred(samples: np.ndarray) -> np.ndarray:
+    """``samples`` without their :func:`offset`, which nobody hears."""
+    return samples - np.float32(shift) if (shift := offset(samples)) else samples
 
 
 def active_power(samples: np.ndarray, rate: int) -> float:

@@ -18,6 +18,7 @@ from asrkit.errors import listing
 from asrkit.frontends import Frontend, fit_frontend
 from asrkit.language import Lexicon
 from asrkit.recogniser.bandwidth import typical_upper_band
+from asrkit.recogniser.hearing import noise_rates
 from asrkit.recogniser.recogniser import Recogniser
 from asrkit.recogniser.recombination import WordRecombiner, list_sentences, one_stream
 from asrkit.recogniser.settings import Settings
@@ -54,7 +55,8 @@ def train(
         dev.transcripts()
         check_disjoint(corpus, dev)
     with parallel.using(jobs):
-        copies = _copies(corpus, settings, seed)
+        tuning_rate, *noise_at = noise_rates(settings, corpus, [settings.tune_on, *settings.train_on])
+        copies = _copies(corpus, settings, seed, noise_at)
         rate = _model_rate(settings, copies)
         lexicon = training_lexicon(settings, transcripts, cache)
         words = distinct_words(chain.from_iterable(transcripts))
@@ -69,7 +71,7 @@ def train(
         tunes = (settings.lm or grammar != "isolated") and None in given and not by_word
         parts = _hold_out(corpus) if tunes and dev is None else [corpus]
         modelled = [one_stream(fitted, index) for index in range(len(fitted.streams))] if by_word else [fitted]
-        models = [_acoustics(parts, each, lexicon, settings, seed, cache) for each in modelled]
+        models = [_acoustics(parts, each, lexicon, settings, seed, noise_at, cache) for each in modelled]
         lm_weight, word_penalty = (
             own if value is None else value for value, own in zip(given, DEFAULT_WEIGHTS, strict=True)
         )
@@ -88,7 +90,7 @@ def train(
             weights=Chain() if settings.oracle else settings.weights,  # Nobody knows the noise in clean dev speech.
         )
         if tunes and (held := dev or (parts[1] if len(parts) > 1 else None)):
-            held = degrade(held, settings.tune_on, seed, "train")
+            held = degrade(held, settings.tune_on, seed, "train", rate=tuning_rate)
             lm_weight, word_penalty = cache.fetch(
                 "weights", (recogniser, held, given), partial(tune, recogniser, held, *given)
             )
@@ -119,10 +121,11 @@ def _frontends(
     return settings.recombined(fitted), settings.recombined(tested)
 
 
-def _copies(corpus: Corpus, settings: Settings, seed: int) -> list[Corpus]:
+def _copies(corpus: Corpus, settings: Settings, seed: int, rates: list[int]) -> list[Corpus]:
     count = len(settings.train_on)
     return [
-        degrade(corpus, condition, seed * count + index, "train") for index, condition in enumerate(settings.train_on)
+        degrade(corpus, condition, seed * count + index, "train", rate=rates[index])
+        for index, condition in enumerate(settings.train_on)
     ]
 
 
@@ -152,11 +155,17 @@ def _hold_out(corpus: Corpus) -> list[Corpus]:
 
 
 def _acoustics(
-    parts: list[Corpus], frontend: Frontend, lexicon: Lexicon, settings: Settings, seed: int, cache: Cache
+    parts: list[Corpus],
+    frontend: Frontend,
+    lexicon: Lexicon,
+    settings: Settings,
+    seed: int,
+    rates: list[int],
+    cache: Cache,
 ) -> list[Acoustics]:
     """The model of ``parts[0]``; then, if there is a held-out part, that model refined on both."""
     frontends = [frontend if condition else frontend.for_training() for condition in settings.train_on]
-    sources = [list(zip(frontends, _copies(part, settings, seed), strict=True)) for part in parts]
+    sources = [list(zip(frontends, _copies(part, settings, seed, rates), strict=True)) for part in parts]
 
     # For model-domain VTS, the ladder climbs without the noisy copies if it can. They refine its result.
     for_vts = any(stage.noise_adaptive for stage in settings.adapt)

@@ -21,6 +21,7 @@ from asrkit.conditions import Condition, Noise, degrade, prepare
 from asrkit.corpus import Audio, Corpus
 from asrkit.errors import AsrkitError, listing
 from asrkit.frontends import Frontend
+from asrkit.recogniser.hearing import noise_rates
 from asrkit.study.file import Study
 from asrkit.study.memory import Journal, Step, located
 from asrkit.study.processes import side_by_side
@@ -44,8 +45,9 @@ log = logging.getLogger(__name__)
 def check_grid(study: Study, split: Split) -> None:
     """Refuse, before any work, a system or condition that cannot suit the corpora or whose files are missing."""
     with located("[data] prepare"):
-        train = prepare(_one_of_each_rate([split.whole.train]), study.data.prepare, role="train")
-        test = prepare(_one_of_each_rate(list(split.whole.tests.values())), study.data.prepare)
+        apply = _preparation(study, split.whole.train)
+        train = apply(_one_of_each_rate([split.whole.train]), role="train")
+        test = apply(_one_of_each_rate(list(split.whole.tests.values())))
         train.rates()
     for name, system in study.systems.items():
         with located(f"[systems] {name}"):
@@ -105,21 +107,31 @@ class _Run:
         """Each system's training; and each cell's decoding, followed by its signal measures."""
         study, fold = self.study, _prepared(self.fold, self.study, self.seed)
         run = f", seed {self.seed}" * (len(study.seeds) > 1) + f", without {fold.name}" * bool(fold.name)
-        heard = [
-            Heard(
-                name,
-                test,
-                name + f", {test}" * (len(study.data.tests) > 1),
-                degrade(corpus, each.value, self.seed),
-                _noiseless(each.value),
-            )
-            for test, corpus in fold.tests.items()
-            for name, each in study.conditions.items()
-        ]
         shared = fold.train, fold.dev, self.seed, ["hypotheses", *study.signal_measures], self.cache
         systems = [System(name, name + run, study.systems[name].value, *shared).recalled() for name in self.names]
         systems = _trained(systems, run, self.small)
-        return {system.name: system.training for system in systems if system.training}, _cells(systems, heard, run)
+        chains, train = [each.value for each in study.conditions.values()], _one_of_each_rate([fold.train])
+        by_rates: dict[tuple[int, ...], list[System]] = {}
+        for system in systems:
+            by_rates.setdefault(tuple(noise_rates(system.settings, train, chains)), []).append(system)
+        cells: dict[Key, list[Step]] = {}
+        for rates, alike in by_rates.items():
+            cells |= _cells(alike, self._heard(fold, rates), run)
+        return {system.name: system.training for system in systems if system.training}, cells
+
+    def _heard(self, fold: Fold, rates: Sequence[int]) -> list[Heard]:
+        """Each test set under each condition, whose SNR is set at its own one of ``rates``."""
+        return [
+            Heard(
+                name,
+                test,
+                name + f", {test}" * (len(self.study.data.tests) > 1),
+                degrade(corpus, each.value, self.seed, rate=rate),
+                _noiseless(each.value),
+            )
+            for test, corpus in fold.tests.items()
+            for (name, each), rate in zip(self.study.conditions.items(), rates, strict=True)
+        ]
 
 
 def _trained(systems: list[System], run: str, small: bool) -> list[System]:
@@ -172,8 +184,15 @@ def _start_numba() -> None:
     Frontend.plan("logmel", 8000)(Audio(np.zeros(800, np.float32), 8000))
 
 
+def _preparation(study: Study, train: Corpus) -> Callable[..., Corpus]:
+    """All systems share the prepared audio, so any noise in it is set in the widest of their bands."""
+    lowest = int(train.rates().min())
+    rate = max(system.value.model_rate(lowest) for system in study.systems.values())
+    return partial(prepare, chain=study.data.prepare, rate=rate)
+
+
 def _prepared(fold: Fold, study: Study, seed: int) -> Fold:
-    apply = partial(prepare, chain=study.data.prepare, seed=seed)
+    apply = partial(_preparation(study, fold.train), seed=seed)
     tests = {name: apply(corpus) for name, corpus in fold.tests.items()}
     return Fold(fold.name, apply(fold.train, role="train"), fold.dev and apply(fold.dev, role="train"), tests)
 

@@ -39,7 +39,8 @@ def test_the_snr_is_exact_at_any_length_rate_and_band(hear, signal, noise_file, 
     for length, rate in zip([2, 37, 800, 9999, 16000], [16000, 8000, 11025, 16000, 44100], strict=True):
         for band in None, (300, 1700):
             snr, speech = random.uniform(-20, 40), signal[-length:]
-            heard = hear(Noise(source, snr, band=band), speech, rate)
+            speech = speech - speech.mean()
+            heard = degrade((speech, rate), Noise(source, snr, band=band), rate=44100)[0].load()
             assert decibels(speech, heard.samples - speech) == pytest.approx(snr, abs=1e-3)
             assert np.allclose(heard.noise, heard.samples - speech, atol=1e-6)
             assert np.array_equal(heard.clean.samples, speech)
@@ -94,14 +95,16 @@ def test_noise_depends_on_neither_order_nor_threads(signal, noise_file, hiss):
 
 
 def test_white_noise_is_gaussian_and_flat(hear):
-    noise = hear("noise(snr=0)", np.ones(400_000)).noise
+    noise = hear("noise(snr=0)", np.resize([1.0, -1.0], 400_000)).noise
     assert scipy.stats.kstest(noise, "norm").statistic < 0.003
     assert abs(scipy.stats.kurtosis(noise)) < 0.03
     assert np.ptp(spectrum(noise)[2:-1]) < 2
 
 
 def test_coloured_noises_have_their_spectra(hear):
-    pink, car, resonant = (spectrum(hear(Noise(kind), np.ones(400_000)).noise) for kind in ("pink", "car", "resonant"))
+    pink, car, resonant = (
+        spectrum(hear(Noise(kind), np.resize([1.0, -1.0], 400_000)).noise) for kind in ("pink", "car", "resonant")
+    )
     assert pink[45:55].mean() - pink[360:440].mean() == pytest.approx(9, abs=0.3)  # Three octaves.
     assert car[95:105].mean() - car[190:210].mean() == pytest.approx(12, abs=0.4)
     assert resonant.argmax() in range(52, 72)
@@ -119,7 +122,7 @@ def test_training_and_test_hear_different_halves_of_a_file(hear, noise_file):
     path = noise_file(np.concatenate([np.sin(2 * np.pi * 1000 * time), np.sin(2 * np.pi * 3000 * time)]))
     for role, own, other in ("train", 100, 300), ("test", 300, 100):
         for number, length in enumerate([4000, 23999, 24000, 70000]):
-            levels = spectrum(hear(Noise(path), np.ones(length), id=f"u{number}", role=role).noise)
+            levels = spectrum(hear(Noise(path), np.resize([1.0, -1.0], length), id=f"u{number}", role=role).noise)
             assert levels[own] > levels[other] + 80
 
 
@@ -156,7 +159,7 @@ def test_unusable_noise_is_refused_before_any_audio_is_loaded(signal, noise_file
     for source, message in {
         noise_file(np.zeros(16000), name="zeros.wav"): "zeros.wav is silent",
         noise_file(np.full(16000, 0.25), name="offset.wav"): "offset.wav is silent",
-        noise_file(np.pad(hiss, (0, len(hiss))), name="half.wav"): "silent in its second half",
+        noise_file(np.pad(hiss[:1600], (0, len(hiss))), name="blip.wav"): "silent for all but 0.1 s",
         noise_file(hiss[:100], name="short.wav"): "Give at least 0.2 s",
         "none": "holds no audio files",
         "text.wav": "cannot read the audio file",
@@ -170,3 +173,45 @@ def test_unusable_noise_is_refused_before_any_audio_is_loaded(signal, noise_file
 def test_a_band_above_the_audio_is_refused(hear):
     with pytest.raises(AsrkitError, match="above the 4000 Hz"):
         hear("noise(band=(5000, 6000))", rate=8000)
+
+
+@pytest.mark.parametrize("role", ["train", "test"])
+@pytest.mark.parametrize("filler", ["zeros", "constant", "dither"])
+@pytest.mark.parametrize("layout", ["n-", "n---", "--n", "n-n-n-"])
+def test_every_utterance_gets_real_noise_throughout(hear, signal, noise_file, hiss, role, filler, layout):
+    gap = {"zeros": np.zeros(12000), "constant": np.full(12000, 0.3), "dither": hiss[-12000:] / 500}[filler]
+    path = noise_file(np.concatenate([hiss[:12000] + 0.05 if part == "n" else gap for part in layout]))
+    for number in range(10):
+        noise = hear(Noise(path, 10), signal[:4800], id=f"u{number}", role=role).noise
+        assert decibels(signal[:4800], noise - noise.mean()) == pytest.approx(10, abs=0.03)
+        assert noise.reshape(-1, 400).std(axis=1).min() > 0.5 * noise.std()
+
+
+def test_the_halves_of_a_file_with_gaps_share_nothing(hear, noise_file):
+    first, second = (np.sin(2 * np.pi * hertz * np.arange(8000) / 16000) for hertz in (1000, 3000))
+    path = noise_file(np.concatenate([first, np.zeros(16000), first, second, np.zeros(9600), second, np.zeros(99200)]))
+    for role, own, other in ("train", 100, 300), ("test", 300, 100):
+        levels = spectrum(hear(Noise(path), role=role).noise)
+        assert levels[own] > levels[other] + 80
+
+
+@pytest.mark.parametrize("chain", ["noise(snr=10)", "noise(snr=10, level='active')", "pad | noise('pink', snr=10)"])
+def test_an_offset_in_the_speech_changes_nothing_else(hear, signal, chain):
+    assert np.allclose(hear(chain, signal + 0.1).samples - 0.1, hear(chain, signal).samples, atol=1e-4)
+
+
+def test_the_first_channel_of_a_noise_or_a_response_is_used(hear, noise_file, hiss):
+    for condition, first, second in ("noise", hiss, -hiss), ("channel", hiss[:400], np.roll(hiss[:400], 9)):
+        mono, stereo = noise_file(first, name="one.wav"), noise_file(np.column_stack([first, second]), name="two.wav")
+        assert np.array_equal(hear(f"{condition}({stereo!r})").samples, hear(f"{condition}({mono!r})").samples)
+
+
+@pytest.mark.parametrize(("own", "options"), [(44100, {}), (48000, {"rate": 8000}), (16000, {"rate": 8000})])
+def test_the_snr_holds_in_the_models_band(signal, own, options):
+    corpus = degrade((signal, own), "pad | noise(snr=10)", **options)
+    heard = corpus[0].load()
+    assert heard.rate == corpus.rates()[0] == options.get("rate", 16000)
+    assert decibels((heard.samples - heard.noise)[heard.unpadded], heard.noise[heard.unpadded]) == pytest.approx(
+        10, abs=0.01
+    )
+    assert degrade((signal, own), "pad", **options)[0].load().rate == own
