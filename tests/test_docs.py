@@ -15,14 +15,18 @@ def blocks(page):
 
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_the_python_examples_run(page, tmp_path, monkeypatch):
+def test_the_python_examples_run_and_print_sound_results(page, tmp_path, monkeypatch, capsys):
+    """An example may show a baseline failing, but its best system recognises the digits. Guessing errs on 90%."""
     shutil.copytree(DEMO, tmp_path / "data")
     shutil.copytree(LEXICONS, tmp_path / "lexicons")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": __name__}
     for block in blocks(page):
         exec(compile(block, str(page), "exec"), names)
-    assert len(names) > 2
+        printed = capsys.readouterr().out
+        assert not re.search(r"\bnan\b| object at 0x", printed), block
+        if re.search(r"print\(.*asrkit\.score\(", block):
+            assert min(map(float, re.findall(r"\b[WC]ER ([\d.]+)%", printed))) < 30, block
 
 
 def test_every_link_leads_to_a_file():

@@ -94,7 +94,7 @@ def test_blas_has_one_thread_only_inside():
 
     before = counts()
     with parallel.using(2):
-        assert all(inside <= {1} for inside in parallel.each(counts, range(2)))
+        assert all(inside == {1} for inside in parallel.each(counts, range(2)))
     assert counts() == before
 
 

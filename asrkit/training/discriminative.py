@@ -5,6 +5,7 @@ needed. A Gaussian's extended Baum-Welch update is the maximum-likelihood one fo
 rivals', plus D frames of its own distribution.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,6 +21,8 @@ from asrkit.hmm import AcousticModel, align
 from asrkit.jit import kernel
 from asrkit.training.reestimation import Aligned, Totals, Trainer
 
+_log = logging.getLogger(__name__)
+
 _SCALE = 0.03  # κ
 _BOOST = 0.1  # b, for each frame in which a rival has the transcript's state
 _VARIANCE_STEP = 1.25  # The most by which one update multiplies or divides a variance.
@@ -30,19 +33,26 @@ _NEGLIGIBLE = 0.004
 class _Contrast:
     spoken: Totals
     rivals: Totals
+    objective: float
 
     def __iadd__(self, other: Self) -> Self:
         self.spoken += other.spoken
         self.rivals += other.rivals
+        self.objective += other.objective
         return self
 
 
 def discriminate(trainer: Trainer, iterations: int) -> None:
-    """Update the means and variances of a trainer whose last step was Viterbi's."""
+    """Update the means and variances of a trainer whose last step was Viterbi's.
+
+    Each iteration logs the objective per frame, under the model that it starts from.
+    """
     bigram = state_bigram(trainer.model, trainer.aligned)
-    for _ in trainer.iterations(iterations):
+    for iteration in trainer.iterations(iterations):
         contrast = parallel.total(partial(_contrast, trainer.model, bigram), trainer.aligned)
         trainer.record(contrast.spoken)
+        objective = contrast.objective / contrast.spoken.streams[0].counts.sum()
+        _log.info("%s, iteration %d: MMI objective %.5f per frame", trainer.name, iteration, objective)
         streams = map(_updated, trainer.model.streams, contrast.spoken.streams, contrast.rivals.streams)
         trainer.model = replace(trainer.model, streams=tuple(streams))
 
@@ -66,14 +76,20 @@ def _updated(mixtures: Mixtures, spoken: Statistics, rivals: Statistics) -> Mixt
     return replace(mixtures, means=means, variances=variances)
 
 
-def rival_occupancy(scores: np.ndarray, bigram: scipy.sparse.csr_array) -> Occupancy:
-    """Forward-backward through ``bigram`` for log ``scores`` (frames, states). A path may start and end anywhere."""
-    likelihoods = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30), dtype=float)
-    posteriors = _posteriors(likelihoods, bigram.indptr.astype(np.int32), bigram.indices.astype(np.int32), bigram.data)
+def rival_occupancy(scores: np.ndarray, bigram: scipy.sparse.csr_array) -> tuple[Occupancy, float]:
+    """Forward-backward through ``bigram`` for log ``scores`` (frames, states), and the log of the sum over paths.
+
+    A path may start and end anywhere.
+    """
+    peaks = scores.max(axis=1, keepdims=True)
+    likelihoods = np.exp(np.maximum(scores - peaks, -30), dtype=float)
+    arcs = bigram.indptr.astype(np.int32), bigram.indices.astype(np.int32), bigram.data
+    posteriors, log_total = _posteriors(likelihoods, *arcs)
     frame, state = np.nonzero(posteriors > _NEGLIGIBLE)
     weight = posteriors[frame, state]
     weight /= np.bincount(frame, weight)[frame]
-    return Occupancy(frame.astype(np.int32), state.astype(np.int32), weight.astype(np.float32))
+    occupancy = Occupancy(frame.astype(np.int32), state.astype(np.int32), weight.astype(np.float32))
+    return occupancy, log_total + peaks.sum(dtype=float)
 
 
 def _moves(size: int, data: Aligned) -> scipy.sparse.csr_array:
@@ -86,29 +102,34 @@ def _contrast(model: AcousticModel, bigram: scipy.sparse.csr_array, data: Aligne
     block, frames, scale = data.block, data.block.frames, _SCALE * model.stream_weights(data.block.weights)
     assert block.graphs
     alignment = align(model, frames, block.starts, block.graphs, soft=True, beam=30, weights=scale)
-    parts = [Occupancy.of(np.zeros(0, np.int32))]
+    parts, objective = [Occupancy.of(np.zeros(0, np.int32))], 0.0
     for (start, stop), likelihood in zip(pairwise(block.starts.tolist()), alignment.log_likelihoods, strict=True):
         if likelihood > -np.inf:
             scores = model.scores(frames[start:stop], scale)
             scores[np.arange(stop - start), data.states[start:stop]] -= _BOOST
-            rivals = rival_occupancy(scores, bigram)
+            rivals, denominator = rival_occupancy(scores, bigram)
+            objective += likelihood - denominator
             parts.append(rivals._replace(frame=rivals.frame + np.int32(start)))
     rivals = Occupancy(*map(np.concatenate, zip(*parts, strict=True)))
-    return _Contrast(*(Totals.of(model, block, each) for each in (alignment.occupancy, rivals)))
+    return _Contrast(Totals.of(model, block, alignment.occupancy), Totals.of(model, block, rivals), objective)
 
 
 @kernel
-def _posteriors(likelihoods: np.ndarray, first: np.ndarray, targets: np.ndarray, moves: np.ndarray) -> np.ndarray:
+def _posteriors(
+    likelihoods: np.ndarray, first: np.ndarray, targets: np.ndarray, moves: np.ndarray
+) -> tuple[np.ndarray, float]:
     frames, states = likelihoods.shape
     gamma, beta, ahead = np.empty((frames, states)), np.empty(states), np.empty(states)
     for s in range(states):
         ahead[s] = beta[s] = 1.0
+    log_total = 0.0
     for t in range(frames):
         total = 0.0
         for s in range(states):
             gamma[t, s] = ahead[s] * likelihoods[t, s]
             total += gamma[t, s]
             ahead[s] = 1e-30  # No state is ever quite impossible.
+        log_total += np.log(total)
         for s in range(states):
             gamma[t, s] /= total
             if gamma[t, s] > 1e-12:
@@ -126,4 +147,4 @@ def _posteriors(likelihoods: np.ndarray, first: np.ndarray, targets: np.ndarray,
             if t and gamma[t - 1, s] > 1e-12:
                 for arc in range(first[s], first[s + 1]):
                     beta[s] += moves[arc] * ahead[targets[arc]]
-    return gamma
+    return gamma, log_total
