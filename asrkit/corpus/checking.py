@@ -3,7 +3,6 @@
 import dataclasses
 import functools
 import hashlib
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from asrkit import parallel
+from asrkit.corpus import consistency
 from asrkit.corpus.audio import Audio
 from asrkit.corpus.corpus import HOW_TO_TRANSCRIBE, Corpus
 from asrkit.corpus.loading import CorpusLike, load_corpus, read_corpus
@@ -107,6 +107,8 @@ def check_corpus(
     transcribed = any(utterance.words is not None for utterance in corpus)
     if transcribed and (missing := [utterance.id for utterance in corpus if utterance.words is None]):
         problems.append(f"{_some(missing, 'have no transcript')}. Add their words, or leave them out")
+    with problems.at():
+        consistency.require_mostly_transcribed([utterance.words for utterance in corpus], corpus.name)
     if against is not None:
         trained = load_corpus(against)
         with problems.at():
@@ -169,9 +171,12 @@ def _corpus_warnings(corpus: Corpus) -> list[str]:
         warnings.append(_some(empty, "have an empty transcript"))
     if len(corpus) > 1 and all(utterance.speaker == utterance.id for utterance in corpus):
         warnings.append("no speakers are given, so each utterance is normalised and adapted to on its own")
-    names = sorted({utterance.speaker for utterance in corpus})
-    spellings = _grouped((unicodedata.normalize("NFKC", name).casefold().rstrip("."), name) for name in names)
-    if alike := [" and ".join(each) for each in spellings.values() if len(each) > 1]:
+    if alike := consistency.word_spellings(word for utterance in corpus for word in utterance.words or ()):
+        warnings.append(f"words that differ only in punctuation count as different words: {listing(alike)}")
+    if rare := consistency.rare_words(utterance.words for utterance in corpus):
+        counts = listing((f"{word} ({count})" for word, count in rare.items()), 30)
+        warnings.append(f"rare words may come from misnamed files or typing errors: {counts}")
+    if alike := consistency.speaker_spellings(each.speaker for each in corpus if each.speaker != each.id):
         warnings.append(f"speakers with nearly one name count as different people: {listing(alike)}")
     return warnings
 

@@ -10,13 +10,14 @@ from typing import overload
 import numpy as np
 
 from asrkit import cache
+from asrkit.corpus.consistency import person
 from asrkit.corpus.recording import Recording, Segment, read_digests
 from asrkit.corpus.utterance import Step, Utterance
 from asrkit.errors import AsrkitError, listing
 
 HOW_TO_TRANSCRIBE = (
     "Give a table with audio and text columns, a name pattern such as 'audio/{speaker}/{text}_*.wav', or a folder with "
-    "NAME.txt beside each NAME.wav"
+    "NAME.txt, NAME.lab or NAME.TextGrid beside each NAME.wav"
 )
 
 
@@ -94,13 +95,14 @@ class Corpus(Sequence[Utterance]):
     def hold_out(self) -> tuple["Corpus", "Corpus"]:
         """(the rest, about a tenth): whole speakers if there are five or more, or else every tenth utterance.
 
-        Nothing is held out of a corpus of one utterance.
+        Names such as ``Theo`` and ``theo`` stay on one side. Nothing is held out of a corpus of one utterance.
         """
-        speakers = sorted({utterance.speaker for utterance in self})
+        people = {name: person(name) for name in sorted({utterance.speaker for utterance in self})}
+        speakers = list(dict.fromkeys(people.values()))
         if len(speakers) >= 5:
             count = max(1, round(len(speakers) / 10))
             chosen = {speakers[int((k + 0.5) * len(speakers) / count)] for k in range(count)}
-            held = np.array([utterance.speaker in chosen for utterance in self])
+            held = np.array([people[utterance.speaker] in chosen for utterance in self])
         else:
             held = np.arange(len(self)) % 10 == np.clip(len(self) - 1, 1, 9)
         return self.subset(np.flatnonzero(~held)), self.subset(np.flatnonzero(held))

@@ -62,6 +62,8 @@ def feature_corpus(
         raise AsrkitError(
             f"{title}: {len(missing)} transcripts have no features: {listing(missing, 5)}. Add or remove them"
         )
+    if owners and (missing := [name for name in sources if name not in owners]):
+        raise AsrkitError(f"{title}: {len(missing)} utterances have no speaker: {listing(missing, 5)}. Add them")
     utterances = [
         Utterance(name, sources[name], _words(said.get(name)), without_spaces(str(owners.get(name, ""))))
         for name in sorted(sources)

@@ -3,22 +3,28 @@
 import logging
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 from asrkit.corpus.corpus import Corpus
+from asrkit.corpus.headers import AUDIO_SUFFIXES
+from asrkit.corpus.labels import Label, read_labels
 from asrkit.corpus.manifest import Problems, file_ids, without_spaces
 from asrkit.corpus.recording import Recording, Segment
+from asrkit.corpus.textgrids import read_textgrid
 from asrkit.corpus.transcripts import read_kaldi_text
 from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError, listing
-from asrkit.files import read_text
 
-AUDIO_SUFFIXES = (".wav", ".flac", ".sph", ".gsm", ".ogg", ".opus", ".mp3", ".aiff", ".aif", ".au", ".caf", ".w64")
-UNSUPPORTED_SUFFIXES = (".amr", ".awb", ".m4a", ".aac", ".wma", ".webm")
-TRANSCRIPT_SUFFIXES = (".txt", ".lab")
+TRANSCRIPT_SUFFIXES = (".wrd", ".txt", ".lab", ".textgrid")
+"""Of several files beside one recording, the first of these is read."""
+
+HEADERLESS_SUFFIXES = (".raw", ".pcm", ".ul", ".ulaw", ".al", ".alaw", ".sln", ".sw", ".s16", ".vox", ".g722", ".g729")
 MOST_WILDCARDS = 4
 
+_NOT_AUDIO = (".csv", ".tsv", ".json", ".jsonl", ".md", ".phn", ".htk", ".mfc", ".mat", ".npy", ".m3u", ".m3u8")
+_DOCUMENTS = (".pdf", ".doc", ".docx", ".rtf", ".html", ".xml", ".xls", ".xlsx", ".py", ".sh", ".zip", ".gz")
 _FIELD = re.compile(r"(\{\w+\}|\*)")
 _FIELD_NAMES = {"word": "text", "words": "text", "label": "text", "spk": "speaker"}
 
@@ -32,15 +38,62 @@ def is_pattern(path: Path) -> bool:
 
 def audio_files(folder: Path) -> list[str]:
     """The audio files in and below a folder, sorted."""
-    return [path for path in _files(folder) if path.lower().endswith(AUDIO_SUFFIXES + UNSUPPORTED_SUFFIXES)]
+    return _audio_among(_files(folder))
+
+
+def _audio_among(files: list[str]) -> list[str]:
+    """Files with a suffix of audio, or with another under which the first file is audio. Raw samples are refused."""
+    audio, others = [], defaultdict(list)
+    for path in files:
+        if (lower := path.lower()).endswith(AUDIO_SUFFIXES):
+            audio.append(path)
+        elif not lower.endswith(TRANSCRIPT_SUFFIXES):
+            others[Path(lower).suffix].append(path)
+    stems = {_stem(path) for path in audio} if others else set()
+    for suffix, paths in others.items():
+        if paths := [path for path in paths if _stem(path) not in stems and path not in stems]:
+            if _is_audio(paths[0]):
+                audio += paths
+            elif suffix in HEADERLESS_SUFFIXES:
+                raise AsrkitError(f"{listing(paths, 3)}: audio with no header is not read. Convert it to WAV")
+    return sorted(audio)
+
+
+def _is_audio(path: str) -> bool:
+    try:
+        return (
+            Path(path).is_file() and Path(path).suffix.lower() not in _NOT_AUDIO and Recording(path).header.length > 0
+        )
+    except AsrkitError:
+        return False
+
+
+def _stem(path: str) -> str:
+    folder, _, name = path.rpartition(os.sep)
+    return f"{folder}{os.sep}{name.rpartition('.')[0] or name}"
 
 
 def read_folder(folder: Path, problems: Problems) -> Corpus:
     """Every audio file in and below a folder."""
-    paths = audio_files(folder)
+    files = _files(folder)
+    paths = _audio_among(files)
     if not paths:
         raise AsrkitError(f"{folder} holds neither wav.scp nor audio files. Give a corpus's folder, table or pattern")
-    return _corpus({path: {} for path in paths}, folder, str(folder), problems)
+    _refuse_unread_audio(files, paths, problems)
+    return _corpus({path: {} for path in paths}, files, str(folder), problems)
+
+
+def _refuse_unread_audio(files: list[str], audio: list[str], problems: Problems) -> None:
+    """A transcript that is beside no audio, but beside some other file, shows that file to be a recording."""
+    texts = [path for path in files if path.lower().endswith(TRANSCRIPT_SUFFIXES)]
+    if texts and len(texts) + len(audio) < len(files):
+        alone = {_stem(path).lower() for path in texts} - {_stem(path).lower() for path in audio}
+        others = (path for path in files if not path.lower().endswith(TRANSCRIPT_SUFFIXES + _NOT_AUDIO + _DOCUMENTS))
+        if unread := [path for path in others if _stem(path).lower() in alone and Path(path).suffix]:
+            problems.append(
+                f"{len(unread)} file(s) have a transcript, but are not audio that can be read: {listing(unread, 3)}. "
+                "Convert them to WAV, or move them"
+            )
 
 
 def read_pattern(pattern: Path, problems: Problems) -> Corpus:
@@ -48,9 +101,12 @@ def read_pattern(pattern: Path, problems: Problems) -> Corpus:
     fixed = next(index for index, part in enumerate(pattern.parts) if _FIELD.search(part))
     folder = Path(*pattern.parts[:fixed]).absolute()
     expression = _expression("/".join(pattern.parts[fixed:]))
-    candidates = [path for path in _files(folder) if path.lower().endswith(pattern.suffix.lower())]
+    files = _files(folder)
     if is_pattern(Path(pattern.suffix)) or not pattern.suffix:
-        candidates = audio_files(folder)
+        candidates = _audio_among(files)
+    else:
+        suffixes = (pattern.suffix.lower(), *AUDIO_SUFFIXES)
+        candidates = [path for path in files if path.lower().endswith(suffixes)]
     names = {path: path[len(str(folder)) :].replace(os.sep, "/").lstrip("/") for path in candidates}
     fields = {path: found.groupdict() for path, name in names.items() if (found := expression.fullmatch(name))}
     others = listing((name for path, name in names.items() if path not in fields), 3)
@@ -59,7 +115,7 @@ def read_pattern(pattern: Path, problems: Problems) -> Corpus:
         raise AsrkitError(f"no file matches the pattern {pattern}. {found_instead}")
     if others:
         logger.warning("%d files do not match %s, and are left out: %s", len(names) - len(fields), pattern, others)
-    return _corpus(fields, folder, str(pattern), problems)
+    return _corpus(fields, files, str(pattern), problems)
 
 
 def _expression(pattern: str) -> re.Pattern[str]:
@@ -91,7 +147,7 @@ def _files(folder: Path) -> list[str]:
 
 def _walk(folder: str, visited: set[str]) -> Iterator[str]:
     """Files that are not hidden. Links to folders are followed, each once."""
-    for parent, folders, names in os.walk(folder, followlinks=True):
+    for parent, folders, names in os.walk(folder, onerror=_refuse_closed, followlinks=True):
         if (real := os.path.realpath(parent)) in visited:
             folders.clear()
             continue
@@ -100,22 +156,48 @@ def _walk(folder: str, visited: set[str]) -> Iterator[str]:
         yield from (f"{parent}{os.sep}{name}" for name in names if not name.startswith("."))
 
 
-def _corpus(fields: dict[str, dict[str, str]], folder: Path, name: str, problems: Problems) -> Corpus:
-    """Transcripts that the names lack come from ``NAME.txt`` or ``NAME.lab``, or from LibriSpeech's ``*.trans.txt``."""
-    texts = {path.lower(): path for path in _files(folder) if path.lower().endswith(TRANSCRIPT_SUFFIXES)}
-    manifests = [Path(path) for key, path in texts.items() if key.endswith(".trans.txt")]
-    listed = {name: text for path in manifests for name, text in read_kaldi_text(path).items()}
+def _refuse_closed(error: OSError) -> None:
+    if isinstance(error, PermissionError) and not str(error.filename).endswith("lost+found"):
+        raise AsrkitError(f"cannot list the folder {error.filename}: {error.strerror}")
+
+
+def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, problems: Problems) -> Corpus:
+    """Transcripts that the names lack come from a file beside the audio, or from LibriSpeech's ``*.trans.txt``."""
+    texts = [path for path in files if path.lower().endswith(TRANSCRIPT_SUFFIXES)]
+    beside: dict[str, str] = {}
+    for suffix in reversed(TRANSCRIPT_SUFFIXES):
+        beside |= {path[: -len(suffix)]: path for path in texts if path.lower().endswith(suffix)}
+    stems = {path: _stem(path) for path in fields} if texts else {}
+    claimed = set(stems.values())
+    beside |= {
+        stem.lower(): path for stem, path in beside.items() if stem not in claimed and stem.lower() not in beside
+    }
+    manifests = [Path(path) for path in texts if path.lower().endswith(".trans.txt")]
+    listed: dict[str, str] = {}
+    for manifest in manifests:
+        for key, words in read_kaldi_text(manifest).items():
+            listed[key] = listed[f"{manifest.parent}{os.sep}{key}"] = words
     utterances = []
     for default_id, (path, known) in zip(file_ids(list(fields)), fields.items(), strict=True):
         with problems.at():
-            stem = path.rpartition(".")[0]
-            text = known.get("text") or listed.get(stem.rpartition(os.sep)[2])
-            beside = [texts[key] for suffix in TRANSCRIPT_SUFFIXES if (key := stem.lower() + suffix) in texts]
-            if text is None and beside:
-                manifests.append(Path(beside[0]))
-                text = read_text(beside[0])
-            words = None if text is None else tuple(text.split())
-            speaker = without_spaces(known.get("speaker", ""))
-            identifier = without_spaces(known.get("id", default_id))
-            utterances.append(Utterance(identifier, Segment(Recording(path)), words, speaker))
+            stem, recording = stems.get(path, ""), Recording(path)
+            text = known.get("text") or listed.get(stem, listed.get(stem.rpartition(os.sep)[2]))
+            identifier, speaker = without_spaces(known.get("id", default_id)), without_spaces(known.get("speaker", ""))
+            if text is None and (found := beside.get(stem) or beside.get(stem.lower())):
+                manifests.append(Path(found))
+                labels = (read_textgrid if found.lower().endswith(".textgrid") else read_labels)(found, recording)
+                with problems.at(found):
+                    utterances += _labelled(identifier, recording, labels, speaker)
+            else:
+                said = None if text is None else tuple(text.split())
+                utterances.append(Utterance(identifier, Segment(recording), said, speaker))
     return Corpus(utterances, manifests, name)
+
+
+def _labelled(name: str, recording: Recording, labels: list[Label], speaker: str) -> Iterator[Utterance]:
+    """Several utterances of one recording are numbered. A pattern's speaker counts unless the labels name several."""
+    several = len({label.speaker for label in labels}) > 1
+    for number, label in enumerate(labels, 1):
+        source = Segment(recording) if label.end is None else Segment(recording, label.start, label.end, name)
+        owner = label.speaker if several else speaker or label.speaker
+        yield Utterance(f"{name}-{number:04d}" if len(labels) > 1 else name, source, label.words, owner)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from asrkit.corpus.commands import read_command
 from asrkit.corpus.corpus import Corpus
@@ -15,6 +15,7 @@ from asrkit.errors import AsrkitError
 
 _Record = dict[str, Any]
 _SUPERVISION = {"recording_id", "start", "duration", "channel"}
+_ROUNDING = 0.001
 
 
 def is_lhotse(path: Path) -> bool:
@@ -30,11 +31,36 @@ def read_lhotse_corpus(path: Path, problems: Problems) -> Corpus:
     partner = listed.with_name(listed.name.replace("supervisions", "recordings"))
     known = {str(each.get("id")): each for _, each in read_json_lines(partner)} if partner != listed else {}
     recordings = Recordings(path.parent)
-    utterances = []
+    utterances, unsupervised = [], []
+    first: dict[str, Utterance] = {}
     for line, record in read_json_lines(listed):
         with problems.at(listed, line), _expected_fields():
-            utterances += [_utterance(*part, recordings) for part in _parts(record, known)]
+            for part in _parts(record, known):
+                utterance = _utterance(*part, recordings)
+                earlier = first.setdefault(utterance.id, utterance)
+                if earlier is utterance or not ("supervisions" in record and _is_repeat(utterance, earlier)):
+                    utterances.append(utterance)
+                if record.get("supervisions") == []:
+                    unsupervised.append(utterance.id)
+    if 0 < len(unsupervised) < len(utterances):  # A window between a recording's supervisions is no utterance.
+        empty = set(unsupervised)
+        supervised = {_segment(each).recording_id for each in utterances if each.id not in empty}
+        utterances = [e for e in utterances if e.id not in empty or _segment(e).recording_id not in supervised]
     return Corpus(utterances, dict.fromkeys([listed, partner]), str(path))
+
+
+def _segment(utterance: Utterance) -> Segment:
+    return cast(Segment, utterance.source)
+
+
+def _is_repeat(utterance: Utterance, earlier: Utterance) -> bool:
+    """Whether both are one supervision, which each cut that it overlaps lists whole."""
+    one, other = _segment(utterance), _segment(earlier)
+    return (
+        (one.recording, utterance.words, utterance.speaker) == (other.recording, earlier.words, earlier.speaker)
+        and abs(one.start - other.start) < _ROUNDING
+        and abs((one.end or 0) - (other.end or 0)) < _ROUNDING
+    )
 
 
 @contextmanager
@@ -50,10 +76,16 @@ def _parts(record: _Record, known: dict[str, _Record]) -> list[tuple[_Record, _R
     if "tracks" in record:
         raise AsrkitError("mixed cuts are not read. Save their audio with Lhotse's CutSet.save_audios")
     if "sources" in record:
-        return [({"id": record["id"], "start": 0, "duration": record["duration"]}, record, 0.0)]
+        channels = [channel for source in record["sources"] for channel in source["channels"]]
+        return [({"id": record["id"], "start": 0, "duration": record["duration"], "channel": channels}, record, 0.0)]
     if "supervisions" in record:
         whole = {**record, "start": 0}
-        return [(each, record["recording"], record["start"]) for each in record["supervisions"] or [whole]]
+        supervisions = record["supervisions"] or [whole]
+        if isinstance(channel := record.get("channel"), int):  # A cut of one channel is heard on it alone.
+            supervisions = [
+                each if isinstance(each.get("channel"), int) else each | {"channel": channel} for each in supervisions
+            ]
+        return [(each, record["recording"], record["start"]) for each in supervisions]
     if record["recording_id"] not in known:
         raise AsrkitError(
             f"the recording '{record['recording_id']}' is unknown. List it in a manifest beside this one, "
@@ -79,7 +111,8 @@ def _utterance(supervision: _Record, recording: _Record, offset: float, recordin
     else:
         audio = recordings.get(source["source"], channel)
     start, text = float(offset) + float(supervision["start"]), supervision.get("text")
-    segment = Segment(audio, start, start + float(supervision["duration"]))
+    end, name = start + float(supervision["duration"]), without_spaces(str(recording.get("id", "")))
+    segment = Segment(audio, 0.0 if -_ROUNDING < start < 0 else start, end, name)
     speaker = without_spaces(str(supervision.get("speaker") or ""))
     words = None if text is None else tuple(text.split())
     return Utterance(without_spaces(str(supervision["id"])), segment, words, speaker, steps)

@@ -13,6 +13,7 @@ from asrkit.corpus import folder, kaldi, lhotse, sphinx
 from asrkit.corpus.audio import Audio, require_finite
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.feature_reading import FEATURE_SUFFIXES, INDEX, MATRIX_SUFFIXES, feature_corpus
+from asrkit.corpus.headers import AUDIO_SUFFIXES
 from asrkit.corpus.manifest import Problems, collector_paused, file_ids
 from asrkit.corpus.tables import is_table
 from asrkit.corpus.tabular import read_tabular_corpus
@@ -20,6 +21,7 @@ from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError, listing
 from asrkit.files import PathLike
 
+_METADATA = [f"[Mm]etadata.{suffix}" for suffix in ("csv", "jsonl", "tsv", "parquet")]
 _Item = PathLike | Audio | Utterance | tuple[Any, int]
 CorpusLike = Corpus | _Item | Iterable[_Item]
 
@@ -70,7 +72,9 @@ def _read_path(path: Path, problems: Problems) -> Corpus:
         return feature_corpus(path)
     if path.suffix.lower() in sphinx.SUFFIXES:
         return sphinx.read_sphinx_corpus(path, problems)
-    if is_table(path) or path.suffix.lower() == ".json":
+    if path.suffix.lower() in (".lab", ".wrd", ".textgrid"):
+        raise AsrkitError(f"{path} holds labels. Give the folder that holds it and its audio")
+    if is_table(path) or path.suffix.lower() in (".json", ".txt"):
         is_lhotse = ".json" in path.name.lower() and lhotse.is_lhotse(path)
         return lhotse.read_lhotse_corpus(path, problems) if is_lhotse else read_tabular_corpus(path, problems)
     return Corpus([Utterance.from_file(file_ids([str(path)])[0], path)], name=str(path))
@@ -85,12 +89,13 @@ def _read_folder(path: Path, problems: Problems) -> Corpus:
         if any(each.suffix.lower() in MATRIX_SUFFIXES for each in path.rglob("*")):
             return feature_corpus(path)
         raise AsrkitError(f"{path} has a file named text but no wav.scp. Add one, with lines of: id path")
-    for pattern in ("metadata.csv", "metadata.jsonl", "*cuts*.jsonl*", "*supervisions*.jsonl*"):
+    for pattern in (*_METADATA, "*cuts*.jsonl*", "*supervisions*.jsonl*"):
         if len(manifests := sorted(path.glob(pattern))) == 1:
             return _read_path(manifests[0], problems)
         if manifests:
             raise AsrkitError(f"{path} holds several corpora. Give one of: {listing(manifests)}")
-    if parts := sorted([*(each.parent for each in path.glob("*/wav.scp")), *path.glob("etc/*.fileids")]):
+    indexes = [each for name in ("wav.scp", *_METADATA[:2]) for each in path.glob(f"*/{name}")]
+    if parts := sorted({*(each.parent for each in indexes), *path.glob("etc/*.fileids")}):
         raise AsrkitError(f"{path} is a folder of corpora. Give one of: {listing(parts)}")
     return folder.read_folder(path, problems)
 
@@ -117,7 +122,7 @@ def _read_items(items: list[Any], problems: Problems) -> Corpus:
             utterances.append(Utterance.from_array(f"audio{number}", *item))
         elif not isinstance(item, str | os.PathLike):
             raise AsrkitError(f"a {type(item).__name__} is not a corpus. Give a path, or an array as (samples, rate)")
-        elif Path(item).suffix.lower() in folder.AUDIO_SUFFIXES and Path(item).is_file():
+        elif Path(item).suffix.lower() in AUDIO_SUFFIXES and Path(item).is_file():
             utterances.append(Utterance.from_file(names[Path(item).absolute()], item))
         else:
             part = _read_path(Path(item), problems)

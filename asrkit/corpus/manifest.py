@@ -1,11 +1,12 @@
 """What the readers of every corpus form share: the list of problems, and turning paths and times into segments."""
 
 # os.path is several times faster than pathlib, which tells in a corpus of 100,000 files.
-# ruff: noqa: PTH110, PTH111, PTH117, PTH118, PTH119, PTH122
+# ruff: noqa: PTH110, PTH100, PTH111, PTH112, PTH117, PTH118, PTH119, PTH120, PTH122
 
 import gc
 import math
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,8 @@ from types import TracebackType
 
 from asrkit.corpus.recording import Recording
 from asrkit.errors import AsrkitError
+
+_SIDES = {"A": 0, "B": 1, "L": 0, "R": 1, "LEFT": 0, "RIGHT": 1}
 
 
 class Problems(list[str]):
@@ -48,26 +51,50 @@ class _Noting:
 class Recordings:
     """The audio files that one manifest names. Utterances that share a file share its :class:`Recording`.
 
-    A relative path is looked for in the manifest's folder, in ``others``, in the working folder, and then in the two
-    folders above the manifest's, where a Kaldi recipe would run.
+    A relative path is looked for near the manifest: in its folder and in ``others``. Failing that, it is looked for in
+    the working folder, and then in the two folders above the manifest's, where a Kaldi recipe would run. All paths
+    must start from the same one of these places, so that a missing file is not replaced by a namesake elsewhere.
     """
 
-    def __init__(self, folder: Path, others: Iterable[Path] = ()) -> None:
+    def __init__(self, folder: Path, others: Iterable[Path] = (), bare_names_are_near: bool = False) -> None:
         folder = folder.resolve()
-        self._folders = [*map(os.path.abspath, [folder, *others, Path.cwd(), *folder.parents[:2]])]
+        self._near = [*map(os.path.abspath, [folder, *others])]
+        self._far = [each for each in map(os.path.abspath, [Path.cwd(), *folder.parents[:2]]) if each not in self._near]
+        self._bare_names_are_near = bare_names_are_near
+        self._first_found = ""
         self._known: dict[tuple[str, int | None], Recording] = {}
+        self._names: dict[str, str] = {}
+        self._stems: Counter[str] = Counter()
 
     def find(self, name: str, suffixes: Iterable[str] = ("",)) -> str:
         """The absolute path of a file, with the first of ``suffixes`` that exists. It may not exist at all."""
         name = os.path.expanduser(name)
-        if os.path.isabs(name) and suffixes == ("",):
+        if os.path.isabs(name) and (suffixes == ("",) or os.path.exists(name)):
             return name
-        for spelling in dict.fromkeys([name, name.replace("\\", "/")]):
-            for folder in self._folders:
-                for suffix in suffixes:
-                    if os.path.exists(path := os.path.join(folder, spelling + suffix)):
-                        return path
-        return os.path.join(self._folders[0], name)
+        spellings = [name, name.replace("\\", "/")] if "\\" in name else [name]
+        if path := _first_existing(self._near, spellings, suffixes):
+            if self._first_found:
+                raise AsrkitError(
+                    f"{path} is near the manifest, but an earlier file is not, and has only the namesake "
+                    f"{self._first_found}. Restore that file, or start every path from one folder"
+                )
+            self._far = []
+            return path
+        inner = os.path.dirname(os.path.normpath(spellings[-1]))
+        is_near = os.path.isdir(os.path.join(self._near[0], inner)) if inner else self._bare_names_are_near
+        for folder in [] if is_near and not self._first_found else self._far:
+            if path := _first_existing([folder], spellings, suffixes):
+                self._far, self._first_found = [folder], self._first_found or path
+                return path
+        return os.path.join(self._far[0] if self._first_found else self._near[0], name)
+
+    def name(self, recording: Recording) -> str:
+        """An id for a recording: its file's name, numbered if an earlier file has that name too."""
+        if (path := recording.path) not in self._names:
+            stem = without_spaces(os.path.splitext(os.path.basename(path))[0])
+            self._stems[stem] += 1
+            self._names[path] = stem if self._stems[stem] == 1 else f"{stem}-{self._stems[stem]}"
+        return self._names[path]
 
     def get(self, name: str, channel: int | None = None) -> Recording:
         """The recording of that name."""
@@ -76,6 +103,15 @@ class Recordings:
         if (name, channel) not in self._known:
             self._known[name, channel] = Recording(self.find(name), channel)
         return self._known[name, channel]
+
+
+def _first_existing(folders: list[str], spellings: list[str], suffixes: Iterable[str]) -> str:
+    for spelling in spellings:
+        for folder in folders:
+            for suffix in suffixes:
+                if os.path.exists(path := os.path.join(folder, spelling + suffix)):
+                    return path
+    return ""
 
 
 @contextmanager
@@ -102,9 +138,9 @@ def seconds(text: str) -> float:
 
 
 def channel_index(text: str) -> int | None:
-    """A channel from a number counted from 0, or from A or B."""
-    if text.upper() in ("A", "B"):
-        return "AB".index(text.upper())
+    """A channel from a number counted from 0, from A or B, or from left or right."""
+    if text.upper() in _SIDES:
+        return _SIDES[text.upper()]
     if text and not (text.isdecimal() and len(text) < 4):
         raise AsrkitError(f"'{text[:40]}' is not a channel. Give A or B, or a number counted from 0")
     return int(text) if text else None

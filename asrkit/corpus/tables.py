@@ -7,6 +7,7 @@ import json
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +16,7 @@ from asrkit.files import PathLike, read_text
 
 Value = TypeVar("Value")
 Columns = Mapping[str, Sequence[str]]
+Choice = Callable[[str], bool] | None
 
 # The headings that each column goes by, best first. Letter case, spaces, hyphens and underscores do not count.
 COLUMNS: Columns = {
@@ -24,14 +26,21 @@ COLUMNS: Columns = {
         *("path", "file_path", "file", "file_name"),
     ),
     "text": ("text", "transcript", "transcription", "sentence", "words", "wrd", "word", "label", "class"),
-    "speaker": ("speaker", "speaker_id", "spk", "spk_id", "client_id", "talker"),
+    "speaker": ("speaker", "speaker_id", "spk", "spk_id", "client_id", "talker", "speaker_name", "spkr"),
     "start": ("start", "start_time", "begin", "offset"),
     "end": ("end", "end_time", "stop"),
     "duration": ("duration",),
     "channel": ("channel",),
 }
+OTHER = "@"
+"""What precedes a heading in the key of a cell that was asked for with ``also``."""
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".fods", ".numbers")
+BINARY_SUFFIXES = (*WORKBOOK_SUFFIXES, ".parquet", ".arrow")
 MOST_TITLE_LINES = 20
 MOST_UNPACKED_CHARACTERS = 2**30
+
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 class Row(NamedTuple):
@@ -43,14 +52,44 @@ class Row(NamedTuple):
 
 def is_table(path: PathLike) -> bool:
     """Whether the file's name is that of a table."""
-    return Path(path).name.lower().endswith((".csv", ".tsv", ".jsonl", ".jsonl.gz", ".ndjson"))
+    return Path(path).name.lower().endswith((".csv", ".tsv", ".jsonl", ".jsonl.gz", ".ndjson", *BINARY_SUFFIXES))
 
 
-def read_table(path: PathLike, required: Sequence[str] = (), columns: Columns = COLUMNS) -> list[Row]:
-    """The rows that are not blank. The table must have the ``required`` columns; unknown ones are ignored."""
-    if Path(path).suffix.lower() in (".json", ".jsonl", ".ndjson", ".gz"):
-        return list(_json_rows(path, required, columns))
-    return list(_delimited_rows(path, required, columns))
+def is_delimited(path: PathLike) -> bool:
+    """Whether a table is not JSON, by its name."""
+    return Path(path).suffix.lower() not in (".json", ".jsonl", ".ndjson", ".gz")
+
+
+def table_text(path: PathLike) -> str:
+    """A table's text. A workbook is refused as one, also under the name of a CSV file."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in BINARY_SUFFIXES:
+        try:
+            return read_text(path)
+        except AsrkitError:
+            if not _starts_as_workbook(Path(path)):
+                raise
+    kind = f"a binary {suffix} table" if suffix in (".parquet", ".arrow") else "a spreadsheet workbook"
+    raise AsrkitError(f"{path} is {kind}, which is not read. Save it as CSV in UTF-8")
+
+
+def _starts_as_workbook(path: Path) -> bool:
+    """Workbooks are zip archives, or OLE files if they are old."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+    return False
+
+
+def read_table(
+    path: PathLike, required: Sequence[str] = (), columns: Columns = COLUMNS, also: Choice = None
+) -> list[Row]:
+    """The rows that are not blank. The table must have the ``required`` columns.
+
+    Other columns are ignored, unless ``also`` is true of their headings.
+    """
+    return list((_delimited_rows if is_delimited(path) else _json_rows)(path, required, columns, also))
 
 
 def starts_with_headings(text: str) -> bool:
@@ -143,23 +182,39 @@ def _no_column(place: str, headings: Sequence[str], required: Sequence[str], col
     )
 
 
-def _json_rows(path: PathLike, required: Sequence[str], columns: Columns) -> Iterator[Row]:
+def _others(headings: Sequence[str], also: Choice) -> list[tuple[str, int]]:
+    return [(OTHER + heading.strip(), index) for index, heading in enumerate(headings) if also and also(heading)]
+
+
+def _json_rows(path: PathLike, required: Sequence[str], columns: Columns, also: Choice) -> Iterator[Row]:
     layouts: dict[tuple[str, ...], dict[str, int]] = {}
+    others = {}
     for line, record in read_json_lines(path, numbers=str):
         headings = tuple(record)
         if headings not in layouts:
-            layouts[headings] = _positions(headings, columns)
+            layouts[headings], others[headings] = _positions(headings, columns), _others(headings, also)
             if not layouts[headings].keys() >= set(required):
                 raise _no_column(f"{path}, line {line}", headings, required, columns)
         cells = {}
         for column, position in layouts[headings].items():
             value = record[headings[position]]
-            if isinstance(value, list) and all(isinstance(word, str) for word in value):
-                value = " ".join(value)
-            if not isinstance(value, str | None) or re.search("[\0\ud800-\udfff]", value or ""):
+            if not isinstance(value, str):
+                value = _json_text(value)
+            if value is None or _NOT_TEXT.search(value):
                 raise AsrkitError(f"{path}, line {line}: '{headings[position]}' must be text or a number")
-            cells[column] = (value or "").strip()
+            cells[column] = value.strip()
+        for key, position in others[headings]:
+            value = record[headings[position]]
+            text = value if isinstance(value, str) else _json_text(value)
+            cells[key] = json.dumps(value) if text is None else text.strip()
         yield Row(line, cells)
+
+
+def _json_text(value: Any) -> str | None:
+    """The text of null or of a list of words."""
+    if isinstance(value, list) and all(isinstance(word, str) for word in value):
+        return " ".join(value)
+    return "" if value is None else None
 
 
 def _header(path: PathLike, lines: list[str], required: Sequence[str], columns: Columns) -> tuple[int, str, list[str]]:
@@ -203,10 +258,10 @@ def _records(path: PathLike, lines: list[str], first: int, separator: str) -> li
     return records
 
 
-def _delimited_rows(path: PathLike, required: Sequence[str], columns: Columns) -> Iterator[Row]:
-    lines = io.StringIO(read_text(path)).readlines()
+def _delimited_rows(path: PathLike, required: Sequence[str], columns: Columns, also: Choice) -> Iterator[Row]:
+    lines = io.StringIO(table_text(path)).readlines()
     index, separator, headings = _header(path, lines, required, columns)
-    positions = _positions(headings, columns)
+    positions = _positions(headings, columns) | dict(_others(headings, also))
     for line, record in _records(path, lines, index + 1, separator):
         cells = [cell.strip() for cell in record] + [""] * (len(headings) - len(record))
         if any(cells[len(headings) :]):

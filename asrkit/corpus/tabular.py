@@ -1,33 +1,42 @@
 """Reading a corpus from a CSV, TSV or JSONL table with one row for each utterance."""
 
+import os
+import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.manifest import Problems, Recordings, channel_index, file_ids, seconds, without_spaces
-from asrkit.corpus.recording import Recording, Segment
-from asrkit.corpus.tables import duplicate_id, read_table
+from asrkit.corpus.headers import AUDIO_SUFFIXES
+from asrkit.corpus.manifest import Problems, Recordings, file_ids, without_spaces
+from asrkit.corpus.recording import Segment
+from asrkit.corpus.stretches import TIME_LIKE, Placement, may_place, unread_times
+from asrkit.corpus.tables import OTHER, Row, duplicate_id, is_delimited, numbered_lines, read_table, table_text
 from asrkit.corpus.utterance import Utterance
+from asrkit.errors import AsrkitError
+
+_Placed = tuple[int, dict[str, str], Segment]
+_SUFFIXES = ("", *AUDIO_SUFFIXES, ".WAV")
 
 
 def read_tabular_corpus(path: Path, problems: Problems) -> Corpus:
     """The rows in order. With no id column, ids come from the files' names, numbered if rows share a file."""
-    recordings = Recordings(path.parent, [path.parent / "clips", path.parent / "wavs"])
-    rows = []
-    for line, cells in read_table(path, required=["audio"]):
-        with problems.at(path, line):
-            recording = recordings.get(cells["audio"], channel_index(cells.get("channel", "")))
-            rows.append((line, cells, _segment(recording, cells)))
-    names = file_ids([source.recording.path for _, _, source in rows])
+    recordings = Recordings(path.parent, [path.parent / "clips", path.parent / "wavs"], bare_names_are_near=True)
+    table = headerless_rows(path, recordings) or read_table(path, required=["audio"], also=may_place)
+    rows = _placed(path, table, recordings, problems)
+    is_named = all(cells.get("id") for _, cells, _ in rows)
+    names = [""] * len(rows) if is_named else file_ids([source.recording.path for _, _, source in rows])
     uses = Counter(names)
     seen: Counter[str] = Counter()
     first_lines: dict[str, int] = {}
     utterances = []
     for name, (line, cells, source) in zip(names, rows, strict=True):
+        seen[name] += 1
+        if given := cells.get("id"):
+            name = without_spaces(given)
+        elif uses[name] > 1 and (source.start or source.end or source.recording.channel is not None):
+            name = f"{name}-{seen[name]:04d}"
         with problems.at(path, line):
-            seen[name] += 1
-            is_part = uses[name] > 1 and (source.start or source.end or source.recording.channel is not None)
-            name = without_spaces(cells.get("id", "")) or (f"{name}-{seen[name]:04d}" if is_part else name)
             if first_lines.setdefault(name, line) != line:
                 raise duplicate_id(name, first_lines[name])
             words = tuple(cells["text"].split()) if "text" in cells else None
@@ -35,11 +44,61 @@ def read_tabular_corpus(path: Path, problems: Problems) -> Corpus:
     return Corpus(utterances, [path], str(path))
 
 
-def _segment(recording: Recording, cells: dict[str, str]) -> Segment:
-    """A duration with no start describes the whole file, and is often rounded, so it cuts nothing."""
-    start = seconds(cells.get("start") or "0")
-    if cells.get("end"):
-        return Segment(recording, start, seconds(cells["end"]))
-    if cells.get("start") and cells.get("duration"):
-        return Segment(recording, start, start + seconds(cells["duration"]))
-    return Segment(recording, start)
+def _placed(path: Path, table: Sequence[Row], recordings: Recordings, problems: Problems) -> list[_Placed]:
+    uses = Counter(cells["audio"] for _, cells in table)
+    placements: dict[tuple[str, ...], Placement] = {}
+    rows = []
+    for line, cells in table:
+        if (keys := tuple(cells)) not in placements:
+            placements[keys] = Placement(keys)
+        placement, name = placements[keys], cells["audio"]
+        with problems.at(path, line):
+            if placement.is_empty:
+                rows.append((line, cells, Segment(recordings.get(name))))
+            else:
+                rows.append((line, cells, placement.segment(cells, recordings, uses[name] > 1)))
+    if len(uses) < len(table):
+        _refuse_unread_times(path, [row for row in rows if uses[row[1]["audio"]] > 1], problems)
+    return rows
+
+
+def _refuse_unread_times(path: Path, rows: list[_Placed], problems: Problems) -> None:
+    """Rows that give one stretch different words, and differ in numbers too, have times under headings of their own."""
+    first: dict[object, _Placed] = {}
+    for row in rows:
+        line, cells, source = row
+        other = first.setdefault((source.recording, source.start, source.end), row)
+        if other[1].get("text") != cells.get("text"):
+            whole = {} if OTHER in cells else dict(read_table(path, ["audio"], also=bool))
+            this, that = whole.get(line, {}), whole.get(other[0], {})
+            read = {cells.get(column) for column in ("id", "text", "speaker", "audio")}
+            numbers = [key for key, cell in this.items() if TIME_LIKE.fullmatch(cell[:40]) and cell not in read]
+            if unread := [key[1:] for key in numbers if key.startswith(OTHER) and this[key] != that.get(key)]:
+                problems.append(f"{path}, line {line}: its audio is that of line {other[0]}. {unread_times(unread)}")
+            return
+
+
+def headerless_rows(path: Path, recordings: Recordings) -> list[Row]:
+    """The rows of ``file|words``, or of LJSpeech's ``name|text|text as spoken``. Any other table gives none."""
+    if not is_delimited(path) or not path.is_file():
+        return []
+    text = table_text(path)
+    name, bar, _ = text.lstrip()[:5000].partition("\n")[0].partition("|")
+    if not (bar and name and os.path.isfile(recordings.find(name.strip(), _SUFFIXES))):  # noqa: PTH113
+        return []
+    lines = [(n, [cell.strip() for cell in line.split("|")]) for n, line in numbered_lines(text) if line.strip("| \t")]
+    pairs = [cells[1:] for _, cells in lines if any(cells[2:])]
+    alike = sum(len(pair) == 2 and not _words(pair[0]).isdisjoint(_words(pair[1])) for pair in pairs)
+    if 2 * alike < len(pairs) or any(any(pair[2:]) for pair in pairs) or any(len(cells) < 2 for _, cells in lines):
+        raise AsrkitError(
+            f"{path} has no header, and its lines are not all file|words or name|text|text as spoken. "
+            "Start it with a row of column names, such as: audio|speaker|text"
+        )
+    return [
+        Row(number, {"audio": recordings.find(cells[0], _SUFFIXES), "text": "".join(cells[2:]) or cells[1], OTHER: ""})
+        for number, cells in lines
+    ]
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))

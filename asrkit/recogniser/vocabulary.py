@@ -6,6 +6,7 @@ from pathlib import Path
 
 from asrkit import language
 from asrkit.cache import Cache
+from asrkit.corpus import consistency
 from asrkit.errors import AsrkitError, listing
 from asrkit.language import Lexicon, WordAutomaton
 from asrkit.recogniser.settings import Settings
@@ -21,10 +22,17 @@ def training_lexicon(settings: Settings, transcripts: Sequence[tuple[str, ...]],
     spoken = [word for words in transcripts for word in words]
     if not spoken:
         raise AsrkitError("the training transcripts have no words")
+    consistency.require_mostly_transcribed(transcripts, "the training corpus")
     if settings.training.units == "word" or (path := settings.lexicon) is None:
+        _require_sound_words(spoken, transcripts)
         return Lexicon.from_entries((word, [word]) for word in distinct_words(spoken))
     lexicon = cache.fetch("lexicon", path, lambda: language.read_lexicon(path))
     if missing := lexicon.missing(spoken):
+        if marked := [repr(word) for word in missing if not lexicon.missing([consistency.bare(word)])]:
+            raise AsrkitError(
+                f"{path} has these words only without their punctuation or invisible characters: {listing(marked)}. "
+                "Remove those from the training transcripts"
+            )
         counts = listing((f"{word} ({count})" for word, count in missing.most_common()), 30)
         share = missing.total() / len(spoken)
         message = f"{path} lacks {len(missing)} words, {share:.1%} of the training transcripts: {counts}"
@@ -35,9 +43,20 @@ def training_lexicon(settings: Settings, transcripts: Sequence[tuple[str, ...]],
     return lexicon
 
 
+def _require_sound_words(spoken: list[str], transcripts: Sequence[tuple[str, ...]]) -> None:
+    """Each spelling gets a model, so a slip in a transcript makes a rival to the word that was meant."""
+    consistency.require_one_spelling(spoken, "the training transcripts")
+    if rare := consistency.rare_words(transcripts):
+        counts = listing((f"{word} ({count})" for word, count in rare.items()), 30)
+        raise AsrkitError(
+            f"these training words are too rare for models of their own: {counts}. If they come from misnamed files "
+            "or typing errors, correct those. If not, add examples, leave them out, or train phones with a lexicon"
+        )
+
+
 def distinct_words(words: Iterable[str]) -> list[str]:
-    """One spelling of each word, in order. Spellings that differ only in letter case are one word."""
-    return sorted({word.casefold(): word for word in sorted(set(words), reverse=True)}.values())
+    """One spelling of each word, in order. Spellings that differ only in letter case or Unicode form are one word."""
+    return sorted({consistency.fold(word): word for word in sorted(set(words), reverse=True)}.values())
 
 
 def read_language(lm: Path | None, grammar: Path | str | None, words: list[str], cache: Cache) -> WordAutomaton:

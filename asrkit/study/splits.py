@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from asrkit.corpus import Corpus, check_disjoint, load_corpus
+from asrkit.corpus import Corpus, check_disjoint, consistency, load_corpus
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.study.file import Data
 
@@ -52,6 +52,7 @@ def load_split(data: Data, name: str) -> Split:
         whole = Fold("", train, dev, {key: _load(path) for key, path in data.tests.items()} or {"test": train})
     else:
         raise AsrkitError('there is nothing to test on. Add test = "data/test", or folds = "speaker"')
+    _require_training_spellings(whole)
     folds = _cross_validation(whole, data.folds) if data.folds and name == "test" else [whole]
     for fold in folds:
         for test in fold.tests.values():
@@ -63,8 +64,22 @@ def load_split(data: Data, name: str) -> Split:
 
 def _load(path: Path) -> Corpus:
     corpus = load_corpus(path)
-    corpus.transcripts()
+    consistency.require_mostly_transcribed(list(corpus.transcripts().values()), corpus.name)
     return corpus
+
+
+def _require_training_spellings(whole: Fold) -> None:
+    """A reference ``One.`` would count as an error wherever a system that was trained on ``one`` is right."""
+    trained = _words(whole.train)
+    bare = set(map(consistency.bare, trained))
+    for corpus in filter(None, [whole.dev, *whole.tests.values()]):
+        if new := bare & set(map(consistency.bare, _words(corpus) - trained)):
+            alike = [word for word in trained | _words(corpus) if consistency.bare(word) in new]
+            consistency.require_one_spelling(alike, f"{whole.train.name} and {corpus.name}")
+
+
+def _words(corpus: Corpus) -> set[str]:
+    return set(map(consistency.fold, {word for utterance in corpus for word in utterance.words or ()}))
 
 
 def _hold_out(train: Corpus, data: Data) -> tuple[Corpus, Corpus]:
@@ -83,6 +98,7 @@ def _cross_validation(whole: Fold, folds: str | int) -> list[Fold]:
     speakers = sorted(_speakers(whole.tests.values()))
     if all(utterance.speaker == utterance.id for utterance in whole.train):
         raise AsrkitError(f"folds needs speakers, and {whole.train.name} names none. Add utt2spk or a speaker column")
+    _require_known_speakers([*filter(None, [whole.train, whole.dev]), *whole.tests.values()], whole.train)
     if _speakers([whole.train]).isdisjoint(speakers):
         raise AsrkitError(
             "folds leaves each test speaker out of train, but train has none of them. Remove test or folds"
@@ -94,6 +110,17 @@ def _cross_validation(whole: Fold, folds: str | int) -> list[Fold]:
             f"{MAX_FOLDS} in all. Set folds to a smaller number"
         )
     return [_fold(whole, set(speakers[start::count])) for start in range(count)]
+
+
+def _require_known_speakers(corpora: list[Corpus], train: Corpus) -> None:
+    """A person under two names, or under none in some rows, would be on both sides of a fold."""
+    if alike := consistency.speaker_spellings(_speakers(corpora)):
+        raise AsrkitError(
+            f"folds cannot tell whether these speakers are one person: {listing(alike)}. "
+            "Give one person one name, and different people names that differ more"
+        )
+    if unnamed := [utterance.id for utterance in train if utterance.speaker == utterance.id]:
+        raise AsrkitError(f"folds needs every speaker, and {train.name} names none for {listing(unnamed, 5)}. Add them")
 
 
 def _fold(whole: Fold, held: set[str]) -> Fold:

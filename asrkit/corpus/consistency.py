@@ -1,0 +1,91 @@
+"""Faults that show only across a corpus: a word or a speaker spelt in two ways, blank transcripts, and stray words."""
+
+import re
+import statistics
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from asrkit.errors import AsrkitError, listing
+
+MOST_BLANK = 0.1
+"""The share of transcripts that may be empty."""
+
+RARE = 2
+"""A word is stray if it has at most this many examples, and the usual word has ten times as many."""
+
+# Apostrophes, hyphens and brackets are left, as they mark possessives, fragments and noises.
+_PUNCTUATION = '.,;:!?"“”„«»…¿¡。、،؛؟।॥'
+_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufeff"))
+
+
+def fold(word: str) -> str:
+    """One spelling for all letter cases and Unicode forms of ``word``."""
+    if word.isascii():
+        return word.lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
+
+
+def bare(word: str) -> str:
+    """A word folded, and without invisible characters or the punctuation around it."""
+    return fold(word).translate(_INVISIBLE).replace("’", "'").strip(_PUNCTUATION) or word
+
+
+def person(speaker: str) -> str:
+    """A speaker's name without letter case, accents, punctuation or leading zeros.
+
+    >>> {person(name) for name in ("Théo_01", "theo-1", "THEO1.")}
+    {'theo1'}
+    """
+    name = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", fold(speaker))).translate(_INVISIBLE)
+    name = re.sub(r"(?<!\d)0+(?=\d)|(?<=\d)\.0$", "", name)
+    return re.sub(r"(?<!\d)[\s_.,'’-]|[\s_.,'’-](?!\d)", "", name) or speaker
+
+
+def speaker_spellings(speakers: Iterable[str]) -> list[str]:
+    """Each set of names that may be one person's, as in ``Theo and theo``."""
+    return _alike(speakers, person)
+
+
+def word_spellings(words: Iterable[str]) -> list[str]:
+    """Each set of words that differ only in punctuation or invisible characters, as in ``'one' and 'one.'``."""
+    return _alike({fold(word) for word in set(words)}, bare, repr)
+
+
+def require_one_spelling(words: Iterable[str], name: str) -> None:
+    """Refuse words that would be modelled and scored as different, for their punctuation alone."""
+    if alike := word_spellings(words):
+        raise AsrkitError(
+            f"{name} spell {len(alike)} word(s) in several ways, which would count as different words: "
+            f"{listing(alike, 5)}. Remove the punctuation or invisible characters"
+        )
+
+
+def require_mostly_transcribed(transcripts: Sequence[tuple[str, ...] | None], name: str) -> None:
+    """An empty transcript says that nothing is spoken. Many of them are more likely to be unfinished work."""
+    if (blank := transcripts.count(())) > max(1, MOST_BLANK * len(transcripts)):
+        raise AsrkitError(
+            f"{name}: {blank:,} of {len(transcripts):,} transcripts are blank, which says that nothing is spoken. "
+            f"Add their words, or leave out enough to bring them to {MOST_BLANK:.0%}"
+        )
+
+
+def rare_words(transcripts: Iterable[tuple[str, ...] | None]) -> dict[str, int]:
+    """The counts of stray words in a small vocabulary, such as misnamed files and typing errors make."""
+    said = [words for words in transcripts if words]
+    counts: Counter[str] = Counter()
+    for word, count in Counter(word for words in said for word in words).items():
+        counts[fold(word)] += count
+    if not counts:
+        return {}
+    # Sentences have many rare words by nature. Among isolated words, the usual word is that of the usual utterance.
+    isolated = all(len(words) == 1 for words in said)
+    usual = statistics.median([counts[fold(words[0])] for words in said] if isolated else counts.values())
+    return {word: count for word, count in sorted(counts.items()) if count <= RARE and 10 * count <= usual}
+
+
+def _alike(names: Iterable[str], key: Callable[[str], str], show: Callable[[str], str] = str) -> list[str]:
+    groups = defaultdict(list)
+    for name in sorted(set(names)):
+        groups[key(name)].append(show(name))
+    return [" and ".join(group) for group in groups.values() if len(group) > 1]

@@ -1,0 +1,80 @@
+"""Words and speakers under two spellings, blank transcripts and stray words."""
+
+import numpy as np
+import pytest
+
+from asrkit import AsrkitError
+from asrkit.cache import Cache
+from asrkit.corpus import Corpus, Utterance, check_corpus
+from asrkit.corpus.consistency import speaker_spellings
+from asrkit.recogniser.settings import Settings
+from asrkit.recogniser.vocabulary import training_lexicon
+from asrkit.study.file import Data
+from asrkit.study.splits import load_split
+
+USUAL = ["one", "two"] * 20
+
+
+def modelled(texts, **settings):
+    return training_lexicon(Settings().changed(settings), [tuple(text.split()) for text in texts], Cache(None)).words
+
+
+def corpus(texts, speakers):
+    noise = np.random.default_rng(0).uniform(-0.5, 0.5, (len(texts), 800))
+    rows = enumerate(zip(noise, texts, speakers, strict=True))
+    return Corpus(Utterance.from_array(f"u{n}", samples, 8000, text, name) for n, (samples, text, name) in rows)
+
+
+def test_unicode_forms_and_letter_cases_are_one_word():
+    assert len(modelled(["z\u00e9ro", "ze\u0301ro", "Z\u00c9RO"])) == 1
+
+
+@pytest.mark.parametrize("word", ["One.", "one,", '"one"', "one\u200b", "one。"])
+def test_punctuation_does_not_make_another_word(word, put):
+    with pytest.raises(AsrkitError, match="1 word.* in several ways"):
+        modelled(USUAL + [word] * 20)
+    with pytest.raises(AsrkitError, match="only without their punctuation"):
+        modelled([*USUAL, word], lexicon=put("lexicon.txt", "one W AH N\ntwo T UW\n"))
+
+
+def test_possessives_fragments_and_noises_are_words_of_their_own():
+    assert len(modelled(["dogs dogs' th th- noise [noise]"])) == 6
+
+
+def test_many_blank_transcripts_are_refused_and_a_few_are_silence():
+    assert modelled([*USUAL, "", ""]) == ["one", "two"]
+    with pytest.raises(AsrkitError, match="20 of 60 transcripts are blank"):
+        modelled(USUAL + [""] * 20)
+    assert "4 of 5 transcripts are blank" in check_corpus(corpus(["one", "", "", "", ""], "aaaaa")).problems[0]
+
+
+def test_stray_words_are_refused_and_listed():
+    texts = [*USUAL, "06", "99", "5wav"]
+    with pytest.raises(AsrkitError, match=r"too rare .*06 \(1\), 5wav \(1\), 99 \(1\)"):
+        modelled(texts)
+    assert "06 (1), 5wav (1), 99 (1)" in str(check_corpus(corpus(texts, "a" * 43)))
+    assert len(modelled(f"the word{n}" for n in range(40))) == 41
+
+
+@pytest.mark.parametrize(("one", "other"), [("Theo", "theo"), ("Théo", "theo."), ("s01", "S_1"), ("7", "7.0")])
+def test_two_spellings_of_a_speaker_stay_on_one_side(one, other, wav, put):
+    for count in range(4, 9):
+        names = [one, other, *(f"{'ax'[n % 2]}{n}" for n in range(count))]
+        assert all(len({one, other} & {u.speaker for u in part}) != 1 for part in corpus(names, names).hold_out())
+    wav("a.wav"), wav("b.wav"), wav("c.wav")
+    table = put("list.csv", f"audio,text,speaker\na.wav,one,{one}\nb.wav,one,{other}\nc.wav,one,ann\n")
+    with pytest.raises(AsrkitError, match="whether these speakers are one person"):
+        load_split(Data(train=table, folds="speaker"), "test")
+
+
+def test_different_speakers_stay_apart():
+    assert not speaker_spellings(["1-11", "11-1", "s10", "s1", "s100", "ann", "anna", "किरण", "करण"])
+
+
+def test_a_study_refuses_unnamed_speakers_in_folds_and_references_spelt_otherwise(wav, put):
+    wav("a.wav"), wav("b.wav"), wav("c.wav"), wav("d.wav")
+    train = put("train.csv", "audio,text,speaker\na.wav,one,ann\nb.wav,one,\nc.wav,one,bob\n")
+    with pytest.raises(AsrkitError, match="names none for b"):
+        load_split(Data(train=train, folds="speaker"), "test")
+    with pytest.raises(AsrkitError, match=r"'one' and 'one\.'"):
+        load_split(Data(train=train, test=put("test.csv", "audio,text\nd.wav,One.\n")), "test")
