@@ -1,7 +1,7 @@
 """What the readers of every corpus form share: the list of problems, and turning paths and times into segments."""
 
 # os.path is several times faster than pathlib, which tells in a corpus of 100,000 files.
-# ruff: noqa: PTH110, PTH100, PTH111, PTH112, PTH117, PTH118, PTH119, PTH120, PTH122
+# ruff: noqa: PTH110, PTH111, PTH112, PTH117, PTH118, PTH119, PTH120, PTH122
 
 import gc
 import math

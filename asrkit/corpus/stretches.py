@@ -29,8 +29,8 @@ _CHANNEL = re.compile("channel(?:index|selector)?")
 _HINTS = {
     "start": rf"\b(?:{_ROLES['start']}|from|st|[st]time|t [01]|anfang|beginn|d[eé]but|in[ií][cz]io)\b|^start|^begin"
     "|^first (?:sample|frame)|开始|開始",
-    "end": rf"\b(?:{_ROLES['end']}|offset|to|until|et|etime|t 2|ende|fin)\b|^(?:end|stop)(?:time|sample|frame|pos|point)"
-    "|^last (?:sample|frame)|结束|終了",
+    "end": rf"\b(?:{_ROLES['end']}|offset|to|until|et|etime|t 2|ende|fin)\b"
+    "|^(?:end|stop)(?:time|sample|frame|pos|point)|^last (?:sample|frame)|结束|終了",
     "length": r"\b(?:duration|dur)\b|^(?:n |num |audio |segment )?(?:length|len|samples|frames|seconds)\b",
     "range": r"^(?:time ?(?:stamp|code)?|segment|interval|span|range)s?\b",
     "channel": r"\b(?:channel|chan|chn|ch|side|track|mic|microphone)\b",
@@ -42,6 +42,7 @@ _SHAPES = {
     "channel": re.compile(r"(?:ch[a-z]* ?)?\d\d?|[ablr]|left|right", re.IGNORECASE),
 }
 _DATE = re.compile(r"\d{1,4}([-./])\d\d?\1\d{1,4}\b.*|\d{4}-\d\d|1\d{9}(?:\d{3})?(?:\.\d+)?")
+_SPEECHBRAIN = ("wav", "start", "stop")  # Its start and stop count samples, and its duration seconds.
 _WHOLE_FILE = 0.1
 """Seconds by which programs may disagree on the length of one file."""
 
@@ -61,14 +62,14 @@ def _meaning(heading: str) -> tuple[str, int]:
 
 
 def may_place(heading: str) -> bool:
-    """Whether a column may hold a time or a channel."""
-    return bool(_meaning(heading)[0])
+    """Whether a column may hold a time or a channel, or tell their units."""
+    return heading in _SPEECHBRAIN or bool(_meaning(heading)[0])
 
 
 class Placement:
     """The time and channel columns among the keys of a row's cells."""
 
-    def __init__(self, keys: Iterable[str]) -> None:
+    def __init__(self, keys: tuple[str, ...]) -> None:
         known: dict[str, list[_Column]] = defaultdict(list)
         hinted = []
         for key in keys:
@@ -76,7 +77,7 @@ class Placement:
                 role, units = _meaning(key[1:])
                 if units:
                     known[role].append((key, units))
-                else:
+                elif role:
                     hinted.append((key, role))
         # An offset is the start in NeMo's manifests, and the end where phoneticians pair it with an onset.
         if offsets := known.pop("offset", None):
@@ -92,7 +93,7 @@ class Placement:
         settled = {"start": self._start, "end": ends, "length": ends or not self._start, "range": self._start}
         settled["channel"] = bool(self._channel)
         self._doubts = [(key, role) for key, role in hinted if not settled.get(role)]
-        self._speechbrain = {key for key, _ in self._start + self._end} == {OTHER + "start", OTHER + "stop"}
+        self._speechbrain = {OTHER + heading for heading in _SPEECHBRAIN} <= set(keys)
         self.is_empty = not (self._start or self._end or self._duration or self._channel or self._doubts)
 
     def segment(self, cells: dict[str, str], recordings: Recordings, is_shared: bool) -> Segment:
@@ -114,9 +115,7 @@ class Placement:
             if not (self._speechbrain and start.is_integer() and end.is_integer()):
                 names = _named(key for key, _ in self._start + self._end)
                 raise AsrkitError(f"{names} span more than the duration. Give all three in seconds")
-            rate = recording.header.rate
-            in_ms = abs((end - start) / 1000 - duration[0]) <= duration[1] < abs((end - start) / rate - duration[0])
-            start, end = (each / (1000 if in_ms else rate) for each in (start, end))
+            start, end = start / recording.header.rate, end / recording.header.rate
         channel = cells[self._channel[0]] if self._channel else ""
         return Segment(recording, start, end, recordings.name(recording), channel)
 

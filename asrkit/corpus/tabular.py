@@ -71,9 +71,9 @@ def _refuse_unread_times(path: Path, rows: list[_Placed], problems: Problems) ->
         if other[1].get("text") != cells.get("text"):
             whole = {} if OTHER in cells else dict(read_table(path, ["audio"], also=bool))
             this, that = whole.get(line, {}), whole.get(other[0], {})
-            read = {cells.get(column) for column in ("id", "text", "speaker", "audio")}
-            numbers = [key for key, cell in this.items() if TIME_LIKE.fullmatch(cell[:40]) and cell not in read]
-            if unread := [key[1:] for key in numbers if key.startswith(OTHER) and this[key] != that.get(key)]:
+            pairs = {key: (cell, that.get(key)) for key, cell in this.items() if cell != that.get(key)}
+            read = [pair for key, pair in pairs.items() if not key.startswith(OTHER)]
+            if unread := [key[1:] for key, pair in pairs.items() if pair not in read and TIME_LIKE.fullmatch(pair[0])]:
                 problems.append(f"{path}, line {line}: its audio is that of line {other[0]}. {unread_times(unread)}")
             return
 

@@ -29,12 +29,11 @@ def bounds(source):
         ("start,end,start_sample,end_sample", "0.5,0.75,4000,6000"),
         ("duration,start,stop", "0.25,4000,6000"),
         ("duration,start,stop", "2.0,4000,6000"),
-        ("duration,start,stop", "0.25,500,750"),
     ],
 )
 def test_times_under_the_headings_in_use(wav, put, headings, cells):
     wav("a.wav", 2)
-    (utterance,) = load_corpus(put("list.csv", f"id,audio,{headings}\nu,a.wav,{cells}\n"))
+    (utterance,) = load_corpus(put("list.csv", f"id,wav,{headings}\nu,a.wav,{cells}\n"))
     assert (utterance.source.bounds(), utterance.source.recording_id) == ((4000, 6000), "a")
 
 
@@ -69,7 +68,7 @@ def test_nested_times_are_refused(put, extra):
 
 def test_times_under_any_heading_show_when_rows_share_their_audio(put):
     with pytest.raises(AsrkitError, match=r"line 3: its audio is that of line 2\. 'alku' and 'loppu'"):
-        load_corpus(put("list.csv", "id,audio,text,alku,loppu\n1,a.wav,yksi,0,1\n2,a.wav,kaksi,1,2\n"))
+        load_corpus(put("list.csv", "id,audio,text,alku,loppu\nx,a.wav,yksi,0,1\ny,a.wav,kaksi,1,2\n"))
 
 
 def test_harmless_columns_change_nothing(wav, put):

@@ -19,6 +19,10 @@ def modelled(texts, **settings):
     return training_lexicon(Settings().changed(settings), [tuple(text.split()) for text in texts], Cache(None)).words
 
 
+def split(train, folds=None, **tests):
+    return load_split(Data(train=train, dev=None, tests=tests, folds=folds, prepare=None), "test")
+
+
 def corpus(texts, speakers):
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, (len(texts), 800))
     rows = enumerate(zip(noise, texts, speakers, strict=True))
@@ -31,7 +35,7 @@ def test_unicode_forms_and_letter_cases_are_one_word():
 
 @pytest.mark.parametrize("word", ["One.", "one,", '"one"', "one\u200b", "one。"])
 def test_punctuation_does_not_make_another_word(word, put):
-    with pytest.raises(AsrkitError, match="1 word.* in several ways"):
+    with pytest.raises(AsrkitError, match=r"1 word.* in several ways"):
         modelled(USUAL + [word] * 20)
     with pytest.raises(AsrkitError, match="only without their punctuation"):
         modelled([*USUAL, word], lexicon=put("lexicon.txt", "one W AH N\ntwo T UW\n"))
@@ -64,7 +68,7 @@ def test_two_spellings_of_a_speaker_stay_on_one_side(one, other, wav, put):
     wav("a.wav"), wav("b.wav"), wav("c.wav")
     table = put("list.csv", f"audio,text,speaker\na.wav,one,{one}\nb.wav,one,{other}\nc.wav,one,ann\n")
     with pytest.raises(AsrkitError, match="whether these speakers are one person"):
-        load_split(Data(train=table, folds="speaker"), "test")
+        split(table, folds="speaker")
 
 
 def test_different_speakers_stay_apart():
@@ -75,6 +79,6 @@ def test_a_study_refuses_unnamed_speakers_in_folds_and_references_spelt_otherwis
     wav("a.wav"), wav("b.wav"), wav("c.wav"), wav("d.wav")
     train = put("train.csv", "audio,text,speaker\na.wav,one,ann\nb.wav,one,\nc.wav,one,bob\n")
     with pytest.raises(AsrkitError, match="names none for b"):
-        load_split(Data(train=train, folds="speaker"), "test")
+        split(train, folds="speaker")
     with pytest.raises(AsrkitError, match=r"'one' and 'one\.'"):
-        load_split(Data(train=train, test=put("test.csv", "audio,text\nd.wav,One.\n")), "test")
+        split(train, test=put("test.csv", "audio,text\nd.wav,One.\n"))
