@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from asrkit import AsrkitError, parallel, progress
 
@@ -92,10 +92,12 @@ def test_blas_has_one_thread_only_inside():
     def counts(_=None):
         return {library["num_threads"] for library in threadpool_info() if library["user_api"] == "blas"}
 
-    before = counts()
-    with parallel.using(2):
-        assert all(inside == {1} for inside in parallel.each(counts, range(2)))
-    assert counts() == before
+    if not counts():
+        pytest.skip("this BLAS does not say how many threads it has")
+    with threadpool_limits(2, "blas"):
+        with parallel.using(2):
+            assert list(parallel.each(counts, range(2))) == [{1}, {1}]
+        assert counts() == {2}
 
 
 def test_each_item_holds_its_own_warnings(caplog):

@@ -32,7 +32,7 @@ def errors(recogniser, examples):
 
 
 def states_of(recogniser, phone, left=None, right=None):
-    """The states of a whole word, or of a phone inside a word."""
+    """The states of a whole word, or of a phone inside a word. ``None`` is silence."""
     tying, phones = recogniser.acoustics.model.tying, [None, *recogniser.lexicon.phones]
     neighbours = tying.classes[[phones.index(left), phones.index(right)]]
     [states] = tying.lookup(np.array([[phones.index(phone), 0, *neighbours]]))

@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 
+from asrkit.gmm import Mixtures
+from tests.builders import naive_forward, naive_scores
 from tests.training.known import fit, gaussians, self_loops, states_of
 
 MEANS = np.array([[-8, 0], [0, 8], [8, 0]])
@@ -43,15 +45,25 @@ def test_splitting_finds_the_components_of_a_mixture(rng):
 
 def test_a_rare_states_variance_is_drawn_toward_the_average(rng):
     common, rare = rng.normal(0, 2, (5000, 2)), rng.normal(1, 0.5, (25, 2))
-    recogniser = fit([*(("a", part) for part in np.split(common, 50)), ("b", rare)])
+    recogniser = fit([*(("a", part) for part in np.split(common, 50)), *(("b", part) for part in np.split(rare, 5))])
     average = (5000 * common.var(axis=0) + 25 * rare.var(axis=0)) / 5025
     [found] = gaussians(recogniser).variances[states_of(recogniser, "b")]
     np.testing.assert_allclose(found, (25 * rare.var(axis=0) + 100 * average) / 125, rtol=1e-3)
 
 
 def test_silence_starts_from_the_quiet_frames(rng):
-    """Every pause is at the end, so only its loudness says that it is not the word's last state."""
+    """After a single iteration, only the pause's loudness can have told it from the word."""
     source = np.repeat([[5, -4], [5, 4], [-5, 0]], 10, axis=0)
     examples = [("a", source + rng.normal(size=source.shape)) for _ in range(60)]
-    recogniser = fit(examples, frontend="precomputed(c0=True)", states=2, silence=True)
-    np.testing.assert_allclose(gaussians(recogniser).means[states_of(recogniser, "a")], [[5, -4], [5, 4]], atol=0.2)
+    recogniser = fit(examples, frontend="precomputed(c0=True)", states=2, silence=True, iterations=1)
+    np.testing.assert_allclose(gaussians(recogniser).means[states_of(recogniser, None), 0], -5, atol=0.5)
+
+
+def test_baum_welch_sums_over_paths_and_so_finds_the_likelihood_of_states_that_overlap(rng):
+    source, stay = Mixtures.single(np.array([[0.0], [1.0]]), np.ones((2, 1))), np.array([0.8, 0.8])
+    paths = [np.repeat([0, 1], each) for each in rng.geometric(1 - stay, (400, 2))]
+    examples = [("a", rng.normal(source.means[path])) for path in paths]
+    total = sum(naive_forward(np.arange(2), naive_scores(source, x), stay, np.logaddexp)[1] for _, x in examples)
+    expected = total / sum(map(len, paths))
+    soft, hard = (fit(examples, states=2, algorithm=name).history[-2] for name in ("baum-welch", "viterbi"))
+    assert soft["log_likelihood"] == pytest.approx(expected, abs=0.003) and hard["log_likelihood"] < expected - 0.03

@@ -43,3 +43,16 @@ def test_the_first_pass_model_fits_frames_that_have_no_transform(recogniser, tra
 def test_a_new_speakers_map_is_undone_without_transcripts(recogniser, train):
     test = speaker(np.random.default_rng(1), "new", offset=(1.3, -1.3), gain=0.8)
     assert errors(recogniser, test) <= 2 and errors(fit(train), test) >= 15
+
+
+def test_held_out_speakers_join_the_adaptive_model():
+    """Half the speakers say b nearer to a and half nearer to c, which no affine map undoes. All ten put it midway."""
+    rng = np.random.default_rng(0)
+    train = [
+        (word, rng.normal(mean, 1, (50, 1)), voice)
+        for voice in range(10)
+        for word, mean in [("a", -30), ("b", 6 * (-1) ** voice), ("c", 30)] * 4
+    ]
+    recogniser = fit(train, adapt="fmllr", grammar="loop", lm_weight=None)
+    a, b, c = (gaussians(recogniser, adaptive=True).means[states_of(recogniser, word)].item() for word in "abc")
+    assert (b - a) / (c - a) == pytest.approx(0.5, abs=0.003)

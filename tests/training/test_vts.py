@@ -9,6 +9,7 @@ from asrkit.conditions import degrade
 from asrkit.corpus import Corpus, Utterance
 from tests.awkward import awkward_audio
 from tests.builders import LEXICONS
+from tests.training.known import gaussians
 
 LEXICON = LEXICONS / "digits.dict"
 SMALL = {"mixtures": 2, "iterations": 6, "jobs": 1}
@@ -38,6 +39,18 @@ def test_it_follows_a_channel_and_a_level_and_survives_saving(digits, words, tmp
         for each in degrade(digits.test, "channel(tilt=-4)")
     )
     assert errors(asrkit.load(tmp_path / "model"), quiet) <= errors(words, digits.test) + 3
+
+
+def test_training_speakers_levels_do_not_widen_the_model(digits, words):
+    speakers = sorted({each.speaker for each in digits.train})
+    uneven = Corpus(
+        Utterance.from_array(
+            each.id, each.load().samples / 10 ** (speakers.index(each.speaker) % 2), 16000, each.words, each.speaker
+        )
+        for each in digits.train
+    )
+    even, found = (gaussians(each).variances[:, 0] for each in (words, asrkit.train(uneven, adapt="vts", **SMALL)))
+    assert np.median(found) == pytest.approx(np.median(even), rel=0.15)
 
 
 def test_noisy_copies_refine_both_models_and_fmllr_works_against_them(digits):
