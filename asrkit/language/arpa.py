@@ -15,7 +15,7 @@ import numpy as np
 
 from asrkit.cache import Cache
 from asrkit.errors import AsrkitError, listing
-from asrkit.files import Output, PathLike, first_bytes
+from asrkit.files import Output, PathLike, first_bytes, require_plain
 from asrkit.language.automaton import WordAutomaton
 from asrkit.language.ngram import END_ID, MAX_ORDER, Ngrams, Table
 from asrkit.language.spelling import MARKERS
@@ -27,6 +27,17 @@ _BLOCK = 1 << 17
 _HEADING = re.compile(rb"^[ \t]*+\\(data\\|end\\|\d{1,9}-grams:)[ \t]*+$", re.MULTILINE | re.IGNORECASE)
 _COUNT = re.compile(rb"^[ \t]*+ngram[ \t]++(\d{1,9})[ \t]*+=[ \t]*+(\d{1,18})\b", re.MULTILINE | re.IGNORECASE)
 _MARKER_IDS = {marker.encode(): number for number, marker in enumerate(MARKERS)}
+_IRSTLM = "Convert it to ARPA text with IRSTLM's: compile-lm --text=yes IN OUT"
+_OTHER_FORMATS = {
+    rb"iARPA\s": f"IRSTLM's intermediate iARPA, whose numbers are not yet probabilities. {_IRSTLM}",
+    rb"qARPA\s": f"IRSTLM's quantised qARPA, whose numbers index a code book. {_IRSTLM}",
+    rb"Q?blmtI?\s": f"an IRSTLM binary model. {_IRSTLM}",
+    rb"mmap lm http": "a KenLM binary model. Give the ARPA file that it was built from",
+    rb"Trie Language Model|.{4}Darpa Trigram LM": "a Sphinx binary model. Convert it with sphinx_lm_convert",
+    rb"SRILM_BINARY_NGRAM": "an SRILM binary model. Convert it with: ngram -order N -lm IN -write-lm OUT",
+    rb"\xd6\xfd\xb2\x7e": "an OpenFst file. Give the ARPA file that it was built from",
+    rb"#JSGF": "a JSGF grammar, not an n-gram. Give it as the grammar",
+}
 
 logger = logging.getLogger(__name__)
 
@@ -83,8 +94,8 @@ class _Reader:
         self.parts: dict[int, list[Table]] = {}
 
     def read(self) -> Ngrams:
-        in_header, order = False, 0
-        for text, heading in self._sections():
+        in_header, order, sections = False, 0, self._sections()
+        for text, heading in sections:
             if order:
                 self.parts[order].append(self._table(text, order))
             elif in_header:
@@ -93,6 +104,8 @@ class _Reader:
             if heading == b"data\\" and not order:
                 in_header = True
             elif heading == b"end\\" and order:
+                if any(later == b"data\\" for _, later in sections):
+                    raise self._error("a second model follows this one. Keep one, or interpolate them first")
                 return self._model()
             elif heading and self.declared:
                 order = int(heading.split(b"-")[0]) if heading[:1].isdigit() else 0
@@ -122,6 +135,7 @@ class _Reader:
         try:
             with self.path.open("rb") as file:
                 stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+                self._check_format(stream.peek(8192))
                 with io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape") as lines:
                     while block := lines.read(_BLOCK):
                         rest = lines.readline(MAX_LINE)
@@ -136,6 +150,12 @@ class _Reader:
             raise self._error("the gzip data is truncated or damaged after here. Copy or make it again") from None
         except OSError as error:
             raise AsrkitError(f"cannot read {self.path}: {error.strerror}") from None
+
+    def _check_format(self, start: bytes) -> None:
+        require_plain(self.path, start)
+        for signature, what in _OTHER_FORMATS.items():
+            if re.match(rb"(\xef\xbb\xbf)?\s*(%s)" % signature, start, re.DOTALL):
+                raise AsrkitError(f"{self.path} is {what}")
 
     def _table(self, text: bytes, order: int) -> Table:
         characters = np.frombuffer(b"\n" + text, np.uint8)
@@ -175,6 +195,18 @@ class _Reader:
             tables.append(Table(renumbered[grams], *weights))
         if len(words) == len(MARKERS) or not len(tables[0].words):
             raise AsrkitError(f"{self.path} has no words among its 1-grams. Make it again, from some text")
+        if all((table.weight >= 0).all() for table in tables) and tables[0].weight.any():
+            raise AsrkitError(
+                f"{self.path} has no negative weight. ARPA files hold base-10 logarithms of probabilities"
+            )
+        listed, first = np.unique(tables[0].words, return_index=True)
+        own = first[np.searchsorted(listed, tables[0].words[:, 0])]
+        repeated = tables[0].words[
+            (tables[0].weight != tables[0].weight[own]) & (tables[0].words[:, 0] >= len(MARKERS))
+        ]
+        if repeated.size:
+            names = listing(words[word] for word in np.unique(repeated))
+            raise AsrkitError(f"{self.path} has several 1-grams, with different probabilities, for: {names}. Keep one")
         unlisted = np.setdiff1d(np.arange(len(MARKERS), len(words)), tables[0].words)
         if unlisted.size:
             logger.warning("%s has no 1-gram for: %s", self.path, listing(words[word] for word in unlisted))

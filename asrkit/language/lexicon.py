@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 
@@ -52,7 +51,7 @@ class Lexicon:
                 raise AsrkitError(f"the word '{word}' has no phones. Give its pronunciation, or remove it")
             distinct[numbers.setdefault(word, len(numbers)), spoken] = None
         ordered = sorted(distinct, key=lambda entry: entry[0])
-        sequence = list(chain.from_iterable(spoken.split(" ") for _, spoken in ordered))
+        sequence = " ".join([spoken for _, spoken in ordered]).split(" ") if ordered else []
         phone_numbers = {phone: number for number, phone in enumerate(sorted(set(sequence)))}
         return cls(
             words=list(numbers),

@@ -5,8 +5,8 @@ import re
 from pathlib import Path
 
 from asrkit.corpus import CorpusLike, load_corpus
-from asrkit.corpus.tables import is_table, read_table
-from asrkit.corpus.transcripts import read_kaldi_text, read_trn
+from asrkit.corpus.tables import is_table, read_table, starts_with_headings
+from asrkit.corpus.transcripts import MLF_HEADER, read_kaldi_text, read_mlf, read_trn
 from asrkit.errors import AsrkitError, unknown
 from asrkit.files import PathLike, read_text
 from asrkit.language.spelling import BEGIN, END
@@ -14,6 +14,16 @@ from asrkit.language.spelling import BEGIN, END
 _CHARACTER = re.compile(r"<[^<>\s]{1,30}>|\S")
 _ID = re.compile(r"[^0-9_]*[0-9_].*")
 _BRACKETED = re.compile(r"\(\S+\)")
+_OTHER_FORMATS = {
+    r"(iARPA\s+)?\\data\\": "an ARPA language model",
+    r"#JSGF": "a JSGF grammar",
+    r'File type = "ooTextFile': "a Praat file",
+    r"WEBVTT|\d+\n\d\d:\d\d:\d\d,\d+ -->": "a subtitle file",
+    r'[\[{]\s*[{"][^\n]*":|[\[{]\s*\n\s*[{"]': "JSON",
+    r"<\?xml|<!DOCTYPE|<html": "XML or HTML",
+    r"(;;.*\n)*\S+[ \t]+\S+([ \t]+\S+)?[ \t]+\d+\.\d+[ \t]+\d+\.\d+[ \t]": "a CTM or STM file, with times",
+    r"(\d+(\.\d+)?[ \t]+\d+(\.\d+)?[ \t]+\S.*(\n|\Z)){2}": "a label file, with times",
+}
 
 
 def read_sentences(source: CorpusLike, unit: str = "word", ids: bool | None = None) -> list[list[str]]:
@@ -51,16 +61,28 @@ def text_files(source: PathLike) -> list[Path]:
 
 
 def _lines(path: PathLike, ids: bool | None) -> list[str]:
-    lines = read_text(path).split("\n")
+    text = read_text(path).replace("\ufeff", "")
+    start = text[:10_000].lstrip()
+    if start.startswith(MLF_HEADER):
+        return list(read_mlf(path).values())
+    if starts_with_headings(start):
+        return [row.cells["text"] for row in read_table(path, required=["text"])]
+    for opening, what in _OTHER_FORMATS.items() if ids is not False else ():
+        if re.match(opening, start):
+            advice = "Give one sentence on each line, or a corpus. If these are all words, pass --no-ids (ids=False)"
+            raise AsrkitError(f"{path} seems to be {what}. {advice}")
+    lines = text.split("\n")
     sample = [words for line in lines[:1000] if (words := line.split())]
-    ends_in_ids = all(_BRACKETED.fullmatch(words[-1]) for words in sample)
+    most = len(sample) - max(len(sample) // 10, len(sample) > 2)  # A title or a comment does not hide the ids.
+    ends = [words[-1] for words in sample if _BRACKETED.fullmatch(words[-1])]
+    ends_in_ids = len(ends) >= most
     if ids:
         return list((read_trn if ends_in_ids else read_kaldi_text)(path).values())
-    starts = {words[0] for words in sample}
-    starts_with_ids = len(starts) == len(sample) and all(map(_ID.fullmatch, starts))
+    starts = list(dict.fromkeys(words[0] for words in sample if _ID.fullmatch(words[0])))
+    starts_with_ids = len(starts) >= most
     if ids is None and len(sample) > 1 and max(map(len, sample)) > 1 and (starts_with_ids or ends_in_ids):
         raise AsrkitError(
-            f"{path}: each line seems to hold an utterance id, such as '{sample[0][-1 if ends_in_ids else 0][:60]}'. "
+            f"{path}: each line seems to hold an utterance id, such as '{(ends if ends_in_ids else starts)[0][:60]}'. "
             "Pass --ids (ids=True) to leave them out, or --no-ids (ids=False) if they are words"
         )
     return lines

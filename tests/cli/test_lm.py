@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from asrkit import AsrkitError
 from asrkit.corpus import Corpus, Utterance
 from asrkit.language import read_arpa, read_sentences
 
@@ -22,6 +23,8 @@ def test_estimate_and_measure(cli, tmp_path):
     [
         ("saved.txt", "\ufeffyes\tno \r\n\r\n<s> no NA </s>", []),
         ("table.csv", "id;Text\n1;yes no\n2;no NA\n", []),
+        ("words.mlf", '#!MLF!#\n"*/a.lab"\nyes\nno\n.\n"*/b.lab"\nno\nNA\n.\n', []),
+        ("table.txt", "id\ttext\n1\tyes no\n2\tno NA\n", []),
         ("text", "u1 yes no\nu2 no NA\n", ["--ids"]),
         ("text.trn", "<s> yes no </s> (a)\nno NA (b)\n", ["--ids"]),
     ],
@@ -60,3 +63,20 @@ def test_mistakes_leave_nothing_behind(cli, tmp_path, arguments, message):
     assert result.status == 1
     assert message in result.err
     assert [path.read_text() for path in tmp_path.iterdir()] == ["yes no\nno NA\n"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a 1 0.00 0.50 yes\na 1 0.50 0.20 no\n", "CTM or STM"),
+        (";; notes\na 1 ann 0.00 0.50 yes no\n", "CTM or STM"),
+        ("0 4000 yes\n4000 9000 no\n", "label file"),
+        ('{"id": "a", "text": "yes no"}\n', "JSON"),
+        ("\\data\\\nngram 1=2\n", "ARPA"),
+        ("My transcripts\nu1 yes no\nu2 no\n", "utterance id, such as 'u1'"),
+    ],
+)
+def test_ids_times_and_markup_are_not_taken_for_words(tmp_path, text, message):
+    (tmp_path / "given").write_text(text)
+    with pytest.raises(AsrkitError, match=message):
+        read_sentences("given")

@@ -159,3 +159,23 @@ def test_an4(real_data):
     assert len(model.words) == 104
     assert log10(model, "") == 0
     assert log10(model, "april a") == pytest.approx(3 * -2.0253)
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ("iARPA\n\n" + SMALL, "iARPA.*compile-lm"),
+        (gzip.compress(("\ufeff\r\niARPA\r\n" + SMALL).encode()), "iARPA.*compile-lm"),
+        ("qARPA 2 256 256\n" + SMALL, "qARPA.*compile-lm"),
+        (b"mmap lm http://kheafield.com/code format version 5\n\0", "KenLM binary"),
+        (b"\x11\0\0\0Darpa Trigram LM\0", "Sphinx binary"),
+        (b"PK\x03\x04\0\0xl/workbook.xml", "workbook"),
+        (SMALL + SMALL, "a second model"),
+        (SMALL.replace("-99", "0").replace("\n-", "\n"), "base-10 logarithms"),
+        (SMALL.replace("-2\t<unk>", "-2\tNA"), "different probabilities, for: NA"),
+    ],
+    ids=range(9),
+)
+def test_what_is_not_one_arpa_model_is_named(read, contents, message):
+    with pytest.raises(AsrkitError, match=message):
+        read(contents)
