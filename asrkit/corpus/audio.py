@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import soxr
 
+from asrkit.corpus.channels import MIX, choose_channel, excerpts, mono
 from asrkit.errors import AsrkitError
 from asrkit.gsm import RATE, GsmFrames
 
@@ -47,7 +48,7 @@ class Audio:
     def __post_init__(self) -> None:
         name = self.id or "audio"
         object.__setattr__(self, "rate", valid_rate(self.rate, name))
-        object.__setattr__(self, "samples", as_samples(self.samples, name))
+        object.__setattr__(self, "samples", as_samples(self.samples, self.rate, name))
 
     @staticmethod
     def from_gsm(frames: GsmFrames, **fields: Any) -> "Audio":
@@ -109,24 +110,45 @@ def valid_rate(rate: Any, name: str) -> int:
     return round(float(rate))
 
 
-def as_samples(values: Any, name: str) -> np.ndarray:
-    """Mono float32 samples. Channels, along the shorter axis, are averaged; integers are scaled by their type's range.
+def as_samples(values: Any, rate: int, name: str, channel: int | None = None) -> np.ndarray:
+    """Mono float32 samples: see :func:`full_scale`. Channels lie along the shorter axis.
 
-    Python's and NumPy's default 64-bit integers are taken as 16-bit samples.
+    With no ``channel``, the samples decide: see :mod:`asrkit.corpus.channels`.
     """
     array = np.asarray(values)
     if array.dtype.kind not in "fiu" or array.ndim not in (1, 2):
         raise AsrkitError(f"{name}: audio is a 1-D or 2-D array of numbers, not {array.dtype} of shape {array.shape}")
     if array.dtype.kind != "f":
-        half = 2.0 ** (15 if array.itemsize == 8 else 8 * array.itemsize - 1)
-        array = (array / half - (array.dtype.kind == "u")).astype(np.float32)
+        array = full_scale(array)
         if array.size and np.abs(array).max() > 1:
             raise AsrkitError(f"{name}: the scale of 64-bit integer samples is unknown. Give floats with full scale 1")
-    if array.ndim == 2:
+    if array.size and (array.ndim == 2 or channel is not None):
+        array = array.reshape(len(array), -1)
         if min(array.shape) > MOST_CHANNELS:
             raise AsrkitError(f"{name}: an array of shape {array.shape} is not audio. Give (samples, channels)")
-        array = array.mean(axis=int(array.shape[1] <= array.shape[0])) if array.size else array.ravel()
-    return np.ascontiguousarray(array, np.float32)
+        array = _one_channel(array if array.shape[1] <= array.shape[0] else array.T, rate, name, channel)
+    return np.ascontiguousarray(array if array.size else array.ravel(), np.float32)
+
+
+def _one_channel(array: np.ndarray, rate: int, name: str, channel: int | None) -> np.ndarray:
+    count = array.shape[1]
+    if channel is None or channel == MIX:
+        require_finite(array, name)
+        heard = np.concatenate([array[start:stop] for start, stop in excerpts(len(array), rate)])
+        channel = choose_channel(heard, rate, channel == MIX)
+    if channel is None:
+        raise AsrkitError(f"{name} has different speech on its {count} channels. Give one, such as samples[:, 0]")
+    if not MIX <= channel < count:
+        raise AsrkitError(f"{name} has no channel {channel}: it has {count}, counted from 0")
+    return mono(array, channel)
+
+
+def full_scale(array: np.ndarray) -> np.ndarray:
+    """Float32 with full scale 1. Integers are scaled by their type's range, and those of 64 bits are taken as 16."""
+    if array.dtype.kind != "f":
+        half = 2.0 ** (15 if array.itemsize == 8 else 8 * array.itemsize - 1)
+        array = array / half - (array.dtype.kind == "u")
+    return array.astype(np.float32, copy=False)
 
 
 def require_finite(samples: np.ndarray, name: str) -> None:

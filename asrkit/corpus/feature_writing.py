@@ -10,6 +10,7 @@ import numpy as np
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.feature_reading import INDEX
 from asrkit.corpus.feature_source import FeatureSource, as_matrix
+from asrkit.corpus.kaldi_names import Names, kaldi_names, write_labels
 from asrkit.corpus.manifest import without_spaces
 from asrkit.corpus.matrices import htk_bytes, kaldi_bytes
 from asrkit.corpus.tables import write_keyed_lines
@@ -32,21 +33,21 @@ def write_features(
     """Write (frames, columns) arrays by id to a new or empty folder, with ``feats.scp`` to list them.
 
     ``"kaldi"`` gives one ``feats.ark``, and the others a file each. HTK's record ``shift``, the seconds between
-    frames. A ``corpus`` adds ``text`` and ``utt2spk``.
+    frames. A ``corpus`` adds ``text``, ``utt2spk`` and ``spk2utt``, for ``"kaldi"`` under names that Kaldi accepts.
     """
     if format not in FORMATS:
         raise unknown("feature format", format, FORMATS)
     with new_folder(folder) as draft:
         matrices = _checked(features.items() if isinstance(features, Mapping) else features)
-        places = dict(_archive(matrices, draft) if format == "kaldi" else _files(matrices, draft, format, shift))
-        final = Path(folder).resolve()
-        tables = {INDEX: {name: f"{final / place}" for name, place in places.items()}}
+        names = kaldi_names(corpus or ()) if format == "kaldi" else {}
+        places = dict(_archive(matrices, draft, names) if format == "kaldi" else _files(matrices, draft, format, shift))
         known = [each for each in corpus or () if each.id in places]
-        tables["text"] = {each.id: " ".join(each.words) for each in known if each.words is not None}
-        tables["utt2spk"] = {each.id: without_spaces(each.speaker) for each in known}
-        for name, table in tables.items():
-            if table:
-                write_keyed_lines(draft / name, sorted(table.items()))
+        if format != "kaldi":
+            names = {each.id: (each.id, without_spaces(each.speaker)) for each in known}
+        write_labels(draft, known, names)
+        final = Path(folder).resolve()
+        index = ((names.get(name, (name,))[0], f"{final / place}") for name, place in places.items())
+        write_keyed_lines(draft / INDEX, sorted(index))
 
 
 def _checked(features: Iterable[tuple[Any, Any]]) -> _Named:
@@ -59,10 +60,10 @@ def _checked(features: Iterable[tuple[Any, Any]]) -> _Named:
         yield name, FeatureSource(as_matrix(values, name)).values(name)
 
 
-def _archive(matrices: _Named, folder: Path) -> Iterator[tuple[str, str]]:
+def _archive(matrices: _Named, folder: Path, names: Names) -> Iterator[tuple[str, str]]:
     with (folder / "feats.ark").open("wb") as file:
         for name, values in matrices:
-            file.write(f"{name} ".encode())
+            file.write(f"{names.get(name, (name,))[0]} ".encode())
             yield name, f"feats.ark:{file.tell()}"
             file.write(kaldi_bytes(values))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from asrkit.corpus.commands import read_command
 from asrkit.corpus.corpus import Corpus
+from asrkit.corpus.kaldi_names import ORIGINALS, with_original_names
 from asrkit.corpus.manifest import Problems, Recordings, channel_index, seconds, without_spaces
 from asrkit.corpus.recording import Recording, Segment
 from asrkit.corpus.tables import duplicate_id, numbered_lines
@@ -12,7 +13,7 @@ from asrkit.corpus.utterance import Step, Utterance
 from asrkit.errors import AsrkitError, listing
 from asrkit.files import read_text
 
-FILES = ("wav.scp", "segments", "text", "utt2spk", "spk2utt", "reco2file_and_channel")
+FILES = ("wav.scp", "segments", "text", "utt2spk", "spk2utt", "reco2file_and_channel", *ORIGINALS)
 
 _Lines = dict[str, tuple[int, str]]
 
@@ -20,7 +21,7 @@ _Lines = dict[str, tuple[int, str]]
 def read_kaldi_directory(folder: Path, problems: Problems) -> Corpus:
     """The utterances, sorted by id so that the order of the lines never changes a result."""
     tables: dict[str, _Lines] = {}
-    for name in FILES:
+    for name in FILES[: -len(ORIGINALS)]:
         if (folder / name).exists() and not (name == "spk2utt" and (folder / "utt2spk").exists()):
             with problems.at():
                 tables[name] = _read_lines(folder / name, problems)
@@ -37,7 +38,8 @@ def read_kaldi_directory(folder: Path, problems: Problems) -> Corpus:
         Utterance(name, source, words.get(name), speakers.get(name, ""), steps)
         for name, source, steps in _sources(folder, tables, problems)
     ]
-    return Corpus(sorted(utterances, key=lambda each: each.id), [folder / name for name in FILES], str(folder))
+    utterances = sorted(with_original_names(utterances, folder), key=lambda each: each.id)
+    return Corpus(utterances, [folder / name for name in FILES], str(folder))
 
 
 def _read_lines(path: Path, problems: Problems) -> _Lines:
@@ -66,9 +68,10 @@ def _sources(
     for name, (line, entry) in audio.items():
         with problems.at(path, line):
             is_command = entry.endswith("|") or entry.startswith("|")
-            found[name] = read_command(entry, recordings) if is_command else (recordings.get(entry.strip('"')), ())
+            found[name] = read_command(entry, recordings) if is_command else (_file(entry, recordings), ())
     if segments is None:
-        yield from ((name, Segment(recording), steps) for name, (recording, steps) in found.items())
+        for name, (recording, steps) in found.items():
+            yield name, Segment(_on_channel(recording, 0, recordings), 0.0, None, *known_as.get(name, ())), steps
         return
     path = folder / "segments"
     for name, (line, entry) in segments.items():
@@ -80,8 +83,18 @@ def _sources(
                 raise AsrkitError(f"the recording '{fields[0]}' is not in wav.scp. Add it, or remove this line")
             if fields[0] in found:
                 recording, steps = found[fields[0]]
-                if len(fields) == 4 and recording.channel is None:
-                    recording = recordings.get(recording.path, channel_index(fields[3]))
+                recording = _on_channel(recording, channel_index(fields[3]) if fields[3:] else 0, recordings)
                 end = seconds(fields[2])
                 names = known_as.get(fields[0]) or fields[:1]
                 yield name, Segment(recording, seconds(fields[1]), None if end == -1 else end, *names), steps
+
+
+def _file(entry: str, recordings: Recordings) -> Recording:
+    if ".ark:" in entry and entry.rpartition(":")[2].isdecimal():
+        raise AsrkitError("audio inside an archive is not read. Save it as files with wav-copy")
+    return recordings.get(entry.strip('"'))
+
+
+def _on_channel(recording: Recording, channel: int | None, recordings: Recordings) -> Recording:
+    """Of audio with several channels, Kaldi reads the first unless it is told otherwise."""
+    return recordings.get(recording.path, channel) if recording.channel is None else recording

@@ -1,23 +1,28 @@
 """Finding audio that two corpora share."""
 
 import bisect
-import hashlib
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+import numpy as np
+
+from asrkit import parallel
+from asrkit.corpus.channels import MIX
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.recording import Segment, read_digests
+from asrkit.corpus.landmarks import landmarks, whole_hash
+from asrkit.corpus.recording import Recording, Segment, read_digests
 from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError, listing
 
 _TOUCHING = 0.011  # Seconds of overlap that rounding gives neighbouring segments.
+_FEWEST = 3
 
 
 def check_disjoint(train: Corpus, test: Corpus) -> None:
-    """Raise if the corpora share audio: equal samples under any name, or overlapping segments of one recording."""
+    """Raise if the corpora share audio: the same samples in any container, whole or cut."""
     read_digests([*train.recordings(), *test.recordings()])
     shared = dict(itertools.chain(_same_samples(train, test), _overlapping(train, test)))
     if shared:
@@ -42,30 +47,82 @@ def _overlapping(train: Corpus, test: Corpus) -> Iterator[tuple[str, str]]:
 
 
 def _spans(corpus: Corpus) -> Iterator[tuple[str, float, float, str]]:
+    """Audio for which no channel is chosen counts as on every channel."""
     for utterance in corpus:
         if isinstance(source := utterance.source, Segment):
-            yield source.recording.digest(), source.start, source.end or math.inf, utterance.id
+            content = source.recording.digest().partition(":")[0]
+            for channel in _channels(source.recording):
+                yield f"{content}:{channel}", source.start, source.end or math.inf, utterance.id
+
+
+def _channels(recording: Recording) -> Iterable[int]:
+    return range(recording.header.channels) if recording.channel in (None, MIX) else [recording.channel or 0]
 
 
 def _same_samples(train: Corpus, test: Corpus) -> Iterator[tuple[str, str]]:
-    """Arrays, and copies in another format. Only utterances whose lengths match across formats are read."""
-    forms = defaultdict(set)
-    for utterance in (*train, *test):
-        forms[utterance.source.seconds].add(_form(utterance))
-    suspect = {seconds for seconds, found in forms.items() if len(found) > 1 or None in found}
-    trained = {_samples_digest(each): each.id for each in train if each.source.seconds in suspect}
-    for utterance in test:
-        if utterance.source.seconds in suspect and (other := trained.get(_samples_digest(utterance))):
-            yield utterance.id, other
+    """Pairs that are equal, or share half the landmarks of one, or are overlapping cuts of copies of a recording."""
+    trained, tested = _worth_reading(train, test), _worth_reading(test, train)
+    if not trained or not tested:
+        return
+    marks = [each for part in parallel.each(_landmarks_of, _parts(tested)) for each in part]
+    keys = np.concatenate(marks)
+    order = np.argsort(keys)
+    keys, owners = keys[order], np.repeat(np.arange(len(marks)), list(map(len, marks)))[order]
+    found = (each for part in parallel.each(_landmarks_of, _parts(trained)) for each in part)
+    for utterance, own in zip(trained, found, strict=True):
+        first = keys.searchsorted(own)
+        if not (hit := keys.take(first, mode="clip") == own).any():
+            continue
+        stops = keys.searchsorted(own[hit], "right")
+        matches = np.concatenate([owners[a:b] for a, b in zip(first[hit], stops, strict=True)])
+        for index, count in zip(*np.unique(matches, return_counts=True), strict=True):
+            other, fewer = tested[index], min(len(own), len(marks[index]))
+            if own[0] == marks[index][0] or count >= max(_FEWEST, fewer / 2) or _cuts_overlap(utterance, other):
+                yield other.id, utterance.id
 
 
-def _form(utterance: Utterance) -> object:
-    if not isinstance(source := utterance.source, Segment):
-        return None
-    header = source.recording.header
-    return header.coding, header.channels, header.offset, source.end is None
+def _cuts_overlap(first: Utterance, second: Utterance) -> bool:
+    one, other = first.source, second.source
+    if not (isinstance(one, Segment) and isinstance(other, Segment) and (one.start or other.start)):
+        return False
+    (a, b), (c, d) = one.bounds(), other.bounds()
+    same_length = one.recording.header.length == other.recording.header.length
+    return same_length and min(b, d) - max(a, c) > _TOUCHING * one.rate
 
 
-def _samples_digest(utterance: Utterance) -> bytes:
-    audio = replace(utterance, steps=()).load()
-    return hashlib.sha256((audio.samples if audio.features is None else audio.features).data).digest()
+def _worth_reading(corpus: Corpus, other: Corpus) -> list[Utterance]:
+    """Lossy files are slow to decode, so are read only if they or their segments last as long as one of the others."""
+    lengths = {length for utterance in other for length in _lengths(utterance)}
+    return [each for each in corpus if not _is_lossy(each) or not lengths.isdisjoint(_lengths(each))]
+
+
+def _lengths(utterance: Utterance) -> tuple[float, ...]:
+    if isinstance(source := utterance.source, Segment):
+        return source.seconds, source.recording.header.length / source.rate
+    return (source.seconds,)
+
+
+def _is_lossy(utterance: Utterance) -> bool:
+    source = utterance.source
+    return isinstance(source, Segment) and source.recording.header.subtype in ("VORBIS", "OPUS")
+
+
+def _parts(utterances: list[Utterance]) -> list[list[Utterance]]:
+    runs = parallel.chunks([each.source.seconds for each in utterances], smallest=1800, largest=3600)
+    return [utterances[run.start : run.stop] for run in runs]
+
+
+def _landmarks_of(utterances: list[Utterance]) -> list[np.ndarray]:
+    """For each, a hash of all its values and then its landmarks, which for mixed channels include each channel's."""
+    marks = []
+    for utterance in utterances:
+        source = utterance.source
+        audio = (replace(utterance, steps=()) if utterance.steps else utterance).load()
+        if audio.features is not None:
+            marks.append(np.array([whole_hash(audio.features)], np.uint64))
+            continue
+        signals = [audio.samples]
+        if isinstance(source, Segment) and source.recording.chosen_channel() == MIX:
+            signals += list(source.recording.channels(*source.bounds()).T)
+        marks.append(landmarks(signals))
+    return marks

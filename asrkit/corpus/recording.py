@@ -4,7 +4,6 @@ import hashlib
 import logging
 import math
 import threading
-from collections import OrderedDict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -13,29 +12,37 @@ import soundfile
 
 from asrkit import gsm, parallel
 from asrkit.corpus.audio import Audio, require_finite
-from asrkit.corpus.headers import Header, read_header
+from asrkit.corpus.channels import MIX, choose_channel, excerpts, mono
+from asrkit.corpus.decoders import SoundFile, libsndfile_blocks
+from asrkit.corpus.headers import Header, ffmpeg_decoding, read_header
+from asrkit.corpus.kept import Decoding, gathered, kept
 from asrkit.errors import AsrkitError
 from asrkit.gsm.frames import FRAME_BYTES, SIGNATURE
 
 OVERSHOOT = 0.5
 """Seconds by which a segment may end after its file does, as in Kaldi."""
 
-_KEPT_SAMPLES = 1 << 25
-_PCM16_STEP = np.float32(1 / 32768)
-_Decoded = np.ndarray | gsm.GsmFrames
+_HOW_TO_CHOOSE = "Choose one, counted from 0: in a table's channel column, or with Utterance.from_file(..., channel=0)"
+
+_just_read = threading.local()  # The recording whose header a thread read last, and any samples that came with it.
 
 logger = logging.getLogger(__name__)
 
 
 class Recording:
-    """An audio file, or one of its channels (counted from 0). Its header and its digest are each read once."""
+    """An audio file, or one of its channels (counted from 0), or their ``MIX``.
 
-    __slots__ = ("_digest", "_header", "channel", "path")
+    With no ``channel``, the samples decide: see :mod:`asrkit.corpus.channels`. The header and the digest are each read
+    once.
+    """
+
+    __slots__ = ("_chosen", "_digest", "_header", "channel", "path")
 
     def __init__(self, path: str, channel: int | None = None) -> None:
         self.path, self.channel = path, channel
         self._header: Header | None = None
         self._digest: str | None = None
+        self._chosen: int | None = None
 
     def __repr__(self) -> str:
         return f"Recording({self.path!r}, channel={self.channel})"
@@ -45,20 +52,20 @@ class Recording:
         """The file's coding, rate and length."""
         if self._header is None:
             try:
-                header = read_header(self.path)
+                header, samples = read_header(self.path)
             except (OSError, soundfile.SoundFileError) as error:
                 raise self._unreadable(error) from None
-            if self.channel is not None and not 0 <= self.channel < header.channels:
+            if self.channel is not None and not MIX <= self.channel < header.channels:
                 raise AsrkitError(
                     f"{self.path} has no channel {self.channel}: it has {header.channels}, counted from 0"
                 )
             if header.damage:
                 logger.warning("%s", header.damage)
-            self._header = header
+            self._header, _just_read.file = header, (self, samples)
         return self._header
 
     def digest(self) -> str:
-        """A hash of the file's contents, and the channel."""
+        """A hash of the file's contents, then a colon and the channel if it has several."""
         if self._digest is None:
             digest = hashlib.sha256()
             try:
@@ -67,74 +74,84 @@ class Recording:
                         digest.update(block)
             except OSError as error:
                 raise self._unreadable(error) from None
-            self._digest = f"{digest.hexdigest()}:{self.channel}"
+            several = self.channel is not None and self.header.channels > 1
+            self._digest = f"{digest.hexdigest()}:{self.channel if several else None}"
         return self._digest
+
+    def chosen_channel(self) -> int:
+        """The channel that is read, or ``MIX``. All the segments of a file get the same."""
+        header = self.header
+        if header.channels == 1:
+            return 0
+        if self.channel is not None and self.channel != MIX:
+            return self.channel
+        if self._chosen is None:
+            heard = np.concatenate([self.channels(*part) for part in excerpts(header.length, header.rate)])
+            self._chosen = choose_channel(heard, header.rate, self.channel == MIX)
+            if self._chosen is None:
+                raise AsrkitError(
+                    f"{self.path} has different speech on its {header.channels} channels. {_HOW_TO_CHOOSE}"
+                )
+        return self._chosen
 
     def read(self, start: int, stop: int, id: str = "") -> Audio:
         """The samples from ``start`` up to ``stop``."""
-        coding, rate, length = self.header[:3]
+        header = self.header
+        if header.coding in ("gsm", "wav49"):
+            try:
+                return Audio.from_gsm(kept(self.path, self._gsm_frames).values.segment(start, stop), id=id)
+            except OSError as error:
+                raise self._unreadable(error) from None
+        samples = mono(self.channels(start, stop), self.chosen_channel())
+        return Audio(samples, header.rate, id, after_gsm=header.subtype == "GSM610")
+
+    def channels(self, start: int, stop: int) -> np.ndarray:
+        """A new array (samples, channels) of a file that is not GSM frames."""
+        header = self.header
         try:
-            if coding == "pcm16":
-                return Audio(self._pcm16(start, stop), rate, id)
-            if coding == "seekable" or (coding == "stream" and length > _KEPT_SAMPLES):
-                return Audio(self._by_libsndfile(start, stop), rate, id, after_gsm=self.header.hidden_gsm)
-            whole = self.decode() if stop - start == length else _recent.decoded(self)
+            samples = self._decoded(start, stop)
         except (OSError, soundfile.SoundFileError) as error:
             raise self._unreadable(error) from None
-        if isinstance(whole, gsm.GsmFrames):
-            return Audio.from_gsm(whole.segment(start, stop), id=id)
-        return Audio(whole[start:stop].copy(), rate, id, after_gsm=self.header.hidden_gsm)
-
-    def decode(self) -> _Decoded:
-        """All the samples of a compressed file, or all its frames if it is GSM."""
-        coding, _, length, _, offset = self.header[:5]
-        if coding == "stream":
-            return self._by_libsndfile(0, length)
-        data = self._bytes(offset, -1)
-        if coding == "wav49":
-            return gsm.GsmFrames(gsm.unpack_wav49(data)[: -(-length // gsm.FRAME_SAMPLES)])
-        wrong = np.flatnonzero(np.frombuffer(data, np.uint8)[::FRAME_BYTES] >> 4 != SIGNATURE)
-        if len(wrong):
+        if len(samples) < stop - start:
             raise AsrkitError(
-                f"{self.path}: frame {wrong[0] + 1} lacks the signature of GSM full rate (06.10). The file is "
-                "damaged, or holds another codec such as GSM half rate, GSM-EFR or AMR. Convert it to WAV"
+                f"{self.path} is damaged, or changed while it was in use: some of its {header.length} samples do not "
+                "decode. Replace it, or leave it out"
             )
-        return gsm.GsmFrames(gsm.unpack(data))
-
-    def _bytes(self, offset: int, count: int) -> bytes:
-        # Unbuffered reading is faster for short files, but one call of it gives at most 2 GB.
-        with open(self.path, "rb", buffering=0 if count < 1 << 30 else -1) as file:  # noqa: PTH123
-            file.seek(offset)
-            return file.read(count)
-
-    def _pcm16(self, start: int, stop: int) -> np.ndarray:
-        channels, offset = self.header[3:5]
-        data = self._bytes(offset + 2 * channels * start, 2 * channels * (stop - start))
-        if len(data) < 2 * channels * (stop - start):
-            raise AsrkitError(f"{self.path} changed while it was in use. Run again")
-        samples = np.frombuffer(data, "<i2") * _PCM16_STEP
-        return samples if channels == 1 else self._mono(samples.reshape(-1, channels))
-
-    def _by_libsndfile(self, start: int, stop: int) -> np.ndarray:
-        with soundfile.SoundFile(self.path) as file:
-            if start:
-                file.seek(start)
-            # In blocks, since a damaged header can state any length.
-            blocks = [np.empty(0, np.float32)]
-            while start < stop and len(block := file.read(min(stop - start, 1 << 22), "float32", always_2d=True)):
-                blocks.append(self._mono(block))
-                start += len(block)
-        if start < stop and self.header.coding == "seekable":
-            raise AsrkitError(f"{self.path} is cut short: it ends before its header says. Replace it, or leave it out")
-        samples = np.concatenate(blocks)
-        require_finite(samples, self.path)
+        if not header.subtype.startswith("PCM"):
+            require_finite(samples, self.path)
         return samples
 
-    def _mono(self, samples: np.ndarray) -> np.ndarray:
-        channels = samples.shape[1]
-        if self.channel is not None or channels == 1:
-            return samples[:, self.channel or 0]
-        return sum(samples.T[1:], samples[:, 0]) / np.float32(channels)
+    def _decoded(self, start: int, stop: int) -> np.ndarray:
+        header, path = self.header, self.path
+        recording, samples = vars(_just_read).pop("file", (None, None))
+        if recording is self and samples is not None:
+            return samples[start:stop]
+        if header.coding == "ffmpeg":
+            return np.array(ffmpeg_decoding(path).values[start:stop])
+        if header.coding == "stream" and (stop - start < header.length or header.length > 1 << 24):
+            whole = kept(path, lambda: gathered(path, libsndfile_blocks(path, header.length))).values
+            return np.array(whole[start:stop] if len(whole) == header.length else whole[:0])
+        with SoundFile(path) as file:
+            if 0 < start < stop:
+                file.seek(start)
+            return file.next(stop - start)
+
+    def _gsm_frames(self) -> Decoding:
+        header = self.header
+        with open(self.path, "rb") as file:  # noqa: PTH123
+            file.seek(header.offset)
+            data = file.read()
+        if header.coding == "wav49":
+            parameters = gsm.unpack_wav49(data)[: -(-header.length // gsm.FRAME_SAMPLES)]
+        elif len(wrong := np.flatnonzero(np.frombuffer(data, np.uint8)[::FRAME_BYTES] >> 4 != SIGNATURE)):
+            raise AsrkitError(
+                f"{self.path}: frame {wrong[0] + 1} lacks the signature of GSM full rate (06.10). The file is "
+                "damaged, or holds another codec such as GSM half rate or GSM-EFR. Convert it to WAV"
+            )
+        else:
+            parameters = gsm.unpack(data)
+        # The frames keep their samples and excitation once these are asked for.
+        return Decoding(gsm.RATE, gsm.GsmFrames(parameters), 8 * header.length)
 
     def _unreadable(self, error: Exception) -> AsrkitError:
         if isinstance(error, OSError):
@@ -197,36 +214,3 @@ class Segment:
                 "Give times in seconds"
             )
         return round(self.start * rate), min(round(end * rate), length)
-
-
-class _RecentlyDecoded:
-    """Compressed files seek slowly, inexactly or not at all, so their segments are cut from a kept decoding."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._kept: OrderedDict[Recording, _Decoded] = OrderedDict()
-        self._samples = 0
-        self._latest = threading.local()
-
-    def decoded(self, recording: Recording) -> _Decoded:
-        """Each thread also keeps its latest, or threads on different long files would evict each other's."""
-        if getattr(self._latest, "recording", None) is not recording:
-            self._latest.decoded, self._latest.recording = self._shared(recording), recording
-        return self._latest.decoded
-
-    def _shared(self, recording: Recording) -> _Decoded:
-        with self._lock:
-            if recording in self._kept:
-                self._kept.move_to_end(recording)
-                return self._kept[recording]
-        decoded = recording.decode()
-        with self._lock:
-            if recording not in self._kept:
-                self._kept[recording] = decoded
-                self._samples += recording.header.length
-            while self._samples > _KEPT_SAMPLES and len(self._kept) > 1:
-                self._samples -= self._kept.popitem(last=False)[0].header.length
-        return decoded
-
-
-_recent = _RecentlyDecoded()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from asrkit.corpus.audio import Audio, require_finite
+from asrkit.corpus.audio import Audio, as_samples, require_finite, valid_rate
 from asrkit.corpus.feature_source import FeatureSource
 from asrkit.corpus.recording import Recording, Segment
 from asrkit.errors import AsrkitError
@@ -48,10 +48,16 @@ class Utterance:
 
     @classmethod
     def from_array(
-        cls, id: str, samples: Any, rate: int, words: str | Sequence[str] | None = None, speaker: str = ""
+        cls,
+        id: str,
+        samples: Any,
+        rate: int,
+        words: str | Sequence[str] | None = None,
+        speaker: str = "",
+        channel: int | None = None,
     ) -> "Utterance":
-        """An utterance from an array of integers or floats, with one channel or several. The array is copied."""
-        audio = Audio(samples, rate, id)
+        """An utterance from an array of integers or floats, or from one ``channel`` of it. The array is copied."""
+        audio = Audio(as_samples(samples, valid_rate(rate, id), id, channel), rate, id)
         require_finite(audio.samples, id)
         return cls(id, audio.with_samples(audio.samples.copy()), _words(words), str(speaker))
 
@@ -64,9 +70,10 @@ class Utterance:
         speaker: str = "",
         start: float = 0.0,
         end: float | None = None,
+        channel: int | None = None,
     ) -> "Utterance":
-        """An utterance from an audio file, or from its seconds ``start`` to ``end``."""
-        return cls(id, Segment(Recording(str(Path(path).absolute())), start, end), _words(words), str(speaker))
+        """An utterance from an audio file, or from its seconds ``start`` to ``end`` and its ``channel``."""
+        return cls(id, Segment(Recording(str(Path(path).absolute()), channel), start, end), _words(words), str(speaker))
 
     def load(self) -> Audio:
         """Read the audio, and apply the conditions."""
@@ -81,7 +88,7 @@ class Utterance:
         return audio
 
     def shape(self) -> tuple[int, float]:
-        """The sample rate and duration that :meth:`load` gives, from the file's header alone."""
+        """The sample rate and duration that :meth:`load` gives, without applying the conditions."""
         shape = self.source.rate, self.source.seconds
         for step in self.steps:
             shape = step.shape(*shape)

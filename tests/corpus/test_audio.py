@@ -1,13 +1,11 @@
 """Audio files and arrays."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import pytest
 import soundfile
 
 from asrkit import AsrkitError, gsm
-from asrkit.corpus import Audio, Utterance, recording
+from asrkit.corpus import Audio, Utterance
 
 
 def load(path, start=0.0, end=None):
@@ -30,8 +28,8 @@ def test_files_and_their_segments_read_as_in_soundfile(tmp_path, container, subt
     )
     expected = soundfile.read(path, always_2d=True)[0].mean(axis=1)
     assert load(path).rate == 16000
-    assert np.allclose(load(path).samples, expected, atol=1e-6)
-    assert np.allclose(load(path, 0.2, 0.3).samples, expected[3200:4800], atol=1e-6)
+    assert np.allclose(load(path).samples, expected, atol=1e-4 if container == "MP3" else 1e-6)
+    assert np.array_equal(load(path, 0.2, 0.3).samples, load(path).samples[3200:4800])
 
 
 def test_wav_with_an_odd_chunk_or_the_sizes_that_a_pipe_gives(wav, tmp_path, caplog):
@@ -54,8 +52,7 @@ def test_a_wav_file_that_is_cut_short_is_read_with_a_warning(wav, tmp_path, capl
     assert "a.wav is cut short" in caplog.text
 
 
-def test_unreadable_files_are_named_with_the_cause(wav, tmp_path):
-    wav("whole.flac", 3)
+def test_unreadable_files_are_named_with_the_cause(tmp_path):
     soundfile.write(tmp_path / "nan.wav", np.full(100, np.nan), 8000, "FLOAT")
     sphere = b"NIST_1A\n   1024\nsample_coding -s26 pcm,embedded-shorten-v2.00\nend_head\n".ljust(2000)
     for name, content, message in [
@@ -63,11 +60,10 @@ def test_unreadable_files_are_named_with_the_cause(wav, tmp_path):
         ("nan.wav", None, "NaN"),
         ("empty.wav", b"", "is empty"),
         ("text.wav", b"not audio" * 9, "Convert it to WAV or FLAC"),
-        ("cut.flac", (tmp_path / "whole.flac").read_bytes()[:20000], "cut short|Convert it"),
         ("a.raw", b"\1" * 100, "no header"),
-        ("it's.sph", sphere, "shorten.*: sph2pipe -f wav '.*it'\"'\"'s.sph' "),
+        ("it's.sph", sphere, "Convert it|no audio"),
         ("empty.gsm", b"", "is empty"),
-        ("amr.gsm", b"#!AMR\n" + b"\x3c" * 64, "is AMR audio"),
+        ("tag.mp3", b"ID3 and nothing else", "Convert it|no audio"),
         ("a.hr", b"\1" * 28, "is GSM half rate"),
         ("efr.gsm", b"\xc0" * 31 * 5, "frame 1 lacks the signature"),
         ("damaged.gsm", b"\xd0" * 66 + b"\0" * 33, "frame 3 lacks the signature"),
@@ -93,19 +89,6 @@ def test_damaged_headers_give_audio_or_our_error(wav, tmp_path):
             except AsrkitError:
                 outcomes.add("refused")
     assert outcomes == {True, "refused"}
-
-
-def test_threads_that_cut_different_long_files_decode_each_once(wav, tmp_path, monkeypatch):
-    wav("a.ogg"), wav("b.ogg")
-    decoded, decode = [], recording.Recording.decode
-    monkeypatch.setattr(recording, "_KEPT_SAMPLES", 5000)
-    monkeypatch.setattr(recording.Recording, "decode", lambda self: decoded.append(self) or decode(self))
-    files = [recording.Recording(str(path)) for path in tmp_path.iterdir()]
-    with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second:
-        for start in range(5):
-            for thread, file in zip([first, second], files, strict=True):
-                thread.submit(file.read, start, start + 100).result()
-    assert decoded == files
 
 
 def test_a_segment_outside_its_file_is_refused(wav, tmp_path):
@@ -158,8 +141,7 @@ def test_the_ldcs_sphere_files(real_data):
     little, big, mulaw = (load(folder / f"123_1{coding}.sph").samples for coding in ("pcle", "pcbe", "ulaw"))
     assert np.array_equal(little, big)
     assert np.corrcoef(little, mulaw)[0, 1] > 0.999
-    with pytest.raises(AsrkitError, match="Convert it with: sph2pipe -f wav"):
-        load(folder / "123_1pcle_shn.sph")
+    assert np.array_equal(load(folder / "123_1pcle_shn.sph").samples, little)
 
 
 @pytest.mark.parametrize(

@@ -13,15 +13,25 @@ from asrkit.corpus import load_corpus
 @pytest.mark.parametrize(
     ("command", "channel"),
     [
-        ("/opt/kaldi/tools/sph2pipe_v2.5/sph2pipe -f wav a.sph |", None),
+        ("/opt/kaldi/tools/sph2pipe_v2.5/sph2pipe -f wav a.sph |", 0),
         ("sph2pipe -f wav -p -c 2 a.sph|", 1),
-        ("flac -c -d -s a.sph |", None),
-        ("flac -cds --totally-silent 'my (2).sph' |", None),
-        ("cat a.sph |", None),
-        ("sox a.sph -t wav - |", None),
+        ("flac -c -d -s a.sph |", 0),
+        ("flac -cds --totally-silent 'my (2).sph' |", 0),
+        ("cat a.sph |", 0),
+        ("sox a.sph -t wav - |", 0),
         ("sox -t sph a.sph -b 16 -e signed-integer -c 1 -r 8k -t wav - |", None),
         ("sox a.sph --type wav - remix 1 |", 0),
         ("sph2pipe -f wav -c 1 a.sph | sox -t wav - -r 8000 -t wav - |", 0),
+        ("sox -c 2 -r 8k -t wavpcm -e signed-integer a.sph -t wavpcm - remix 2 |", 1),
+        ("sox a.sph -t wav - remix 2 rate 8000 dither 2>/dev/null |", 1),
+        ("sox a.sph -t wav -b16 - channels 1 |", None),
+        ("cat a.sph | sox --vol 1.0 - -c 1 -t wav - remix 2 |", 1),
+        ("sph2pipe a.sph -f wav -c 2 -p | ffmpeg -threads 1 -i pipe:0 -ar 8000 -f wav -threads 1 pipe:1 |", 1),
+        ("sph2pipe -f wav -c 2 a.sph | sox -c 1 - -t wav - remix 1 |", 1),
+        ("ffmpeg -threads 1 -i a.sph -ar 8000 -map_channel 0.0.1  -f wav -threads 1 pipe:1 |", 1),
+        ("ffmpeg -v 8 -i a.sph -f wav -acodec pcm_s16le -|", 0),
+        ("ffmpeg -nostdin -i a.sph -ac 1 -af 'pan=mono|c0=c1' -f wav - |", 1),
+        ("ffmpeg -loglevel error -i a.sph -vn -ac 1 -ar 8k -f wav - |", None),
     ],
 )
 def test_conversions_are_read_as_their_files_with_no_program(wav, put, tmp_path, monkeypatch, command, channel):
@@ -69,6 +79,28 @@ def test_other_commands_are_refused_and_never_run(wav, put, tmp_path, command):
     with pytest.raises(AsrkitError, match=r"wav\.scp, line 1: commands are never run"):
         load_corpus(put("wav.scp", f"a {command.format(made=made)}\n"))
     assert not made.exists()
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("sox a.wav -t wav - speed 0.9 |", "'speed 0.9' is not understood"),
+        ("sox -c 2 a.wav -t wav - |", "'-c 2' before the input would override its 1"),
+        ("sox a.wav -r 16k -t wav - | sox -r 8k - -t wav - |", "'-r 8000' before the input"),
+        ("sox a.wav -t wav - remix 1 | sox - -t wav - remix 2 |", "channel 2 of a single channel"),
+        ("ffmpeg -ss 3 -i a.wav -f wav - |", "'-ss 3' is not understood"),
+        ("ffmpeg -i a.wav -af volume=2 -f wav - |", "'-af volume=2' is not understood"),
+        ("ffmpeg -i a.wav -acodec pcm_mulaw -f wav - |", "pcm_mulaw' is not understood"),
+        ("ffmpeg -i a.wav -i a.wav -f wav - |", "'-i a.wav' is not understood"),
+        ("flac -cd --skip=100 a.wav |", "'--skip=100"),
+        ("cat a.wav | sox a.wav -t wav - |", "a second file"),
+        ("wav-reverberate a.wav - |", "the program 'wav-reverberate'"),
+    ],
+)
+def test_what_would_change_the_sound_is_named(wav, put, command, cause):
+    wav("a.wav")
+    with pytest.raises(AsrkitError, match=cause):
+        load_corpus(put("wav.scp", f"a {command}\n"))
 
 
 def test_a_real_directory_of_commands_is_refused(real_data):

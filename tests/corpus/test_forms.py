@@ -34,7 +34,7 @@ def test_kaldi_segments_cut_recordings_and_pick_channels(wav, put, tmp_path):
     put("segments", "c call 0.75 1.2 1\na call 0.25 0.5\nb call 0.5 -1 0\n")
     put("spk2utt", "ann a c\nbob b\n")
     assert summary(tmp_path) == [("a", None, "ann"), ("b", None, "bob"), ("c", None, "ann")]
-    assert samples(tmp_path) == [both[2000:4000].mean(1).tolist(), both[4000:, 0].tolist(), both[6000:, 1].tolist()]
+    assert samples(tmp_path) == [both[2000:4000, 0].tolist(), both[4000:, 0].tolist(), both[6000:, 1].tolist()]
     assert load_corpus(tmp_path).durations().tolist() == [0.25, 0.5, 0.25]
 
 
