@@ -51,7 +51,7 @@ def test_every_problem_is_given_at_once(cli, write):
     (folder / "gone.wav").unlink()
     (folder / "junk.wav").write_text("not audio")
     with (folder / "wav.scp").open("a") as file:
-        file.write("good other.wav\npiped ffmpeg -i a.mp4 -f wav - |\n")
+        file.write("good other.wav\npiped ffmpeg -ss 1 -i a.mp4 -f wav - |\n")
     with (folder / "text").open("a") as file:
         file.write("orphan one\n")
     result = cli("check", folder, "--against", write("train", old=(hiss(4), 8000, "one")))
