@@ -7,10 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+import soundfile
+
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.headers import AUDIO_SUFFIXES
 from asrkit.corpus.labels import Label, read_labels
-from asrkit.corpus.manifest import Problems, file_ids, without_spaces
+from asrkit.corpus.manifest import Problems, file_ids, file_stem, without_spaces
 from asrkit.corpus.recording import Recording, Segment
 from asrkit.corpus.textgrids import read_textgrid
 from asrkit.corpus.transcripts import read_kaldi_text
@@ -23,7 +25,8 @@ TRANSCRIPT_SUFFIXES = (".wrd", ".txt", ".lab", ".textgrid")
 HEADERLESS_SUFFIXES = (".raw", ".pcm", ".ul", ".ulaw", ".al", ".alaw", ".sln", ".sw", ".s16", ".vox", ".g722", ".g729")
 MOST_WILDCARDS = 4
 
-_NOT_AUDIO = (".csv", ".tsv", ".json", ".jsonl", ".md", ".phn", ".htk", ".mfc", ".mat", ".npy", ".m3u", ".m3u8")
+_NOT_AUDIO = (".csv", ".tsv", ".json", ".jsonl", ".md", ".phn", ".htk", ".mfc", ".mat", ".npy")
+_VIDEO = (".avi", ".flv", ".m4v", ".mpeg", ".mpg", ".ogv", ".wmv")
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".rtf", ".html", ".xml", ".xls", ".xlsx", ".py", ".sh", ".zip", ".gz")
 _FIELD = re.compile(r"(\{\w+\}|\*)")
 _FIELD_NAMES = {"word": "text", "words": "text", "label": "text", "spk": "speaker"}
@@ -49,28 +52,21 @@ def _audio_among(files: list[str]) -> list[str]:
             audio.append(path)
         elif not lower.endswith(TRANSCRIPT_SUFFIXES):
             others[Path(lower).suffix].append(path)
-    stems = {_stem(path) for path in audio} if others else set()
+    stems = {file_stem(path) for path in audio} if others else set()
     for suffix, paths in others.items():
-        if paths := [path for path in paths if _stem(path) not in stems and path not in stems]:
-            if _is_audio(paths[0]):
-                audio += paths
-            elif suffix in HEADERLESS_SUFFIXES:
+        if paths := [path for path in paths if file_stem(path) not in stems and path not in stems]:
+            if suffix in HEADERLESS_SUFFIXES:
                 raise AsrkitError(f"{listing(paths, 3)}: audio with no header is not read. Convert it to WAV")
+            if suffix in _VIDEO or (suffix not in _NOT_AUDIO + _DOCUMENTS and _is_audio(paths[0])):
+                audio += paths
     return sorted(audio)
 
 
 def _is_audio(path: str) -> bool:
     try:
-        return (
-            Path(path).is_file() and Path(path).suffix.lower() not in _NOT_AUDIO and Recording(path).header.length > 0
-        )
-    except AsrkitError:
+        return Path(path).is_file() and soundfile.info(os.fsencode(path)).frames > 0
+    except soundfile.SoundFileError:
         return False
-
-
-def _stem(path: str) -> str:
-    folder, _, name = path.rpartition(os.sep)
-    return f"{folder}{os.sep}{name.rpartition('.')[0] or name}"
 
 
 def read_folder(folder: Path, problems: Problems) -> Corpus:
@@ -87,9 +83,9 @@ def _refuse_unread_audio(files: list[str], audio: list[str], problems: Problems)
     """A transcript that is beside no audio, but beside some other file, shows that file to be a recording."""
     texts = [path for path in files if path.lower().endswith(TRANSCRIPT_SUFFIXES)]
     if texts and len(texts) + len(audio) < len(files):
-        alone = {_stem(path).lower() for path in texts} - {_stem(path).lower() for path in audio}
+        alone = {file_stem(path).lower() for path in texts} - {file_stem(path).lower() for path in audio}
         others = (path for path in files if not path.lower().endswith(TRANSCRIPT_SUFFIXES + _NOT_AUDIO + _DOCUMENTS))
-        if unread := [path for path in others if _stem(path).lower() in alone and Path(path).suffix]:
+        if unread := [path for path in others if file_stem(path).lower() in alone and Path(path).suffix]:
             problems.append(
                 f"{len(unread)} file(s) have a transcript, but are not audio that can be read: {listing(unread, 3)}. "
                 "Convert them to WAV, or move them"
@@ -167,7 +163,7 @@ def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, prob
     beside: dict[str, str] = {}
     for suffix in reversed(TRANSCRIPT_SUFFIXES):
         beside |= {path[: -len(suffix)]: path for path in texts if path.lower().endswith(suffix)}
-    stems = {path: _stem(path) for path in fields} if texts else {}
+    stems = {path: file_stem(path) for path in fields} if texts else {}
     claimed = set(stems.values())
     beside |= {
         stem.lower(): path for stem, path in beside.items() if stem not in claimed and stem.lower() not in beside
@@ -186,8 +182,7 @@ def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, prob
             if text is None and (found := beside.get(stem) or beside.get(stem.lower())):
                 manifests.append(Path(found))
                 labels = (read_textgrid if found.lower().endswith(".textgrid") else read_labels)(found, recording)
-                with problems.at(found):
-                    utterances += _labelled(identifier, recording, labels, speaker)
+                utterances += _labelled(identifier, recording, labels, speaker)
             else:
                 said = None if text is None else tuple(text.split())
                 utterances.append(Utterance(identifier, Segment(recording), said, speaker))
@@ -196,8 +191,10 @@ def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, prob
 
 def _labelled(name: str, recording: Recording, labels: list[Label], speaker: str) -> Iterator[Utterance]:
     """Several utterances of one recording are numbered. A pattern's speaker counts unless the labels name several."""
-    several = len({label.speaker for label in labels}) > 1
+    several = len(labels) > 1 and len({label.speaker for label in labels}) > 1
     for number, label in enumerate(labels, 1):
+        if label.end is not None and not 0 <= label.start < label.end:
+            raise AsrkitError(f"{recording.path}: its label at {label.start:g} s has no length. Give it an end")
         source = Segment(recording) if label.end is None else Segment(recording, label.start, label.end, name)
         owner = label.speaker if several else speaker or label.speaker
         yield Utterance(f"{name}-{number:04d}" if len(labels) > 1 else name, source, label.words, owner)

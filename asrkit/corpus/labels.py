@@ -9,7 +9,7 @@ from typing import NamedTuple
 from asrkit.corpus.manifest import seconds
 from asrkit.corpus.recording import Recording
 from asrkit.corpus.tables import numbered_lines
-from asrkit.corpus.transcripts import _mlf_label
+from asrkit.corpus.transcripts import mlf_label
 from asrkit.errors import AsrkitError
 from asrkit.files import read_text
 
@@ -19,11 +19,15 @@ PAUSES = frozenset(
 LONGEST_PAUSE = 1.0
 """Seconds between timed words. More than this with no label may hold speech that nobody transcribed."""
 
-_TIME = r"\d*[.,]?\d+(?:e[-+]?\d+)?"
+_TIME = r"\d*[.,]?\d+(?:[eE][-+]?\d+)?"
+_DIGIT = re.compile(r"\d")
 _TIMED = re.compile(rf"({_TIME})(\s+)({_TIME})(?:\s+(.*))?")
 _SCORE = re.compile(r"-?\d*\.\d+(?:e[-+]?\d+)?|-\d+")
-# A clock, a bracketed or dashed range, or one long number before a label.
-_STAMPED = re.compile(r"[\[(<]\d+[:.]\d|\d+:\d\d[:.,]\d|\d+\.\d+\s*(?:-+>?|[,;])\s*\d+\.\d|\d+\.\d{3,}\s")
+# A clock, a range, one long number, or numbers in the cells of a table.
+_STAMPED = re.compile(
+    r"[\[(<]\d+[:.]\d|\d+:\d\d[:.,]\d|\d+\.\d+\s*(?:-+>?|[,;])\s*\d+\.\d|-?\d+\.\d{3,}\s"
+    rf'|"{_TIME}"\W"{_TIME}"|{_TIME}([\t;|]){_TIME}\1.*[^\W\d]|\d+,\d{{4,}},'
+)
 
 
 class Label(NamedTuple):
@@ -40,7 +44,7 @@ def read_labels(path: str, recording: Recording) -> list[Label]:
     text = read_text(path)
     words = text.split()
     is_htk = path[-4:].lower() == ".lab"
-    if not re.search(r"\d", text):
+    if not _DIGIT.search(text):
         is_column = is_htk and 1 < len(words) == len(text.strip().split("\n"))
         return whole(spoken(words) if is_column else words)
     lines = [(number, line) for number, line in numbered_lines(text) if not line.startswith("\\\t")]
@@ -127,7 +131,7 @@ def _counted_labels(path: str, texts: list[str], is_htk: bool) -> list[str]:
             f"{path}: its lines have several labels after times that are not seconds. Give one word on each line, or "
             "each utterance's start and end in seconds"
         )
-    return [_mlf_label(field, path) if is_htk else field for row in rows for field in row]
+    return [mlf_label(field, path) if is_htk else field for row in rows for field in row]
 
 
 def _refuse_other_times(path: str, lines: list[tuple[int, str]]) -> None:

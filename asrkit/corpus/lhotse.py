@@ -112,7 +112,8 @@ def _utterance(supervision: _Record, recording: _Record, offset: float, recordin
         audio = recordings.get(source["source"], channel)
     start, text = float(offset) + float(supervision["start"]), supervision.get("text")
     end, name = start + float(supervision["duration"]), without_spaces(str(recording.get("id", "")))
-    segment = Segment(audio, 0.0 if -_ROUNDING < start < 0 else start, end, name)
+    number = str(channels[0] + 1) if len(channels) == 1 else ""  # CTM counts channels from 1.
+    segment = Segment(audio, 0.0 if -_ROUNDING < start < 0 else start, end, name, number)
     speaker = without_spaces(str(supervision.get("speaker") or ""))
     words = None if text is None else tuple(text.split())
     return Utterance(without_spaces(str(supervision["id"])), segment, words, speaker, steps)

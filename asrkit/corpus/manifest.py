@@ -1,12 +1,11 @@
 """What the readers of every corpus form share: the list of problems, and turning paths and times into segments."""
 
 # os.path is several times faster than pathlib, which tells in a corpus of 100,000 files.
-# ruff: noqa: PTH110, PTH111, PTH112, PTH117, PTH118, PTH119, PTH120, PTH122
+# ruff: noqa: PTH110, PTH111, PTH112, PTH117, PTH118, PTH120, PTH122
 
 import gc
 import math
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,11 +63,11 @@ class Recordings:
         self._first_found = ""
         self._known: dict[tuple[str, int | None], Recording] = {}
         self._names: dict[str, str] = {}
-        self._stems: Counter[str] = Counter()
+        self._stems: dict[str, int] = {}
 
     def find(self, name: str, suffixes: Iterable[str] = ("",)) -> str:
         """The absolute path of a file, with the first of ``suffixes`` that exists. It may not exist at all."""
-        name = os.path.expanduser(name)
+        name = os.path.expanduser(name) if name.startswith("~") else name
         if os.path.isabs(name) and (suffixes == ("",) or os.path.exists(name)):
             return name
         spellings = [name, name.replace("\\", "/")] if "\\" in name else [name]
@@ -91,9 +90,9 @@ class Recordings:
     def name(self, recording: Recording) -> str:
         """An id for a recording: its file's name, numbered if an earlier file has that name too."""
         if (path := recording.path) not in self._names:
-            stem = without_spaces(os.path.splitext(os.path.basename(path))[0])
-            self._stems[stem] += 1
-            self._names[path] = stem if self._stems[stem] == 1 else f"{stem}-{self._stems[stem]}"
+            stem = without_spaces(file_stem(path).rpartition(os.sep)[2])
+            count = self._stems[stem] = self._stems.get(stem, 0) + 1
+            self._names[path] = stem if count == 1 else f"{stem}-{count}"
         return self._names[path]
 
     def get(self, name: str, channel: int | None = None) -> Recording:
@@ -109,7 +108,7 @@ def _first_existing(folders: list[str], spellings: list[str], suffixes: Iterable
     for spelling in spellings:
         for folder in folders:
             for suffix in suffixes:
-                if os.path.exists(path := os.path.join(folder, spelling + suffix)):
+                if os.access(path := os.path.join(folder, spelling + suffix), os.F_OK):
                     return path
     return ""
 
@@ -146,9 +145,15 @@ def channel_index(text: str) -> int | None:
     return int(text) if text else None
 
 
+def file_stem(path: str) -> str:
+    """A path without its suffix."""
+    folder, separator, name = path.rpartition(os.sep)
+    return folder + separator + (name.rpartition(".")[0] or name)
+
+
 def file_ids(paths: list[str]) -> list[str]:
     """Ids for audio files: their names or, if two files share one, their paths below the folder that holds all."""
-    ids = [os.path.splitext(os.path.basename(path))[0] for path in paths]
+    ids = [file_stem(path).rpartition(os.sep)[2] for path in paths]
     if len(set(ids)) < len(set(paths)):
         skipped = len(os.path.commonpath(paths))
         ids = [os.path.splitext(path[skipped:].lstrip(os.sep))[0].replace(os.sep, "-") for path in paths]

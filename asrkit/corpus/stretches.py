@@ -98,10 +98,10 @@ class Placement:
 
     def segment(self, cells: dict[str, str], recordings: Recordings, is_shared: bool) -> Segment:
         """A row's stretch. ``is_shared`` says that other rows name the same file."""
-        channels = {channel_index(cells[key]) for key in self._channel} if self._channel else [None]
-        if len(channels) > 1:
+        channel = cells[self._channel[0]] if self._channel else ""
+        if len(self._channel) > 1 and len({channel_index(cells[key]) for key in self._channel}) > 1:
             raise AsrkitError(f"the columns {_named(self._channel)} disagree. Remove one")
-        recording = recordings.get(cells["audio"], *channels)
+        recording = recordings.get(cells["audio"], channel_index(channel) if channel else None)
         for key, role in self._doubts:
             _refuse_if_it_matters(key[1:], role, cells[key], recording)
         start, end = _time(cells, self._start), _time(cells, self._end)
@@ -111,13 +111,18 @@ class Placement:
         if end is None:
             duration = _time(cells, self._duration)
             end = None if duration is None else start + duration
-        elif (duration := _stated(cells, self._duration)) and end - start > duration[0] + duration[1]:
+        elif self._duration and (stated := _stated(cells, self._duration)) and end - start > sum(stated):
             if not (self._speechbrain and start.is_integer() and end.is_integer()):
                 names = _named(key for key, _ in self._start + self._end)
                 raise AsrkitError(f"{names} span more than the duration. Give all three in seconds")
             start, end = start / recording.header.rate, end / recording.header.rate
-        channel = cells[self._channel[0]] if self._channel else ""
         return Segment(recording, start, end, recordings.name(recording), channel)
+
+    def blanks(self, cells: dict[str, str]) -> tuple[bool, bool]:
+        """Whether a row lacks the start, and the end, for which it has columns."""
+        has_start, has_end = (any(cells[key] for key, _ in columns) for columns in (self._start, self._end))
+        has_end = has_end or _stated(cells, self._duration) is not None
+        return bool(self._start) and not has_start, bool(self._end or self._duration) and not has_end
 
 
 def _named(keys: Iterable[str]) -> str:

@@ -92,7 +92,7 @@ def _mlf_entries(path: PathLike) -> Iterator[tuple[int, str, str]]:
                 break
             best = best and line != "///"
             if best:
-                labels.append(_mlf_label(line, f"{path}, line {number}"))
+                labels.append(mlf_label(line, f"{path}, line {number}"))
         else:
             line = ""
         if line != ".":
@@ -100,7 +100,7 @@ def _mlf_entries(path: PathLike) -> Iterator[tuple[int, str, str]]:
         yield first, PureWindowsPath(pattern.strip('"')).stem, " ".join(labels)
 
 
-def _mlf_label(line: str, place: str) -> str:
+def mlf_label(line: str, place: str) -> str:
     """The name in ``[start [end]] name [score] ...``, which HTK may quote, and escapes byte by byte."""
     label = re.sub(r"^(?:\d+\s+){0,2}", "", line)
     quoted = re.match(r"""(["'])(.+?)\1(?!\S)""", label)

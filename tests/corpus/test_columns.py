@@ -71,6 +71,14 @@ def test_times_under_any_heading_show_when_rows_share_their_audio(put):
         load_corpus(put("list.csv", "id,audio,text,alku,loppu\nx,a.wav,yksi,0,1\ny,a.wav,kaksi,1,2\n"))
 
 
+def test_a_blank_time_is_the_files_own_unless_other_rows_lie_between(wav, put):
+    wav("a.wav", 2)
+    assert bounds(put("list.csv", "audio,start,end\na.wav,,1\na.wav,1,\n")) == [(0, 8000), (8000, 16000)]
+    for rows, side in ("a.wav,0,1\na.wav,,2", "start"), ("a.wav,1,2\na.wav,0,", "end"):
+        with pytest.raises(AsrkitError, match=f"line 3: with no {side}"):
+            load_corpus(put("list.csv", f"audio,start,end\n{rows}"))
+
+
 def test_harmless_columns_change_nothing(wav, put):
     wav("a.wav", 1)
     extra = {"up_votes": 2, "segment": "Benchmark", "start_date": "2020-01-02", "timestamp": 1600000000, "length": 7}
@@ -103,7 +111,7 @@ def test_a_missing_file_is_not_replaced_by_a_namesake(wav, put, tmp_path, monkey
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("metadata.csv", 'a|"Page 3|page three\r\nb|file|file\r\n'),
+        ("metadata.csv", 'a|"Page 3|page three|\r\nb|file|file\r\n'),
         ("metadata.csv", "wavs/a.wav|page three\nwavs/b.wav|file\n"),
         ("metadata.csv", "file_name,transcription\nwavs/a.wav,page three\nwavs/b.wav,file\n"),
         ("metadata.jsonl", '{"file_name": "wavs/a.wav", "text": "page three"}\n{"file_name": "b.wav", "text": "file"}'),
@@ -145,6 +153,6 @@ def test_a_supervision_in_several_windows_is_one_utterance(wav, put):
     wav("r.wav", 3)
     cuts = put("cuts.jsonl", "\n".join([cut(0, ("a", 0), ("b", 0.7)), cut(1, ("b", -0.3)), cut(2)]))
     assert bounds(cuts) == [(0, 5600), (5600, 11200)]
-    assert {each.source.recording_id for each in load_corpus(cuts)} == {"r1"}
+    assert {(each.source.recording_id, each.source.channel_name) for each in load_corpus(cuts)} == {("r1", "1")}
     with pytest.raises(AsrkitError, match="duplicate ids: b"):
         load_corpus(put("cuts.jsonl", "\n".join([cut(0, ("b", 0.7)), cut(1, ("b", 0))])))

@@ -21,6 +21,7 @@ def heard(folder):
         ("a.txt", "0 1931 She had 2 suits.\r\n", "She had 2 suits."),
         ("a.WRD", "300 900 she\n900 1931 had\n", "she had"),
         ("a.txt", "0.100000\t0.200000\tone\n\\\t100.0\t900.0\n0,250000\t0,400000\t2\n", "one 2"),
+        ("a.txt", "1.00E-01\t4.00E-01\tgo\n", "go"),
         ("a.txt", "0 5 7\n", "0 5 7"),
         ("a.txt", "1 2 3\n4 5 6\n", "1 2 3 4 5 6"),
         ("a.lab", "1 2 go\n", "1 2 go"),
@@ -48,6 +49,8 @@ def test_audacity_labels_cut_a_long_recording(wav, put, tmp_path, first, second)
         "start\tend\tlabel\n0.1\t0.4\tgo\n",
         "0.1\t0.4\tann\tgo on\n",
         "100 400 go\n",
+        '"0.1"\t"0.4"\t"go"\n',
+        "0,2400000,go\n",
         "0 2000 go on\n2000 4000 stop it\n",
     ],
 )
