@@ -161,8 +161,8 @@ def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, prob
     """Transcripts that the names lack come from a file beside the audio, or from LibriSpeech's ``*.trans.txt``."""
     texts = [path for path in files if path.lower().endswith(TRANSCRIPT_SUFFIXES)]
     beside: dict[str, str] = {}
-    for suffix in reversed(TRANSCRIPT_SUFFIXES):
-        beside |= {path[: -len(suffix)]: path for path in texts if path.lower().endswith(suffix)}
+    for path in sorted(texts, key=lambda path: TRANSCRIPT_SUFFIXES.index(path[path.rindex(".") :].lower())):
+        beside.setdefault(path[: path.rindex(".")], path)
     stems = {path: file_stem(path) for path in fields} if texts else {}
     claimed = set(stems.values())
     beside |= {
@@ -173,7 +173,7 @@ def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, prob
     for manifest in manifests:
         for key, words in read_kaldi_text(manifest).items():
             listed[key] = listed[f"{manifest.parent}{os.sep}{key}"] = words
-    utterances = []
+    utterances: list[Utterance] = []
     for default_id, (path, known) in zip(file_ids(list(fields)), fields.items(), strict=True):
         with problems.at():
             stem, recording = stems.get(path, ""), Recording(path)
@@ -181,7 +181,9 @@ def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, prob
             identifier, speaker = without_spaces(known.get("id", default_id)), without_spaces(known.get("speaker", ""))
             if text is None and (found := beside.get(stem) or beside.get(stem.lower())):
                 manifests.append(Path(found))
-                labels = (read_textgrid if found.lower().endswith(".textgrid") else read_labels)(found, recording)
+                labels = (read_textgrid if found.lower().endswith(".textgrid") else read_labels)(
+                    manifests[-1], recording
+                )
                 utterances += _labelled(identifier, recording, labels, speaker)
             else:
                 said = None if text is None else tuple(text.split())

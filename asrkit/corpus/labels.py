@@ -39,11 +39,11 @@ class Label(NamedTuple):
     speaker: str = ""
 
 
-def read_labels(path: str, recording: Recording) -> list[Label]:
+def read_labels(path: Path, recording: Recording) -> list[Label]:
     """The utterances of ``recording``. There is at least one."""
     text = read_text(path)
     words = text.split()
-    is_htk = path[-4:].lower() == ".lab"
+    is_htk = path.suffix.lower() == ".lab"
     if not _DIGIT.search(text):
         is_column = is_htk and 1 < len(words) == len(text.strip().split("\n"))
         return whole(spoken(words) if is_column else words)
@@ -54,7 +54,7 @@ def read_labels(path: str, recording: Recording) -> list[Label]:
     if rows and len(rows) == len(lines) and (labels := _timed(path, rows, recording, is_htk)):
         return labels
     _refuse_other_times(path, lines)
-    is_id = len(words) > 1 and words[0] == Path(path).stem and re.search(r"\d\D|\D\d", words[0])
+    is_id = len(words) > 1 and words[0] == path.stem and re.search(r"\d\D|\D\d", words[0])
     return whole(words[1:] if is_id else words)
 
 
@@ -91,7 +91,7 @@ def joined(labels: list[Label]) -> list[Label]:
     return [label for label in merged if label.words]
 
 
-def _timed(path: str, rows: list[re.Match[str]], recording: Recording, is_htk: bool) -> list[Label]:
+def _timed(path: Path, rows: list[re.Match[str]], recording: Recording, is_htk: bool) -> list[Label]:
     """The labels of ``start end label`` lines, or none if the numbers are spoken, as in a string of digits."""
     times = [(float(row[1].replace(",", ".")), float(row[3].replace(",", "."))) for row in rows]
     texts = [row[4] or "" for row in rows]
@@ -103,7 +103,7 @@ def _timed(path: str, rows: list[re.Match[str]], recording: Recording, is_htk: b
     lettered = any(character.isalpha() for text in texts for character in text)
     is_table = (len(rows) > 1 and (lettered or not integers)) or (rows[0][2] == "\t" and "\t" not in texts[0])
     if integers and last >= 1000:
-        if in_order and (first == 0 or is_table or last >= 100_000 or path[-4:].lower() == ".wrd"):
+        if in_order and (first == 0 or is_table or last >= 100_000 or path.suffix.lower() == ".wrd"):
             return whole(spoken(_counted_labels(path, texts, is_htk)))
     elif is_table or (not integers and in_order and (first == 0 or len(rows[0][3]) > 4)):
         if not in_order or any("\t" in text for text in texts):
@@ -118,7 +118,7 @@ def _timed(path: str, rows: list[re.Match[str]], recording: Recording, is_htk: b
     return []
 
 
-def _counted_labels(path: str, texts: list[str], is_htk: bool) -> list[str]:
+def _counted_labels(path: Path, texts: list[str], is_htk: bool) -> list[str]:
     """The labels after times in samples or in HTK's 100 ns. Of HTK's ``phone score word`` lines, the words."""
     rows = [text.split() for text in texts if text]
     if is_htk:
@@ -131,10 +131,10 @@ def _counted_labels(path: str, texts: list[str], is_htk: bool) -> list[str]:
             f"{path}: its lines have several labels after times that are not seconds. Give one word on each line, or "
             "each utterance's start and end in seconds"
         )
-    return [mlf_label(field, path) if is_htk else field for row in rows for field in row]
+    return [mlf_label(field, str(path)) if is_htk else field for row in rows for field in row]
 
 
-def _refuse_other_times(path: str, lines: list[tuple[int, str]]) -> None:
+def _refuse_other_times(path: Path, lines: list[tuple[int, str]]) -> None:
     """Subtitles, Festival's labels, labels under a heading, and labels with only a start."""
     stamped = [(number, line) for number, line in lines if _STAMPED.match(line)]
     counted = [(n, line) for n, line in lines if re.match(rf"{_TIME}\s.*[^\W\d]", line)]

@@ -1,7 +1,5 @@
 """Reading Lhotse's JSONL manifests: cuts, or recordings with the supervisions beside them."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
@@ -34,9 +32,8 @@ def read_lhotse_corpus(path: Path, problems: Problems) -> Corpus:
     utterances, unsupervised = [], []
     first: dict[str, Utterance] = {}
     for line, record in read_json_lines(listed):
-        with problems.at(listed, line), _expected_fields():
-            for part in _parts(record, known):
-                utterance = _utterance(*part, recordings)
+        with problems.at(listed, line):
+            for utterance in _utterances(record, known, recordings):
                 earlier = first.setdefault(utterance.id, utterance)
                 if earlier is utterance or not ("supervisions" in record and _is_repeat(utterance, earlier)):
                     utterances.append(utterance)
@@ -63,10 +60,9 @@ def _is_repeat(utterance: Utterance, earlier: Utterance) -> bool:
     )
 
 
-@contextmanager
-def _expected_fields() -> Iterator[None]:
+def _utterances(record: _Record, known: dict[str, _Record], recordings: Recordings) -> list[Utterance]:
     try:
-        yield
+        return [_utterance(*part, recordings) for part in _parts(record, known)]
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise AsrkitError(f"not a Lhotse cut, recording or supervision of audio files ({error!r})") from None
 

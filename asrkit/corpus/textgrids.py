@@ -24,7 +24,7 @@ _TIER = re.compile(
 _STATED_SIZE = re.compile(r'^\s*intervals: *size *= *(\d+)|^"IntervalTier"\s+".*"\s+\S+\s+\S+\s+(\d+)', re.MULTILINE)
 
 
-def read_textgrid(path: str, recording: Recording) -> list[Label]:
+def read_textgrid(path: Path, recording: Recording) -> list[Label]:
     """A tier is named for its kind, as ``words``; for its speaker, as ``ann``; or for both, as ``ann - words``."""
     tiers = _tiers(path)
     known: dict[str, dict[str, list[Label]]] = {}
@@ -81,12 +81,12 @@ def _coincide(first: list[Label], second: list[Label]) -> bool:
     return 2 * shared > min(sum((e.end or 0) - e.start for e in tier if e.words) for tier in (first, second))
 
 
-def _tiers(path: str) -> list[tuple[str, list[Label]]]:
+def _tiers(path: Path) -> list[tuple[str, list[Label]]]:
     """The name of each interval tier, and its intervals that are not blank."""
     from praatio.utilities import errors, textgrid_io
 
     try:
-        data = Path(path).read_bytes()
+        data = path.read_bytes()
         is_wide = data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))  # As Praat saves all but ASCII.
         text = data.decode("utf-16") if is_wide else read_text(path)
         text = "".join(f"{line.strip()}\n" for line in text.splitlines() if line.strip()).replace("\n", "\n\n", 2)
