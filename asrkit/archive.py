@@ -14,11 +14,20 @@ from typing import Any, TypeVar
 import numpy as np
 
 from asrkit.chain import Chain, Stage, stage_class
+from asrkit.chain.probe import Probe
 from asrkit.errors import AsrkitError
 from asrkit.files import Output, PathLike, first_bytes
 
 VERSION = 1
 _TREE = "contents.json"
+# A file of asrkit 0.1 does not say whose each stage is. These names were its own, and no plugin could have them.
+_FIRST_STAGES = {
+    "condition": "alaw bandpass channel gsm lowpass mulaw noise pad resample speed telephone",
+    "frontend": "bwe cms cmvn dct deltas energy fe_bwe floor gsm_cepstra gsm_logmel logmel mfcc pitch precomputed "
+    "rasta sbr subband subbands vpp vts wiener zvm",
+    "weighting": "equal estimated_snr fixed oracle_snr wth",
+    "adaptation": "fmllr vts",
+}
 
 C = TypeVar("C", bound=type)
 _classes: dict[str, type] = {}
@@ -100,8 +109,10 @@ def encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return {"dict": {key: encode(item, arrays) for key, item in value.items()}}
     if dataclasses.is_dataclass(value) and (isinstance(value, Stage) or type(value) in _classes.values()):
         fields = {f.name: encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value) if f.init}
-        name = {"stage": [value.family, value.name]} if isinstance(value, Stage) else {"class": type(value).__name__}
-        return {**name, "fields": fields}
+        if not isinstance(value, Stage):
+            return {"class": type(value).__name__, "fields": fields}
+        probe = {"probe": encode(vars(value.probe), arrays)} if value.probe else {}
+        return {"stage": [value.family, value.name], "built_in": value.built_in(), "fields": fields, **probe}
     raise AsrkitError(
         f"a {type(value).__name__} cannot be stored. Use arrays, numbers, text, and lists or dicts of them"
     )
@@ -123,11 +134,17 @@ def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
         return Chain(tuple(_decode(node["chain"], archive)))
     if "dict" in node:
         return {key: _decode(item, archive) for key, item in node["dict"].items()}
-    cls = stage_class(*node["stage"]) if "stage" in node else _classes[node["class"]]
+    cls = _stage_class(node) if "stage" in node else _classes[node["class"]]
     fields = {name: _decode(item, archive) for name, item in node["fields"].items()}
     for field in dataclasses.fields(cls):
         expect(field.name not in fields or _is_a(fields[field.name], field.type), f"{cls.__name__}.{field.name}")
-    return cls(**fields)
+    value = cls(**fields)
+    return value.with_probe(Probe(**_decode(node["probe"], archive))) if "probe" in node else value
+
+
+def _stage_class(node: dict[str, Any]) -> type[Stage]:
+    family, name = node["stage"]
+    return stage_class(family, name, node.get("built_in", name in _FIRST_STAGES.get(family, "").split()))
 
 
 def _is_a(value: Any, annotation: Any) -> bool:

@@ -11,7 +11,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import Context
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,10 +22,13 @@ import platformdirs
 
 from asrkit import archive, housekeeping, parallel, progress
 from asrkit.chain import Chain, Stage
-from asrkit.chain.plugins import plugin_source
+from asrkit.chain.dependencies import stamp
+from asrkit.chain.plugins import plugin_dependencies, plugin_source
 from asrkit.errors import AsrkitError
 
 T = TypeVar("T")
+
+_LARGE_FILE = 50_000_000  # Bytes. Weights so large are known by their size and time, and not read by every command.
 
 _turns: weakref.WeakValueDictionary[Path, Any] = weakref.WeakValueDictionary()
 _turns_lock = threading.Lock()
@@ -38,7 +41,8 @@ class _NoSource(Exception):
 def fingerprint(*parts: Any) -> str | None:
     """A hash of values, arrays, dataclasses, stages, the contents of ``Path``s, and objects with ``fingerprint()``.
 
-    A stage counts with its files and, if it is a user's, its source. Without that source the result is ``None``.
+    A stage counts with its files. A user's also counts with its source, the packages and files that this names, and
+    its probe. The result is ``None`` if it has no source, or if its probe shows it to be random.
     """
     try:
         return hashlib.sha256(json.dumps(_describe(parts)).encode()).hexdigest()[:32]
@@ -106,7 +110,14 @@ class Cache:
     def scratch(self) -> Iterator[Path]:
         """A folder for this block alone, which any workers see. If the process is killed, a later one removes it."""
         workers = parallel.workers()
-        with housekeeping.scratch(workers.folder if workers else self.folder or Path(tempfile.gettempdir())) as folder:
+        preferred = workers.folder if workers else self.folder
+        with ExitStack() as stack:
+            try:
+                folder = stack.enter_context(housekeeping.scratch(preferred or Path(tempfile.gettempdir())))
+            except AsrkitError:
+                if workers or not preferred:
+                    raise
+                folder = stack.enter_context(Cache(None).scratch())
             yield folder
 
     def _store(self, path: Path, kind: str, entry: Any) -> None:
@@ -160,13 +171,28 @@ def _describe(value: Any) -> Any:
         return [_describe(item) for item in value]
     if isinstance(value, dict):
         return {str(key): _describe(item) for key, item in value.items()}
+    if isinstance(value, Stage) and not value.built_in():
+        return [_contents(value), _source(value), _behaviour(value)]
+    return _contents(value)
+
+
+def _contents(value: Any) -> Any:
     if hasattr(value, "fingerprint"):
         return _known(value.fingerprint())
     if not dataclasses.is_dataclass(value):
         raise _NoSource
     fields = {f.name: _describe(getattr(value, f.name)) for f in dataclasses.fields(value)}
-    origin = [_source(value), _describe(value.files())] if isinstance(value, Stage) else []
-    return [type(value).__name__, fields, origin]
+    return [type(value).__name__, fields, _describe(value.files()) if isinstance(value, Stage) else []]
+
+
+def _behaviour(stage: Stage) -> Any:
+    files, packages = plugin_dependencies(stage)
+    named = [stamp(file) if file.stat().st_size > _LARGE_FILE else file_digest(file) for file in files]
+    probe = stage.current_probe()
+    # A stage that no probe can run may vouch for itself by listing its files.
+    if probe and not probe.digest and (probe.spread or not stage.files()):
+        raise _NoSource
+    return [named, packages, probe and [probe.digest, probe.oracle, probe.layout]]
 
 
 def _source(stage: Stage) -> str:

@@ -21,6 +21,7 @@ DEFAULT_LIMIT_GB = 10
 
 _SCRATCH = ".asrkit"
 _LOCK = _SCRATCH + ".lock"
+_TRIES = 4
 _NOTABLE = 1e9  # Bytes.
 
 _log = logging.getLogger(__name__)
@@ -102,12 +103,15 @@ def scratch(folder: Path) -> Iterator[Path]:
 
     if folder not in _unchecked:
         remove_leftovers(folder)
-    lock = folder / (_host() + uuid.uuid4().hex[:24] + _LOCK)
     with ExitStack() as stack:
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            stack.callback(_remove, lock)
-            stack.enter_context(FileLock(lock))
+            # Another run may take a new lock for a leftover. Where there are no locks, no run removes anything.
+            for _ in range(_TRIES):
+                stack.callback(_remove, lock := folder / (_host() + uuid.uuid4().hex[:24] + _LOCK))
+                with suppress(OSError, NotImplementedError):
+                    stack.enter_context(FileLock(lock, timeout=0))
+                    break
             lock.with_suffix("").mkdir()
         except OSError as error:
             raise AsrkitError(f"cannot write in {folder}: {error.strerror}. Free space, or set ASRKIT_CACHE") from error
@@ -123,7 +127,7 @@ def remove_leftovers(folder: Path, patience: float = 14 * 86400) -> None:
     for path in [*_ours(folder.glob("*" + _LOCK), _LOCK), *_ours(folder.glob("*" + _SCRATCH), _SCRATCH)]:
         from filelock import FileLock
 
-        with suppress(OSError):
+        with suppress(OSError, NotImplementedError):
             if path.name.startswith(_host()) or time.time() - path.stat().st_mtime >= patience:
                 with FileLock(lock := folder / (path.name[:32] + _LOCK), timeout=0):
                     _remove(lock)

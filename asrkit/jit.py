@@ -13,8 +13,11 @@ _INNER = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def kernel(function: F) -> F:
-    """Compile on first call and keep the result on disk. The GIL is released and indices are not checked."""
-    return cast(F, numba.njit(cache=True, **_OPTIONS)(function))  # type: ignore[call-overload]
+    """Compile on first call and keep the result on disk if possible. The GIL is released; indices are not checked."""
+    try:
+        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))  # type: ignore[call-overload]
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        return cast(F, numba.njit(**_OPTIONS)(function))  # type: ignore[call-overload]
 
 
 def subroutine(function: F) -> F:

@@ -18,10 +18,13 @@ MAX_STAGES = 64
 MAX_SWEEP = 1000
 
 
-def parse(chain: ChainLike | None, family: type[S], folder: Path | None = None) -> Chain[S]:
-    """A chain of one family's stages, from text or from stages. File options are taken relative to ``folder``."""
+def parse(chain: ChainLike | None, family: type[S], folder: Path | None = None, *, built_in: bool = False) -> Chain[S]:
+    """A chain of one family's stages, from text or from stages. File options are taken relative to ``folder``.
+
+    ``built_in`` is for asrkit's own chains, in which a user's stage of the same name must not take a place.
+    """
     if isinstance(chain, str):
-        stages = [_build(call, family.family, chain) for call in _calls(chain)]
+        stages = [_build(call, family.family, chain, built_in) for call in _calls(chain)]
     else:
         stages = [] if chain is None else list(Chain() | chain)
     located = []
@@ -123,8 +126,8 @@ def _literal(node: ast.expr, text: str) -> Any:
         raise AsrkitError(f"\"{text}\": {found} is not a number, tuple or quoted text such as 'white'") from None
 
 
-def _build(call: ast.Call, family: str, text: str) -> Stage:
-    cls = stage_class(family, _name(call))
+def _build(call: ast.Call, family: str, text: str, built_in: bool) -> Stage:
+    cls = stage_class(family, _name(call), built_in or None)
     values = {option: _literal(argument.value, text) for option, argument in _arguments(call, cls).items()}
     for field in dataclasses.fields(cls):
         if field.name not in values and field.default is field.default_factory is dataclasses.MISSING:

@@ -9,13 +9,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from asrkit.chain.sources import Sources, module_text, with_imports
+from asrkit.chain.dependencies import Stamp, named_files, package_digests, stamp
+from asrkit.chain.sources import Sources, module_sources, module_text, with_imports
 from asrkit.chain.stage import Stage
 from asrkit.errors import AsrkitError
 from asrkit.files import PathLike, read_text
 
 _loaded: dict[str, Sources] = {}
 _helpers: Sources = {}  # The user's modules that plugins import, as they were last loaded.
+_stamps: dict[Path, Stamp] = {}  # Likewise the files that they name, which a module may have read as it was imported.
 _folders: list[str] = []  # What was added to the import path, latest first.
 
 
@@ -28,7 +30,7 @@ def load_plugin(path: PathLike, source: str | None = None) -> None:
     _search_folder(str(Path(file).parent))
     try:
         code, sources = compile(source, file, "exec"), with_imports(source)
-        _forget_if_changed({name: text for name, text in sources.items() if name})
+        _forget_if_changed({name: text for name, text in sources.items() if name}, named_files(sources, file))
         module = types.ModuleType("asrkit_plugin_" + hashlib.sha256(repr(sources).encode()).hexdigest()[:16])
         vars(module).update(__file__=file, __sources__=sources)
         sys.modules[module.__name__] = module
@@ -46,11 +48,14 @@ def _search_folder(folder: str) -> None:
     importlib.invalidate_caches()
 
 
-def _forget_if_changed(helpers: Sources) -> None:
-    if any(_helpers.get(name, text) != text for name, text in helpers.items()):
+def _forget_if_changed(helpers: Sources, files: list[Path]) -> None:
+    stamps = {file: stamp(file) for file in files}
+    edited = any(_helpers.get(name, text) != text for name, text in helpers.items())
+    if edited or any(_stamps.get(file, now) != now for file, now in stamps.items()):
         for name in helpers:
             sys.modules.pop(name, None)
     _helpers.update(helpers)
+    _stamps.update(stamps)
 
 
 @contextmanager
@@ -78,6 +83,19 @@ def plugin_source(stage: Stage) -> str | None:
 
     If the files have changed since the class was defined, either version may be running, so both count.
     """
-    own = [cls for cls in type(stage).__mro__ if issubclass(cls, Stage) and not cls.built_in()]
-    texts = dict.fromkeys(text for cls in own for text in (cls.defined_by, module_text(cls.__module__)))
+    texts = dict.fromkeys(text for cls in _own(stage) for text in (cls.defined_by, module_text(cls.__module__)))
     return None if None in texts else "\n".join(filter(None, texts))
+
+
+def plugin_dependencies(stage: Stage) -> tuple[list[Path], list[str]]:
+    """The files that a user's stage names, in its code or its options, and the installed packages that it imports."""
+    files, packages = [], []
+    for module in dict.fromkeys(cls.__module__ for cls in _own(stage)):
+        if sources := module_sources(module):
+            files += named_files(sources, sys.modules[module].__file__ or "", stage.options().values())
+            packages += package_digests(sources)
+    return files, packages
+
+
+def _own(stage: Stage) -> list[type[Stage]]:
+    return [cls for cls in type(stage).__mro__ if issubclass(cls, Stage) and not cls.built_in()]

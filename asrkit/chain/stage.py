@@ -1,8 +1,10 @@
 """A stage is a frozen dataclass of options. Defining one registers it under its class name in snake case."""
 
+import copy
 import dataclasses
 import functools
 import inspect
+import logging
 import math
 import re
 import typing
@@ -15,10 +17,13 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import msgspec
 
+from asrkit.chain.probe import Probe
 from asrkit.chain.sources import module_text
 from asrkit.errors import AsrkitError, unknown
 
-_registry: defaultdict[str, dict[str, type["Stage"]]] = defaultdict(dict)
+# By family, then name. A user's stage hides a built-in of its name, whichever was defined first.
+_built_in: defaultdict[str, dict[str, type["Stage"]]] = defaultdict(dict)
+_users: defaultdict[str, dict[str, type["Stage"]]] = defaultdict(dict)
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,7 @@ class Stage:
         if abstract or "family" in vars(cls):
             return
         cls.name = vars(cls).get("name") or re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
-        taken = _registry[cls.family].get(cls.name)
-        if taken is not None and taken.built_in():
-            raise AsrkitError(f"'{cls.name}' is a built-in stage. Give the class {cls.__name__} another name")
-        _registry[cls.family][cls.name] = cls
+        (_built_in if cls.built_in() else _users)[cls.family][cls.name] = cls
 
     def __post_init__(self) -> None:
         for option, annotation in self.option_types().items():
@@ -73,6 +75,21 @@ class Stage:
     def files(self) -> list[Path]:
         """Override to list the files that the stage reads, so that caches notice when they change."""
         return []
+
+    @property
+    def probe(self) -> Probe | None:
+        """What a user's stage was seen to do where it stands in a front end or a recogniser."""
+        return vars(self).get("_probe")
+
+    def with_probe(self, probe: Probe | None) -> Self:
+        """A copy of this stage, with that record."""
+        stage = copy.copy(self)
+        vars(stage)["_probe"] = probe
+        return stage
+
+    def current_probe(self) -> Probe | None:
+        """The probe that keys a user's stage in the cache. A family whose stages can run alone takes a new one."""
+        return self.probe
 
     @classmethod
     def built_in(cls) -> bool:
@@ -124,24 +141,30 @@ class Chain(Generic[S]):
 def stage_classes(family: str) -> dict[str, type[Stage]]:
     """A family's stages by name, with those of installed packages (entry-point group ``asrkit.stages``)."""
     _load_entry_points()
-    return dict(_registry[family])
+    return _built_in[family] | _users[family]
 
 
-def stage_class(family: str, name: str) -> type[Stage]:
-    """The stage called ``name``, or an error that suggests the nearest."""
-    if name in _registry[family] or name in stage_classes(family):
-        return _registry[family][name]
-    for other, classes in _registry.items():
-        if name in classes:
+def stage_class(family: str, name: str, built_in: bool | None = None) -> type[Stage]:
+    """The stage called ``name``, or an error that suggests the nearest. ``built_in`` says whose it must be."""
+    classes = _built_in[family] if built_in else stage_classes(family)
+    if name in classes:
+        if built_in is False and classes[name].built_in():
+            raise AsrkitError(f"its stage {name} is a plugin's, and not the built-in one. Load that with --plugin FILE")
+        return classes[name]
+    for other in {*_built_in, *_users} - {family}:
+        if name in stage_classes(other):
             raise AsrkitError(f"'{name}' is a {other} stage, and cannot be part of a {family} chain")
-    error = unknown(f"{family} stage", name, _registry[family])
+    error = unknown(f"{family} stage", name, classes)
     raise AsrkitError(f"{error}. A stage of your own must be loaded first, with --plugin FILE")
 
 
 @functools.cache
 def _load_entry_points() -> None:
     for point in entry_points(group="asrkit.stages"):
-        point.load()
+        try:
+            point.load()
+        except Exception as error:  # One broken package must not stop chains that do without it.
+            logging.getLogger(__name__).warning(f"the stages of {point.value} failed to load: {error}")
 
 
 @functools.cache

@@ -22,6 +22,9 @@ from asrkit.files import PathLike
 T = TypeVar("T")
 R = TypeVar("R")
 
+LOOPBACK = "--host 127.0.0.1 --dashboard-address 127.0.0.1:0"
+"""Dask's HTTP servers ignore ``--host``, and listen on every interface unless they are given an address."""
+
 _CONNECT_SECONDS = 5.0
 _MERGED_AT_ONCE = 4  # A power of two.
 _MERGED_HERE = 8
@@ -45,8 +48,8 @@ def on_cluster(scheduler: Any, *, folder: PathLike | None = None, wait: float = 
         client = distributed.Client(scheduler, timeout=min(wait, _CONNECT_SECONDS), set_as_default=False)
     except (OSError, ValueError) as error:
         raise AsrkitError(
-            f"cannot reach a Dask scheduler at '{address}' ({error}). Start one with 'dask scheduler', and give the "
-            "address that it prints, such as tcp://HOST:8786"
+            f"cannot reach a Dask scheduler at '{address}' ({error}). Start one with 'dask scheduler {LOOPBACK}', "
+            "and give the address that it prints, such as tcp://127.0.0.1:8786"
         ) from None
     assert shared.folder
     try:
@@ -112,7 +115,8 @@ class Cluster:
             if time.monotonic() - start > self._wait:
                 raise AsrkitError(
                     f"the Dask scheduler at {self._address} has had no workers for {self._wait:g} s. Start some with "
-                    f"'dask worker {self._address}', and run again; finished work is kept"
+                    f"'dask worker {self._address}' (on one machine, add {LOOPBACK}), and run again; "
+                    "finished work is kept"
                 )
             if not said:
                 _log.info("Waiting for a worker to join %s", self._address)

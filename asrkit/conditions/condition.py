@@ -1,7 +1,9 @@
 """The base of every condition, and applying a chain of them to a corpus."""
 
+import copy
 import dataclasses
 import hashlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,8 +11,9 @@ from typing import Literal
 
 import numpy as np
 
-from asrkit import cache
+from asrkit import cache, progress
 from asrkit.chain import ChainLike, Stage, parse
+from asrkit.chain.probe import Probe, probe_signal, take_probe
 from asrkit.corpus import Audio, Corpus, CorpusLike, load_corpus
 from asrkit.corpus.audio import require_finite, valid_rate
 from asrkit.errors import unknown
@@ -58,6 +61,24 @@ class Condition(Stage):
     def sets_snr(self) -> bool:
         """Whether the audio must first be brought down to the rate of the model that will hear it."""
         return "snr" in self.option_types()
+
+    def current_probe(self) -> Probe:
+        """What it does to synthetic utterances, at those of the usual rates that it takes."""
+        trial = copy.copy(self)
+
+        def respond() -> list[np.ndarray]:
+            results = []
+            for draw, rate in (Draw(0, "probe", 0, "test"), 16000), (Draw(0, "probe", 0, "train"), 8000):
+                for seed in range(2):
+                    audio = Audio(np.add(*probe_signal(rate, 0.5)), rate, draw.id)
+                    with suppress(Exception):
+                        heard = trial.apply(audio.with_fields(clean=audio), dataclasses.replace(draw, seed=seed))
+                        results.append(heard.samples)
+            return results
+
+        with progress.held_warnings(), np.errstate(all="ignore"):
+            probe = take_probe(respond)
+        return probe if probe.response is None or probe.response.size else Probe()
 
 
 @dataclass(frozen=True)
@@ -113,6 +134,14 @@ class _Step:
         return self.condition.files()
 
     def fingerprint(self) -> str | None:
+        return self._hashed() if self.condition.built_in() else self._digest
+
+    @cached_property
+    def _digest(self) -> str | None:
+        """A user's condition is probed once, and not for each block of a corpus."""
+        return self._hashed()
+
+    def _hashed(self) -> str | None:
         return cache.fingerprint(self.condition, self.seed, self.role, self.degrading, self.highest_rate)
 
 

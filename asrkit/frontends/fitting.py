@@ -1,24 +1,30 @@
 """Fitting a front end's stages, each on the output of those before it."""
 
+import copy
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from asrkit import parallel
+from asrkit import archive, parallel
 from asrkit.cache import Cache
 from asrkit.chain.plugins import blamed
-from asrkit.corpus import Corpus
+from asrkit.chain.probe import take_probe
+from asrkit.corpus import Audio, Corpus
 from asrkit.errors import AsrkitError, listing
 from asrkit.frontends.features import Layout
 from asrkit.frontends.frontend import Frontend, Stages, speaker_groups
+from asrkit.frontends.probing import quietly
 from asrkit.frontends.stage import FeatureStage
 
 _log = logging.getLogger(__name__)
 
 _SPEAKERS = 200
+_PROBE_UTTERANCES = 8
 
 
 @dataclass(frozen=True)
@@ -80,16 +86,43 @@ def fit_frontend(
         for stage in stages:
             if stage in known:
                 stage = known[known.index(stage)]
-            elif type(stage).fit is not FeatureStage.fit:
+            elif stage.learns():
                 if corpus is None:
                     raise AsrkitError(f"{stage.name} must learn from audio like the model's. Give some with --fit-on")
                 data = TrainingData(corpus, copies or [corpus], Frontend(plan.source, (fitted,)).for_training())
-                with blamed(stage, "the training data"):
-                    learned = (cache or Cache(None)).fetch("fit", (stage, data), partial(stage.fit, data))
-                stage = replace(stage, learned=learned)
+                stage = replace(stage, learned=_learned(stage, data, cache or Cache(None)))
+            if not stage.built_in():
+                real = partial(real_speaker, copies[0] if copies else corpus)
+                stage = Frontend(plan.source, (fitted,)).followed_by(stage, real)
             fitted += (stage,)
         streams.append(fitted)
     return Frontend(plan.source, tuple(streams))
+
+
+def real_speaker(corpus: Corpus | None) -> list[Audio]:
+    """A probe for stages that cannot take synthetic audio: the shortest, middle and longest utterance."""
+    if corpus is None:
+        raise AsrkitError("there is no audio to probe a stage with")
+    order = np.argsort(corpus.durations(), kind="stable")
+    return [corpus[int(index)].load() for index in order[[0, len(order) // 2, -1]]]
+
+
+def _learned(stage: FeatureStage, data: TrainingData, cache: Cache) -> Any:
+    """What a user's stage learns is also keyed by what it learns from a few utterances, unless that is random."""
+    trial = None
+    if cache.folder and not stage.built_in():
+        few = _evenly(list(range(len(data.corpus))), _PROBE_UTTERANCES)
+        sample = TrainingData(data.corpus.subset(few), [each.subset(few) for each in data.copies], data.before)
+        with suppress(Exception), quietly():
+            trial = take_probe(lambda: _numbers(copy.copy(stage).fit(sample)), repeats=0).digest
+    with blamed(stage, "the training data"):
+        return cache.fetch("fit", (stage, data, trial), partial(stage.fit, data))
+
+
+def _numbers(learned: Any) -> list[np.ndarray]:
+    arrays: list[np.ndarray] = []
+    tree = repr(archive.encode(learned, arrays)).encode()
+    return [np.frombuffer(each, np.uint8) for each in (tree, *(array.tobytes() for array in arrays))]
 
 
 def _values(frontend: Frontend, group: Corpus) -> list[np.ndarray]:

@@ -1,19 +1,23 @@
 """A chain of stages, checked and ready to run."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+import copy
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import accumulate
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from asrkit.archive import expect, storable
 from asrkit.chain import ChainLike, parse
 from asrkit.chain.plugins import blamed
+from asrkit.chain.probe import Probe
 from asrkit.corpus import Audio, Corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends.features import Features, Layout
+from asrkit.frontends.probing import Hear, Run, observe, probe_speaker, quietly, true_layout
 from asrkit.frontends.stage import FeatureStage
 
 POOLED_SECONDS = 900.0
@@ -47,7 +51,51 @@ class Frontend:
             raise AsrkitError(
                 f'the front end "{stages}" makes no features. Add mfcc or logmel, as in: mfcc | cms | deltas'
             )
-        return frontend
+        return frontend.probed()
+
+    def probed(self) -> Self:
+        """This front end with the true layout of each user's stage that can run before it is fitted."""
+        streams = []
+        for stages in self.streams:
+            done: Stages = ()
+            for stage in stages:
+                ready = all(each.built_in() or not each.learns() or each.learned is not None for each in (*done, stage))
+                if ready and not stage.built_in() and not stage.probe:
+                    before = Frontend(self.source, (done,))
+                    with suppress(Exception), quietly():
+                        layout = before._true_layout(copy.copy(stage), None)
+                        stage = stage.with_probe(Probe(layout=layout))
+                done += (stage,)
+            streams.append(done)
+        return replace(self, streams=tuple(streams))
+
+    def followed_by(self, stage: FeatureStage, real: Callable[[], list[Audio]]) -> FeatureStage:
+        """A user's fitted ``stage`` with the record of what it does after this front end's one stream.
+
+        Where synthetic audio will not do, as when a stage looks up each utterance's id, ``real()`` is the probe.
+        """
+        stage, trial = stage.with_probe(None), copy.copy(stage)
+        for synthetic in True, False:
+            with suppress(Exception), quietly():
+                speaker = None if synthetic else real()
+                probe = observe(*self._trial(trial), speaker or probe_speaker(self.source.rate))
+                probe = replace(probe, layout=self._true_layout(trial, speaker))
+                return stage.with_probe(probe if synthetic else probe.without_response())
+        return stage.with_probe(Probe())
+
+    def response(self, stage: FeatureStage) -> list[np.ndarray]:
+        """What ``stage`` makes of the probe after this front end's one stream."""
+        run, hear = self._trial(stage)
+        return [each.values for each in run(hear(probe_speaker(self.source.rate)))]
+
+    def _trial(self, stage: FeatureStage) -> tuple[Run, Hear]:
+        """Other stages are probed without the test-only ones, so that systems still share an acoustic model."""
+        before = self if stage.test_only else self.for_training()
+        return partial(_run, stage, layout=stage.output(before.layout)), before.apply_speaker
+
+    def _true_layout(self, stage: FeatureStage, real: list[Audio] | None) -> dict[str, Any]:
+        rate = self.source.rate
+        return true_layout(stage, *self._trial(stage), real or probe_speaker(rate), None if real else rate)
 
     @cached_property
     def steps(self) -> list[list[Layout]]:
@@ -121,7 +169,13 @@ def _tailored(earlier: Stages, stage: FeatureStage) -> Stages:
 
 
 def _output(layout: Layout, stage: FeatureStage) -> Layout:
-    return stage.output(layout)
+    declared = stage.output(layout)
+    if stage.built_in():
+        return declared
+    if stage.probe and stage.probe.layout is not None:
+        return replace(declared, **stage.probe.layout)
+    # Until it has been seen to keep the blocks of deltas, it may not.
+    return replace(declared, orders=1) if declared.orders == layout.orders else declared
 
 
 def _optional(stage: FeatureStage, layout: Layout) -> bool:

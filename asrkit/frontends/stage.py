@@ -32,6 +32,8 @@ class FeatureStage(Stage):
     """If not, as the first stage it is given only ``features.audio``, so that coded audio need not be decoded."""
     replaces_audio: ClassVar[bool] = False
     """Bring features from elsewhere. Such a stage comes first, and can take a corpus that has no audio."""
+    oracle = False
+    """Whether it is told something that it could not know in use. A user's stage that reads it is found out."""
 
     learned: Any = field(default=None, kw_only=True, repr=False, compare=False)
     """What :meth:`fit` returned."""
@@ -50,10 +52,17 @@ class FeatureStage(Stage):
         """Learn from the training data. Arrays, numbers, and lists or dicts of them are stored with the model."""
         return None
 
+    def learns(self) -> bool:
+        """Whether the stage defines :meth:`fit`."""
+        return type(self).fit is not FeatureStage.fit
+
     def output(self, layout: Layout) -> Layout:
-        """The layout of the result, or an error if the stage cannot take ``layout``."""
+        """The layout of the result, or an error if the stage cannot take ``layout``.
+
+        What a user's stage does to the frame rate and the width is measured, and corrects this.
+        """
         self.check_input(layout)
-        return replace(layout, domain=self.gives or layout.domain, orders=1)
+        return replace(layout, domain=self.gives or layout.domain)
 
     def check_input(self, layout: Layout) -> None:
         """Refuse a layout whose domain is not one that the stage ``takes``."""

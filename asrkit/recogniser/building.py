@@ -11,7 +11,7 @@ import numpy as np
 
 from asrkit import parallel
 from asrkit.cache import Cache
-from asrkit.chain import Chain, ChainLike
+from asrkit.chain import ChainLike
 from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus, CorpusLike, check_disjoint, load_corpus
 from asrkit.errors import listing
@@ -19,10 +19,11 @@ from asrkit.frontends import Frontend, fit_frontend
 from asrkit.language import Lexicon
 from asrkit.recogniser.bandwidth import typical_upper_band
 from asrkit.recogniser.hearing import noise_rates
+from asrkit.recogniser.probing import probed
 from asrkit.recogniser.recogniser import Recogniser
 from asrkit.recogniser.recombination import WordRecombiner, list_sentences, one_stream
 from asrkit.recogniser.settings import Settings
-from asrkit.recogniser.tuning import DEFAULT_WEIGHTS, tune
+from asrkit.recogniser.tuning import DEFAULT_WEIGHTS, tune, tuning_system
 from asrkit.recogniser.vocabulary import default_grammar, distinct_words, read_language, training_lexicon
 from asrkit.training import Acoustics, Ladder
 from asrkit.training.blocks import extract_blocks, frame_store
@@ -66,6 +67,7 @@ def train(
         if by_word:
             list_sentences(language)
         fitted, tested = _frontends(settings, rate, corpus, copies, cache)
+        settings.check_adaptation(fitted)
 
         given = settings.lm_weight, settings.word_penalty
         tunes = (settings.lm or grammar != "isolated") and None in given and not by_word
@@ -76,7 +78,8 @@ def train(
             own if value is None else value for value, own in zip(given, DEFAULT_WEIGHTS, strict=True)
         )
         recogniser = (partial(WordRecombiner, others=tuple(each[0] for each in models[1:])) if by_word else Recogniser)(
-            frontend=fitted.for_training(),
+            frontend=fitted,
+            test_frontend=tested,
             acoustics=models[0][0],
             adapt=settings.adapt,
             lexicon=lexicon,
@@ -87,27 +90,17 @@ def train(
             beam=settings.beam,
             max_active=settings.max_active,
             upper_band=typical_upper_band(copies, rate),
-            weights=Chain() if settings.oracle else settings.weights,  # Nobody knows the noise in clean dev speech.
+            weights=settings.weights,
         )
         if tunes and (held := dev or (parts[1] if len(parts) > 1 else None)):
-            held = degrade(held, settings.tune_on, seed, "train", rate=tuning_rate)
-            lm_weight, word_penalty = cache.fetch(
-                "weights", (recogniser, held, given), partial(tune, recogniser, held, *given)
-            )
+            tuned, held = tuning_system(probed(recogniser, corpus), held, settings, seed, tuning_rate)
+            lm_weight, word_penalty = cache.fetch("weights", (tuned, held, given), partial(tune, tuned, held, *given))
     if left_out := sorted({name for each in models for name in each[-1].left_out}):
         _log.warning(
             f"{len(left_out)} of {len(corpus)} training utterances were left out, as they are too short for their "
             f"transcripts or cannot be aligned with them: {listing(left_out)}"
         )
-    return replace(
-        recogniser,
-        frontend=fitted,
-        test_frontend=tested,
-        acoustics=models[0][-1],
-        lm_weight=lm_weight,
-        word_penalty=word_penalty,
-        weights=settings.weights,
-    )
+    return probed(replace(recogniser, acoustics=models[0][-1], lm_weight=lm_weight, word_penalty=word_penalty), corpus)
 
 
 def _frontends(

@@ -22,6 +22,7 @@ from asrkit.hmm import Pronunciations
 from asrkit.language import Lexicon, WordAutomaton
 from asrkit.recogniser.forced import Aligner
 from asrkit.recogniser.passes import Listener, Passes, speaker_batches
+from asrkit.recogniser.probing import checked, probed
 from asrkit.recogniser.settings import Settings
 from asrkit.recogniser.timing import Timing
 from asrkit.recogniser.vocabulary import read_language
@@ -139,7 +140,7 @@ class Recogniser:
                 "a weights function cannot be saved. Write it as a Weighting stage, or save "
                 "recogniser.with_search(weights='') and give the function again after loading"
             )
-        archive.save(path, "model", self)
+        archive.save(path, "model", probed(self))
 
     @property
     def history(self) -> list[dict[str, Any]]:
@@ -218,13 +219,13 @@ class Recogniser:
 
 
 def load(path: PathLike) -> Recogniser:
-    """Read a model file. Plugins that its front end uses must be loaded first."""
+    """Read a model file. Plugins that its front end uses must be loaded first, and behave as they did."""
     import asrkit.recogniser.recombination  # noqa: F401 (it defines the other kind of recogniser that a file may hold)
 
     recogniser = archive.load(path, "model")
     if not isinstance(recogniser, Recogniser):
         raise archive.DamagedError(f"{path} is not an asrkit model")
-    return recogniser
+    return checked(recogniser)
 
 
 def _search_speakers(

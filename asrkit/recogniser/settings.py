@@ -23,7 +23,8 @@ from asrkit.training.options import Units
 from asrkit.training.vts import RAW_FRONTEND
 
 DEFAULT_FRONTEND = "mfcc | cms | deltas"
-_DEFAULTS = parse(DEFAULT_FRONTEND, FeatureStage), parse(RAW_FRONTEND, FeatureStage)  # The second is for adapt = "vts".
+# The second is for adapt = "vts".
+_DEFAULTS = tuple(parse(text, FeatureStage, built_in=True) for text in (DEFAULT_FRONTEND, RAW_FRONTEND))
 TASKS = ("isolated", "loop")
 _RANGES = {
     "states": (1, 100),
@@ -121,7 +122,7 @@ class Settings:
 
     @property
     def oracle(self) -> bool:
-        """Whether decoding is told something that it could not know in use."""
+        """Whether the stream weights declare that they need the noise to be known."""
         return self.recombination in ("word", "frame") and any(stage.oracle for stage in self.weights)
 
     @property
@@ -141,8 +142,12 @@ class Settings:
             ours, theirs = frontend.streams, Frontend.plan(self.test_frontend, frontend.source.rate, frontend).streams
             if len(theirs) != len(ours):
                 raise AsrkitError(f"test_frontend has {len(theirs)} streams and frontend {len(ours)}. Split both alike")
-        layouts = self.recombined(frontend).layouts
-        check_weights(self.weights, len(layouts))
+        check_weights(self.weights, len(self.recombined(frontend).layouts))
+        self.check_adaptation(self.recombined(frontend))
+
+    def check_adaptation(self, frontend: Frontend) -> None:
+        """Refuse features that ``adapt`` cannot work with."""
+        layouts = frontend.layouts
         for modelled in [[layout] for layout in layouts] if self.recombination == "word" else [layouts]:
             for index, stage in enumerate(self.adapt):
                 stage.check_features(modelled, self.adapt.stages[:index])
@@ -150,6 +155,11 @@ class Settings:
     def model_rate(self, lowest: int) -> int:
         """The model's sample rate, given the training audio's lowest. Speech holds little to recognise above 8 kHz."""
         return self.rate or min(lowest, 16000)
+
+    def has_plugins(self) -> bool:
+        """Whether decoding or training runs a user's stage, other than a condition."""
+        stages = [part for whole in (*self.frontend, *self.test_frontend) for part in (whole, *whole.expand())]
+        return not all(stage.built_in() for stage in (*stages, *self.weights, *self.adapt))
 
     def files(self) -> list[Path]:
         """The files that training reads, apart from the corpora."""

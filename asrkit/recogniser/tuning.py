@@ -7,10 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from asrkit import parallel
+from asrkit.chain import Chain
+from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus
 from asrkit.frontends.fitting import sample_speakers
 from asrkit.recogniser.passes import Passes, speaker_batches
+from asrkit.recogniser.probing import uses_oracle
 from asrkit.recogniser.recogniser import Recogniser
+from asrkit.recogniser.settings import Settings
 from asrkit.scoring import count_errors
 
 DEFAULT_WEIGHTS = 14.0, 0.0
@@ -19,6 +23,21 @@ _PENALTY_STEPS = np.arange(-8, 9) * 5.0
 _LATTICE_BEAM = 100.0
 _MINUTES = 12
 _ROUNDS = 3
+
+
+def tuning_system(
+    recogniser: Recogniser, dev: Corpus, settings: Settings, seed: int, rate: int
+) -> tuple[Recogniser, Corpus]:
+    """The recogniser as it will decode, and ``dev`` under ``tune_on``, whose noise is set at ``rate``."""
+    dev = degrade(dev, settings.tune_on, seed, "train", rate=rate)
+    if recogniser.test_frontend and any(stage.replaces_audio for stage in recogniser.test_frontend.streams[0]):
+        recogniser = replace(recogniser, test_frontend=None)  # Its features are those of the test set alone.
+    if uses_oracle(recogniser) and not any(isinstance(stage, Noise) for stage in settings.tune_on):
+        if settings.oracle:  # Nobody knows the noise in clean dev speech.
+            recogniser = replace(recogniser, weights=Chain())
+        if uses_oracle(recogniser):
+            dev = degrade(dev, Noise(snr=200), seed, "train", rate=rate)
+    return recogniser, dev
 
 
 def tune(

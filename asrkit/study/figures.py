@@ -38,7 +38,7 @@ def error_plots(results: Results, test: str, measure: str) -> list[Plot]:
         rows = {name: row for name, row in results.rows.items() if len(row) > 1 or name not in results.degraded}
     for (title, option), points in _curves(results.study.systems).items():
         lines = [line(name, [(x, system, row) for x, system in points]) for name, row in rows.items()]
-        oracle = any(results.study.systems[system].value.oracle for _, system in points)
+        oracle = any(results.is_oracle(system) for _, system in points)
         plots.append(Plot(f"system {title}" + " (oracle)" * oracle, _axis(option), y_label, lines))
     return plots
 

@@ -1,5 +1,6 @@
 """What a study keeps in the cache besides plain results: whole files, and the warnings and time of each step."""
 
+import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -55,7 +56,7 @@ def run_step(cache: Cache, kind: str, where: str, digests: Sequence[str | None],
 def is_kept(cache: Cache, kind: str, digests: Sequence[str | None]) -> bool:
     """Whether the cache has an entry for a step."""
     path = cache.path(kind, digests) if all(digests) else None
-    return path is not None and path.is_file()
+    return path is not None and os.access(path, os.R_OK)
 
 
 class Journal:

@@ -34,7 +34,7 @@ def _record(results: Results, key: Key) -> dict[str, Any]:
     return {
         **key._asdict(),
         "split": results.split.name,
-        "oracle": study.systems[system].value.oracle,
+        "oracle": results.is_oracle(system),
         "measure": first,
         **rate(first),
         "baseline": results.systems[0],

@@ -158,9 +158,13 @@ class Results:
             self._tested[test, measure] = tested
         return self._tested[test, measure]
 
+    def is_oracle(self, system: str) -> bool:
+        """Whether a system decodes with something that it could not know in use, such as the clean audio."""
+        return any(training.summary.get("oracle") for training in self.trainings[system])
+
     def title(self, system: str) -> str:
         """A system's name as it is shown, which says if it uses an oracle."""
-        return system + " (oracle)" * self.study.systems[system].value.oracle
+        return system + " (oracle)" * self.is_oracle(system)
 
     def fingerprint(self) -> str | None:
         """A hash of everything in the results."""

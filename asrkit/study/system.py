@@ -54,14 +54,21 @@ class System:
 
     def trained(self) -> "System":
         """This system with its ``training``: the history, the summary and a hash of the recogniser."""
-        recogniser, digest = None, self._digest()
+        from asrkit.recogniser.probing import uses_oracle
+
+        recogniser, digest, plugins = None, self._digest(), self.settings.has_plugins()
 
         def describe() -> tuple[Any, Any, str | None]:
             nonlocal recogniser
             recogniser = self._recogniser()
-            return recogniser.history, recogniser.summary(), fingerprint(recogniser) or digest
+            summary = recogniser.summary() | ({"oracle": True} if uses_oracle(recogniser) else {})
+            return recogniser.history, summary, fingerprint(recogniser) or (None if plugins else digest)
 
-        training = run_step(self.cache, "training", self.where, [digest], describe)
+        # A user's stages are probed as the recogniser is put together, so that is done anew, from the cache's parts.
+        training = run_step(self.cache, "training", self.where, [None if plugins else digest], describe)
+        if plugins and digest and (made := training.result[2]):
+            self.cache.fetch("training", [digest], lambda: None)
+            training = training._replace(seconds=self.cache.fetch("training", [digest, made], lambda: training.seconds))
         return replace(self, training=training, recogniser=recogniser)
 
     def loaded(self) -> "System":

@@ -113,7 +113,7 @@ def _table(results: Results, test: str, measure: str, title: str, note: str, row
 
 def _best(results: Results, values: dict[str, float]) -> list[str]:
     """The systems with the lowest value, leaving out oracles. If all are equal, none stands out."""
-    fair = {system: value for system, value in values.items() if not results.study.systems[system].value.oracle}
+    fair = {system: value for system, value in values.items() if not results.is_oracle(system)}
     lowest = min(fair.values(), default=0)
     best = [system for system, value in fair.items() if value == lowest]
     return best if len(best) < len(fair) else []
