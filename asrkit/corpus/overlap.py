@@ -1,6 +1,7 @@
 """Finding audio that two corpora share."""
 
 import bisect
+import functools
 import itertools
 import math
 from collections import defaultdict
@@ -113,16 +114,20 @@ def _parts(utterances: list[Utterance]) -> list[list[Utterance]]:
 
 
 def _landmarks_of(utterances: list[Utterance]) -> list[np.ndarray]:
-    """For each, a hash of all its values and then its landmarks, which for mixed channels include each channel's."""
-    marks = []
-    for utterance in utterances:
-        source = utterance.source
-        audio = (replace(utterance, steps=()) if utterance.steps else utterance).load()
-        if audio.features is not None:
-            marks.append(np.array([whole_hash(audio.features)], np.uint64))
-            continue
-        signals = [audio.samples]
-        if isinstance(source, Segment) and source.recording.chosen_channel() == MIX:
-            signals += list(source.recording.channels(*source.bounds()).T)
-        marks.append(landmarks(signals))
-    return marks
+    """For each, a hash of all its values and then its landmarks."""
+    return [_in_file(each.source) if isinstance(each.source, Segment) else _in_values(each) for each in utterances]
+
+
+@functools.lru_cache(maxsize=1 << 13)
+def _in_file(segment: Segment) -> np.ndarray:
+    """Kept, since each fold of a study asks again. A mix has the landmarks of each of its channels too."""
+    recording, bounds = segment.recording, segment.bounds()
+    signals = [recording.read(*bounds).samples]
+    if recording.chosen_channel() == MIX:
+        signals += list(recording.channels(*bounds).T)
+    return landmarks(signals)
+
+
+def _in_values(utterance: Utterance) -> np.ndarray:
+    audio = replace(utterance, steps=()).load()
+    return landmarks([audio.samples]) if audio.features is None else np.array([whole_hash(audio.features)], np.uint64)

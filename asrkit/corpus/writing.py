@@ -79,7 +79,7 @@ def _entry(recording: Recording, path: str) -> str:
     effect = ""
     if Path(recording.path).exists():
         header, channel = recording.header, recording.chosen_channel()
-        if (header.container, header.subtype, channel) == ("WAV", "PCM_16", 0):
+        if (header.container, header.subtype, header.channels) == ("WAV", "PCM_16", 1):
             return path
         if header.channels > 1:
             effect = " channels 1" if channel == MIX else f" remix {channel + 1}"

@@ -53,7 +53,8 @@ def test_names_are_in_kaldis_order_and_read_back_as_they_were(tmp_path, speakers
     [
         ("a.wav", {}),
         ("it's | a.flac", {}),
-        ("a.wav", {"subtype": "PCM_24", "channels": 2}),
+        ("a.wav", {"subtype": "PCM_24"}),
+        ("a.wav", {"channels": 2}),
         ("a.wav", {"subtype": "GSM610"}),
         ("a.gsm", {"format": "RAW", "subtype": "GSM610"}),
         ("a.sph", {"format": "NIST", "subtype": "ALAW"}),
@@ -63,7 +64,7 @@ def test_names_are_in_kaldis_order_and_read_back_as_they_were(tmp_path, speakers
 )
 def test_every_recording_reaches_kaldi_as_16_bit_wav_of_known_length(wav, tmp_path, name, options):
     wav(name, 1, **options)
-    channel = 1 if "channels" in options else None
+    channel = 0 if "channels" in options else None
     cuts = [
         Utterance.from_file(f"u{n}", tmp_path / name, "a", "ann", *times, channel)
         for n, times in enumerate([(0, 0.5), (0.5, None)])
