@@ -66,6 +66,13 @@ def test_a_command_replaces_its_own_output(cli, folder, command, name):
     assert (folder / name).stat().st_size
 
 
+def test_extended_audio_is_made_again(folder, monkeypatch):
+    monkeypatch.setattr(Extender, "__call__", lambda self, audio: audio.resampled(16000))
+    for _ in range(2):
+        object.__new__(Extender).write("call.wav", "wide.wav")
+    assert soundfile.info(folder / "wide.wav").samplerate == 16000
+
+
 def test_the_api_keeps_other_files_too(folder):
     model, ngrams = asrkit.load("model"), language.estimate_ngrams(["one two"])
     (folder / "paper.pdf").write_text("%PDF-1.5")

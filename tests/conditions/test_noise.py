@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 import scipy.signal
@@ -5,7 +7,7 @@ import scipy.stats
 import soundfile
 
 from asrkit import AsrkitError, parallel
-from asrkit.conditions import Noise, degrade, prepare
+from asrkit.conditions import Condition, Noise, degrade, prepare
 from asrkit.corpus import Utterance
 
 
@@ -215,3 +217,14 @@ def test_the_snr_holds_in_the_models_band(signal, own, options):
         10, abs=0.01
     )
     assert degrade((signal, own), "pad", **options)[0].load().rate == own
+
+
+def test_a_users_condition_with_an_snr_gets_the_models_band(hear):
+    @dataclass(frozen=True)
+    class OwnNoise(Condition):
+        snr: float = 10.0
+
+        def apply(self, audio, draw):
+            return audio.with_samples(np.full_like(audio.samples, audio.rate))
+
+    assert set(hear(OwnNoise(), rate=44100).samples) == {16000}
