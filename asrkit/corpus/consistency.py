@@ -78,9 +78,11 @@ def rare_words(transcripts: Iterable[tuple[str, ...] | None]) -> dict[str, int]:
         counts[fold(word)] += count
     if not counts:
         return {}
-    # Sentences have many rare words by nature. Among isolated words, the usual word is that of the usual utterance.
-    isolated = all(len(words) == 1 for words in said)
-    usual = statistics.median([counts[fold(words[0])] for words in said] if isolated else counts.values())
+    if all(len(words) == 1 for words in said):
+        usual = statistics.median(counts[fold(words[0])] for words in said)
+    else:  # Sentences have rare words by nature, so only a gap below all the others marks a word as stray.
+        common = [count for count in counts.values() if count > RARE]
+        usual = min(common) if 2 * len(common) > len(counts) else 0
     return {word: count for word, count in sorted(counts.items()) if count <= RARE and 10 * count <= usual}
 
 

@@ -165,9 +165,7 @@ def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, prob
         beside.setdefault(path[: path.rindex(".")], path)
     stems = {path: file_stem(path) for path in fields} if texts else {}
     claimed = set(stems.values())
-    beside |= {
-        stem.lower(): path for stem, path in beside.items() if stem not in claimed and stem.lower() not in beside
-    }
+    recased = {stem.lower(): path for stem, path in beside.items() if stem not in claimed}
     manifests = [Path(path) for path in texts if path.lower().endswith(".trans.txt")]
     listed: dict[str, str] = {}
     for manifest in manifests:
@@ -177,9 +175,10 @@ def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, prob
     for default_id, (path, known) in zip(file_ids(list(fields)), fields.items(), strict=True):
         with problems.at():
             stem, recording = stems.get(path, ""), Recording(path)
-            text = known.get("text") or listed.get(stem, listed.get(stem.rpartition(os.sep)[2]))
-            identifier, speaker = without_spaces(known.get("id", default_id)), without_spaces(known.get("speaker", ""))
-            if text is None and (found := beside.get(stem) or beside.get(stem.lower())):
+            text = known.get("text") or (listed.get(stem, listed.get(stem.rpartition(os.sep)[2])) if listed else None)
+            identifier = without_spaces(known["id"]) if "id" in known else default_id
+            speaker = without_spaces(known["speaker"]) if "speaker" in known else ""
+            if text is None and (found := beside.get(stem) or recased.get(stem.lower())):
                 manifests.append(Path(found))
                 labels = (read_textgrid if found.lower().endswith(".textgrid") else read_labels)(
                     manifests[-1], recording

@@ -43,10 +43,10 @@ def read_labels(path: Path, recording: Recording) -> list[Label]:
     """The utterances of ``recording``. There is at least one."""
     text = read_text(path)
     words = text.split()
-    is_htk = path.suffix.lower() == ".lab"
     if not _DIGIT.search(text):
-        is_column = is_htk and 1 < len(words) == len(text.strip().split("\n"))
+        is_column = 1 < len(words) == text.strip().count("\n") + 1 and path.suffix.lower() == ".lab"
         return whole(spoken(words) if is_column else words)
+    is_htk = path.suffix.lower() == ".lab"
     lines = [(number, line) for number, line in numbered_lines(text) if not line.startswith("\\\t")]
     if is_htk and "///" in words:  # HTK's alternatives come after the best.
         lines = lines[: next((index for index, (_, line) in enumerate(lines) if line == "///"), None)]

@@ -2,8 +2,10 @@
 
 import numbers
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +23,8 @@ from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError, listing
 from asrkit.files import PathLike
 
-_METADATA = [f"[Mm]etadata.{suffix}" for suffix in ("csv", "jsonl", "tsv", "parquet")]
+_METADATA = ("metadata.csv", "metadata.jsonl", "metadata.tsv", "metadata.parquet")
+_MANIFEST = re.compile(r"metadata\.|\.jsonl", re.IGNORECASE)
 _Item = PathLike | Audio | Utterance | tuple[Any, int]
 CorpusLike = Corpus | _Item | Iterable[_Item]
 
@@ -89,13 +92,25 @@ def _read_folder(path: Path, problems: Problems) -> Corpus:
         if any(each.suffix.lower() in MATRIX_SUFFIXES for each in path.rglob("*")):
             return feature_corpus(path)
         raise AsrkitError(f"{path} has a file named text but no wav.scp. Add one, with lines of: id path")
+    return _read_listed(path, problems)
+
+
+def _read_listed(path: Path, problems: Problems) -> Corpus:
+    """The corpus of the one manifest in a folder, or else of its audio files."""
+    try:
+        with os.scandir(path) as found:
+            entries = list(found)
+    except OSError as error:
+        raise AsrkitError(f"cannot list the folder {path}: {error.strerror}") from None
+    names = [entry.name for entry in entries if _MANIFEST.search(entry.name)]
     for pattern in (*_METADATA, "*cuts*.jsonl*", "*supervisions*.jsonl*"):
-        if len(manifests := sorted(path.glob(pattern))) == 1:
+        if len(manifests := sorted(path / name for name in names if fnmatchcase(name.lower(), pattern))) == 1:
             return _read_path(manifests[0], problems)
         if manifests:
             raise AsrkitError(f"{path} holds several corpora. Give one of: {listing(manifests)}")
-    indexes = [each for name in ("wav.scp", *_METADATA[:2]) for each in path.glob(f"*/{name}")]
-    if parts := sorted({*(each.parent for each in indexes), *path.glob("etc/*.fileids")}):
+    inner = [Path(entry.path) for entry in entries if entry.is_dir()]
+    indexed = [each for each in inner if any(os.access(each / name, os.F_OK) for name in ("wav.scp", *_METADATA))]
+    if parts := sorted([*indexed, *path.glob("etc/*.fileids")]):
         raise AsrkitError(f"{path} is a folder of corpora. Give one of: {listing(parts)}")
     return folder.read_folder(path, problems)
 

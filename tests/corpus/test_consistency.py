@@ -58,6 +58,9 @@ def test_stray_words_are_refused_and_listed():
         modelled(texts)
     assert "06 (1), 5wav (1), 99 (1)" in str(check_corpus(corpus(texts, "a" * 43)))
     assert len(modelled(f"the word{n}" for n in range(40))) == 41
+    assert len(modelled(["one two three four"] * 20 + ["ten", "ten ten", "april"])) == 6
+    with pytest.raises(AsrkitError, match=r"too rare .*tow \(1\)"):
+        modelled(["one two"] * 20 + ["one tow"])
 
 
 @pytest.mark.parametrize(("one", "other"), [("Theo", "theo"), ("Théo", "theo."), ("s01", "S_1"), ("7", "7.0")])
