@@ -32,7 +32,7 @@ _HINTS = {
     "end": rf"\b(?:{_ROLES['end']}|offset|to|until|et|etime|t 2|ende|fin)\b"
     "|^(?:end|stop)(?:time|sample|frame|pos|point)|^last (?:sample|frame)|结束|終了",
     "length": r"\b(?:duration|dur)\b|^(?:n |num |audio |segment )?(?:length|len|samples|frames|seconds)\b",
-    "range": r"^(?:time ?(?:stamp|code)?|segment|interval|span|range)s?\b",
+    "range": r"^(?:time ?(?:stamp|code)?|segment|interval|span|range)s?\b(?! (?:id|name|no|number|index)\b)",
     "channel": r"\b(?:channel|chan|chn|ch|side|track|mic|microphone)\b",
 }
 _NUMBER = r"-?(?:\d[\d.,:]*|\.\d+)(?:e-?\d+)?(?: ?[a-z]{1,7})?"
@@ -136,7 +136,10 @@ def _time(cells: dict[str, str], columns: list[_Column]) -> float | None:
         if text := cells[key]:
             if units > 1 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
                 raise AsrkitError(f"'{text}' under '{key[1:]}' may or may not be thousands. Give seconds, such as 1.25")
-            value = seconds(text) / units
+            try:
+                value = seconds(text) / units
+            except AsrkitError as error:
+                raise AsrkitError(f"under '{key[1:]}', {error}") from None
             if found is None:
                 found = value
             elif abs(value - found) > 0.01:

@@ -6,6 +6,7 @@ import io
 import json
 import re
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -261,7 +262,10 @@ def _records(path: PathLike, lines: list[str], first: int, separator: str) -> li
 def _delimited_rows(path: PathLike, required: Sequence[str], columns: Columns, also: Choice) -> Iterator[Row]:
     lines = io.StringIO(table_text(path)).readlines()
     index, separator, headings = _header(path, lines, required, columns)
-    positions = _positions(headings, columns) | dict(_others(headings, also))
+    others = _others(headings, also)
+    if twice := [key[1:] for key, count in Counter(key for key, _ in others).items() if count > 1]:
+        raise AsrkitError(f"{path}, line {index + 1}: two columns are named '{twice[0]}'. Rename one")
+    positions = _positions(headings, columns) | dict(others)
     for line, record in _records(path, lines, index + 1, separator):
         cells = [cell.strip() for cell in record] + [""] * (len(headings) - len(record))
         if any(cells[len(headings) :]):

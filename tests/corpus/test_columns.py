@@ -50,6 +50,8 @@ def test_times_under_the_headings_in_use(wav, put, headings, cells):
         ("start,onset", "0.5,1", "'start' and 'onset' disagree"),
         ("start,end,duration", "0,2,0.002", "span more than the duration"),
         ("start_ms", '"1,500"', "thousands"),
+        ("onset,onset", "0,1", "two columns are named 'onset'"),
+        ("onset", "b", "under 'onset', 'b' is not a time"),
         ("mic", "1", "'mic' may choose a channel"),
         ("channel_id", "B", "'channel_id' may choose a channel"),
     ],
@@ -83,6 +85,7 @@ def test_harmless_columns_change_nothing(wav, put):
     wav("a.wav", 1)
     extra = {"up_votes": 2, "segment": "Benchmark", "start_date": "2020-01-02", "timestamp": 1600000000, "length": 7}
     extra |= {"channels": 1, "mic": 2, "front_end": "mfcc", "is_end": True, "duration[ms]": 1000, "time": "10:32"}
+    extra |= {"segment_id": "12-34"}
     assert bounds(put("list.jsonl", json.dumps({"path": "a.wav"} | extra))) == [(0, 8000)]
 
 
