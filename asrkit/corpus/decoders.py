@@ -22,6 +22,11 @@ class SoundFile(soundfile.SoundFile):
     """A file that is read straight on. By default soundfile seeks after each read, which fails at the end of a FLAC
     file of unknown length, and is inexact in Opus."""
 
+    __setattr__ = object.__setattr__  # Nothing is written, so neither tags nor flushing need cost time.
+
+    def flush(self) -> None:
+        pass
+
     def seekable(self) -> bool:
         return False
 

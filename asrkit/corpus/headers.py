@@ -5,7 +5,7 @@
 
 import os
 import re
-from typing import Literal, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
 import numpy as np
 import soundfile
@@ -63,9 +63,14 @@ def read_header(path: str) -> tuple[Header, np.ndarray | None]:
 
     Raises ``OSError`` or ``soundfile.SoundFileError`` for a file that cannot be read at all.
     """
-    samples = None
     with open(path, "rb", buffering=0) as file:
-        start, size = file.read(1024), file.seek(0, os.SEEK_END)
+        header, samples = _routed(path, file)
+    valid_rate(header.rate, path)
+    return header, samples
+
+
+def _routed(path: str, file: BinaryIO) -> tuple[Header, np.ndarray | None]:
+    start, size = file.read(1024), file.seek(0, os.SEEK_END)
     suffix = path[path.rfind(".") :].lower()
     if size == 0:
         raise AsrkitError(f"{path} is empty. Replace it, or leave it out")
@@ -74,15 +79,16 @@ def read_header(path: str) -> tuple[Header, np.ndarray | None]:
     if suffix == ".raw":
         raise AsrkitError(f"{path} has no header to give its rate and coding. Convert it to WAV")
     if _FOR_FFMPEG.match(start) or (start[:4] == b"OggS" and _is_chained(path, start, size)):
-        header = _ffmpeg_header(path)
-    elif suffix == ".gsm" and start[:4] != b"RIFF":
+        return _ffmpeg_header(path), None
+    if suffix == ".gsm" and start[:4] != b"RIFF":
         cut_short = size % FRAME_BYTES and start[0] >> 4 == gsm.frames.SIGNATURE
         damage = f"{path}: its last GSM frame is cut short, and is left out" if cut_short else ""
-        header = Header("gsm", gsm.RATE, size // FRAME_BYTES * gsm.FRAME_SAMPLES, damage=damage)
-    else:
-        header, samples = _libsndfile_header(path, start, size)
-    valid_rate(header.rate, path)
-    return header, samples
+        return Header("gsm", gsm.RATE, size // FRAME_BYTES * gsm.FRAME_SAMPLES, damage=damage), None
+    file.seek(0)
+    # libsndfile knows a few formats by their names alone. Others need not be opened twice.
+    shared = start[:4] == b"RIFF" and os.name == "posix"
+    with SoundFile(file.fileno(), closefd=False) if shared else SoundFile(path) as sound:
+        return _libsndfile_header(path, sound, start, size)
 
 
 def ffmpeg_decoding(path: str) -> Decoding:
@@ -110,31 +116,28 @@ def _is_chained(path: str, start: bytes, size: int) -> bool:
     return bool(serials) and serials[-1] != start[14:18]
 
 
-def _libsndfile_header(path: str, start: bytes, size: int) -> tuple[Header, np.ndarray | None]:
-    with SoundFile(path) as file:
-        container, subtype, length = file.format, file.subtype, file.frames
-        is_riff = start[:4] == b"RIFF"
-        misstated = is_riff and int.from_bytes(start[4:8], "little") + 8 != size
-        if subtype.startswith("MPEG") or (is_riff and not length and size > 1024):
-            return _ffmpeg_header(path), None  # The second is a WAV file whose recorder never wrote its size.
-        cut = _CUT_SHORT.search(file.extra_info) if misstated or not is_riff else None
-        damage = ""
-        if cut and int(cut[2]) < int(cut[1]) < _STREAMED:
-            damage = f"{path} is cut short: it holds {cut[2]} of the {cut[1]} bytes of audio that it should"
-        if container == "FLAC" and not _reaches_its_end(file):
-            stated, length, misstated = length, libsndfile_length(path), True
-            if stated < 1 << 36:
-                damage = f"{path} is cut short: {length} of its {stated} samples decode"
-        elif container == "NIST" and (count := re.search(rb"sample_count -i (\d+)", start)) and int(count[1]) > length:
-            damage = f"{path} is cut short: it holds {length} of its {int(count[1])} samples"
-        seekable = subtype.startswith(_EXACT_SEEKING) and not (container == "FLAC" and misstated)
-        shape = file.samplerate, length, file.channels
-        header = Header(
-            "seekable" if seekable else "stream", *shape, container, subtype, misstated or bool(damage), damage
-        )
-        if subtype == "GSM610" and is_riff and shape[::2] == (gsm.RATE, 1):
-            return _wav49_header(path, size, header), None
-        return header, file.next(length) if seekable and container != "FLAC" and length <= _SHORT else None
+def _libsndfile_header(path: str, file: SoundFile, start: bytes, size: int) -> tuple[Header, np.ndarray | None]:
+    container, subtype, length = file.format, file.subtype, file.frames
+    is_riff = start[:4] == b"RIFF"
+    misstated = is_riff and int.from_bytes(start[4:8], "little") + 8 != size
+    if subtype.startswith("MPEG") or (is_riff and not length and size > 1024):
+        return _ffmpeg_header(path), None  # The second is a WAV file whose recorder never wrote its size.
+    cut = _CUT_SHORT.search(file.extra_info) if misstated or not is_riff else None
+    damage = ""
+    if cut and int(cut[2]) < int(cut[1]) < _STREAMED:
+        damage = f"{path} is cut short: it holds {cut[2]} of the {cut[1]} bytes of audio that it should"
+    if container == "FLAC" and not _reaches_its_end(file):
+        stated, length, misstated = length, libsndfile_length(path), True
+        if stated < 1 << 36:
+            damage = f"{path} is cut short: {length} of its {stated} samples decode"
+    elif container == "NIST" and (count := re.search(rb"sample_count -i (\d+)", start)) and int(count[1]) > length:
+        damage = f"{path} is cut short: it holds {length} of its {int(count[1])} samples"
+    seekable = subtype.startswith(_EXACT_SEEKING) and not (container == "FLAC" and misstated)
+    shape = file.samplerate, length, file.channels
+    header = Header("seekable" if seekable else "stream", *shape, container, subtype, misstated or bool(damage), damage)
+    if subtype == "GSM610" and is_riff and shape[::2] == (gsm.RATE, 1):
+        return _wav49_header(path, size, header), None
+    return header, file.next(length) if seekable and container != "FLAC" and length <= _SHORT else None
 
 
 def _reaches_its_end(file: SoundFile) -> bool:
