@@ -78,24 +78,27 @@ class Frontend:
         for synthetic in True, False:
             with suppress(Exception), quietly():
                 speaker = None if synthetic else real()
-                probe = observe(*self._trial(trial), speaker or probe_speaker(self.source.rate))
+                probe = observe(*self.trial(trial), speaker or probe_speaker(self.source.rate))
                 probe = replace(probe, layout=self._true_layout(trial, speaker))
                 return stage.with_probe(probe if synthetic else probe.without_response())
         return stage.with_probe(Probe())
 
     def response(self, stage: FeatureStage) -> list[np.ndarray]:
         """What ``stage`` makes of the probe after this front end's one stream."""
-        run, hear = self._trial(stage)
+        run, hear = self.trial(stage)
         return [each.values for each in run(hear(probe_speaker(self.source.rate)))]
 
-    def _trial(self, stage: FeatureStage) -> tuple[Run, Hear]:
-        """Other stages are probed without the test-only ones, so that systems still share an acoustic model."""
+    def trial(self, stage: FeatureStage) -> tuple[Run, Hear]:
+        """How to run ``stage``, and how to make its input.
+
+        Other stages are probed without the test-only ones, so that systems still share an acoustic model.
+        """
         before = self if stage.test_only else self.for_training()
         return partial(_run, stage, layout=stage.output(before.layout)), before.apply_speaker
 
     def _true_layout(self, stage: FeatureStage, real: list[Audio] | None) -> dict[str, Any]:
         rate = self.source.rate
-        return true_layout(stage, *self._trial(stage), real or probe_speaker(rate), None if real else rate)
+        return true_layout(stage, *self.trial(stage), real or probe_speaker(rate), None if real else rate)
 
     @cached_property
     def steps(self) -> list[list[Layout]]:

@@ -131,6 +131,7 @@ def _respond(recogniser: "Recogniser", stage: Weighting | Adaptation, speaker: l
     views = stage.adapt(views, first.acoustics, first.frontend.layout, first_pass)
     streams = views[0].model().streams
     return [
-        *(array for view in views for array in (view.frames, [] if view.weights is None else view.weights)),
+        *(view.frames for view in views),
+        *(view.weights for view in views if view.weights is not None),
         *(array for stream in streams for array in (stream.means, np.log(stream.variances))),
     ]

@@ -53,6 +53,17 @@ def run_step(cache: Cache, kind: str, where: str, digests: Sequence[str | None],
     return Step(where, result, seconds, warnings)
 
 
+def keep_step(cache: Cache, kind: str, digests: Sequence[str | None], step: Step) -> Step:
+    """Keep a step whose digests were known only once it was done. If it was kept before, it takes that time."""
+
+    def done() -> tuple[Any, float]:
+        progress.warn(step.warnings)
+        return step.result, step.seconds
+
+    with progress.held_warnings():
+        return step._replace(seconds=cache.fetch(kind, digests, done)[1])
+
+
 def is_kept(cache: Cache, kind: str, digests: Sequence[str | None]) -> bool:
     """Whether the cache has an entry for a step."""
     path = cache.path(kind, digests) if all(digests) else None

@@ -13,7 +13,8 @@ from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus, Utterance
 from asrkit.corpus.recording import Segment
 from asrkit.study.measures import SIGNAL_MEASURES
-from asrkit.study.memory import Step, is_kept, located, run_step
+from asrkit.study.memory import Step, is_kept, keep_step, located, run_step
+from asrkit.study.replay import Trial, record_trials, replayed
 from asrkit.study.results import Key
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ class System:
 
     def recalled(self) -> "System":
         """This system with its ``training``, if the cache has that."""
-        return self.trained() if is_kept(self.cache, "training", [self._digest()]) else self
+        kind = "trials" if self.settings.has_plugins() else "training"
+        return self.trained() if is_kept(self.cache, kind, [self._digest()]) else self
 
     def trained(self) -> "System":
         """This system with its ``training``: the history, the summary and a hash of the recogniser."""
@@ -64,11 +66,15 @@ class System:
             summary = recogniser.summary() | ({"oracle": True} if uses_oracle(recogniser) else {})
             return recogniser.history, summary, fingerprint(recogniser) or (None if plugins else digest)
 
-        # A user's stages are probed as the recogniser is put together, so that is done anew, from the cache's parts.
-        training = run_step(self.cache, "training", self.where, [None if plugins else digest], describe)
-        if plugins and digest and (made := training.result[2]):
-            self.cache.fetch("training", [digest], lambda: None)
-            training = training._replace(seconds=self.cache.fetch("training", [digest, made], lambda: training.seconds))
+        if not plugins:
+            training = run_step(self.cache, "training", self.where, [digest], describe)
+        elif is_kept(self.cache, "trials", [digest]) and (seen := replayed(self._trials(digest, None))):
+            training = run_step(self.cache, "training", self.where, [digest, *seen], describe)
+        else:  # Users' stages are probed as the recogniser is put together, so that is done anew, from cached parts.
+            training = run_step(self.cache, "training", self.where, [None], describe)
+            if digest and training.result[2]:
+                seen = replayed(self._trials(digest, recogniser)) or [training.result[2]]
+                training = keep_step(self.cache, "training", [digest, *seen], training)
         return replace(self, training=training, recogniser=recogniser)
 
     def loaded(self) -> "System":
@@ -104,6 +110,9 @@ class System:
 
     def _digest(self) -> str | None:
         return fingerprint(self.settings, self.train, self.dev, self.seed)
+
+    def _trials(self, digest: str | None, recogniser: "Recogniser | None") -> list[Trial] | None:
+        return self.cache.fetch("trials", [digest], lambda: record_trials(recogniser) if recogniser else None)
 
     def _cell_digests(self, heard: Heard) -> list[str | None]:
         """Test transcripts play no part, so correcting one only rescores."""

@@ -169,6 +169,14 @@ def test_no_result_is_stale_when_a_stage_behaves_differently(study, plugin, monk
         assert after.score(system, condition).error_rate > before.score(system, condition).error_rate, system
 
 
+def test_a_finished_study_probes_its_plugin_without_building_the_recogniser(study, plugin, monkeypatch):
+    plugin(SHAPES)
+    path = study(toml({name: SYSTEMS[name] for name in ("audio", "speaker")}), 'plugins = ["mine.py"]')
+    first = asrkit.run_study(path, jobs=1)
+    monkeypatch.setattr(asrkit.recogniser, "train", None)
+    assert asrkit.run_study(path, jobs=1).trainings == first.trainings
+
+
 @pytest.mark.parametrize("name", sorted(set(SYSTEMS) - {"fit"}))
 def test_a_saved_model_notices_that_its_plugin_has_changed(name, few_digits, plugin, tmp_path, monkeypatch):
     plugin(SHAPES)
