@@ -40,6 +40,11 @@ class Frontend:
     @classmethod
     def plan(cls, chain: ChainLike, rate: int, model: "Frontend | None" = None) -> Self:
         """The unfitted front end, or an error if the chain is wrong. A test front end is given its ``model``'s."""
+        return cls.declared(chain, rate, model).probed()
+
+    @classmethod
+    def declared(cls, chain: ChainLike, rate: int, model: "Frontend | None" = None) -> Self:
+        """As :meth:`plan`, but no stage is run: users' stages are taken at their word."""
         stages = parse(chain, FeatureStage)
         streams: list[Stages] = [()]
         for stage in (part for whole in stages for part in whole.expand()):
@@ -51,7 +56,7 @@ class Frontend:
             raise AsrkitError(
                 f'the front end "{stages}" makes no features. Add mfcc or logmel, as in: mfcc | cms | deltas'
             )
-        return frontend.probed()
+        return frontend
 
     def probed(self) -> Self:
         """This front end with the true layout of each user's stage that can run before it is fitted."""

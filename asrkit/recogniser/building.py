@@ -107,10 +107,10 @@ def _frontends(
     settings: Settings, rate: int, corpus: Corpus, copies: list[Corpus], cache: Cache
 ) -> tuple[Frontend, Frontend | None]:
     """The fitted front end, and the test front end if there is one."""
-    fitted = fit_frontend(Frontend.plan(settings.frontend, rate), corpus, copies, cache)
+    fitted = fit_frontend(Frontend.declared(settings.frontend, rate), corpus, copies, cache)
     if not settings.test_frontend:
         return settings.recombined(fitted), None
-    tested = fit_frontend(Frontend.plan(settings.test_frontend, rate, fitted), corpus, copies, cache, fitted)
+    tested = fit_frontend(Frontend.declared(settings.test_frontend, rate, fitted), corpus, copies, cache, fitted)
     return settings.recombined(fitted), settings.recombined(tested)
 
 

@@ -137,9 +137,12 @@ class Settings:
 
     def check(self, rate: int) -> None:
         """Refuse chains that cannot work for audio at ``rate``."""
-        frontend = Frontend.plan(self.frontend, self.model_rate(rate))
+        frontend = Frontend.declared(self.frontend, self.model_rate(rate))
         if self.test_frontend:
-            ours, theirs = frontend.streams, Frontend.plan(self.test_frontend, frontend.source.rate, frontend).streams
+            ours, theirs = (
+                frontend.streams,
+                Frontend.declared(self.test_frontend, frontend.source.rate, frontend).streams,
+            )
             if len(theirs) != len(ours):
                 raise AsrkitError(f"test_frontend has {len(theirs)} streams and frontend {len(ours)}. Split both alike")
         check_weights(self.weights, len(self.recombined(frontend).layouts))
