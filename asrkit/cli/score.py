@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 def command(
     reference: Annotated[str, Argument(metavar="REF", help="A transcript file or a corpus.")],
     hypotheses: Annotated[list[str], Argument(metavar="HYP...", help="Of several, the first is the baseline.")],
-    unit: Annotated[str, Option(metavar="word|char|mixed", help="mixed: Chinese characters, other words.")] = "word",
+    unit: Annotated[
+        str, Option(metavar="word|char|mixed", help="mixed: Chinese, Thai and the like by character.")
+    ] = "word",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object, or a list for several HYP.")] = False,
     by_speaker: Annotated[bool, Option("--by-speaker", help="Add each speaker's score.")] = False,
     alignments: Annotated[bool, Option("--alignments", help="Add each reference above its hypothesis.")] = False,
@@ -28,15 +30,23 @@ def command(
     remove_punctuation: Annotated[bool, Option("--remove-punctuation", help="Take punctuation as spaces.")] = False,
     unicode_form: Annotated[str, Option(metavar="NFC|NFKC", help="NFKC also folds full-width letters.")] = "NFC",
     ignore: Annotated[list[str] | None, Option(metavar="WORD", help="Drop a word from both sides; repeatable.")] = None,
+    language: Annotated[str | None, Option(metavar="CODE", help="Fold case as this language does: tr, az.")] = None,
+    remove_hyphens: Annotated[bool, Option("--remove-hyphens", help="Delete hyphens, joining the parts.")] = False,
+    optional_words: Annotated[bool, Option(help="In NIST's formats, (uh) may be left out.")] = True,
+    trim: Annotated[str | None, Option(metavar="ref|hyp|both", help="Cut STM or CTM to the other's time span.")] = None,
     sclite_weights: Annotated[bool, Option("--sclite-weights", help="Align with sclite's costs.")] = False,
-    ref_format: Annotated[str | None, Option(metavar="FORMAT", help="kaldi, trn, stm, ctm, mlf or table.")] = None,
+    ref_format: Annotated[
+        str | None, Option(metavar="FORMAT", help="kaldi, plain, trn, stm, ctm, mlf, hypseg or table.")
+    ] = None,
     hyp_format: Annotated[str | None, Option(metavar="FORMAT", help="By default, each file shows its own.")] = None,
+    ref_column: Annotated[str | None, Option(metavar="HEADING", help="The reference's column in a table.")] = None,
+    hyp_column: Annotated[str | None, Option(metavar="HEADING", help="The hypothesis's column in a table.")] = None,
 ) -> None:
     """Count the errors in transcripts, and test whether systems differ."""
     from asrkit.scoring import compare_all, report, score
     from asrkit.scoring.sources import load_transcripts
 
-    said = load_transcripts(reference, ref_format)
+    said = load_transcripts(reference, ref_format, column=ref_column)
     if by_speaker and not said.speakers and not speakers:
         raise AsrkitError(
             f"{reference} names no speakers. Add --speakers with an utt2spk file, with 'prefix' for each id up to its "
@@ -51,9 +61,14 @@ def command(
             remove_punctuation=remove_punctuation,
             unicode_form=unicode_form,
             ignore=ignore or (),
+            language=language,
+            remove_hyphens=remove_hyphens,
+            optional_words=optional_words,
+            trim=trim,
             speakers=speakers,
             sclite_weights=sclite_weights,
             hypothesis_format=hyp_format,
+            hypothesis_column=hyp_column,
         )
         for hypothesis in hypotheses
     ]

@@ -4,16 +4,19 @@ import math
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from asrkit.corpus.tables import by_id, numbered_lines
+from asrkit.corpus.transcripts import untagged
 from asrkit.errors import AsrkitError
 from asrkit.files import PathLike, read_text
 
 Track = tuple[str, str]  # A recording and one of its channels.
 
+_IGNORED = "ignore_time_segment_in_scoring"
+_CONFIDENCE = re.compile(r"[-+.\de]+|<?na>?|-?nan|-?inf", re.IGNORECASE)
 _ALTERNATION = {"<ALT_BEGIN>": "{", "<ALT>": "/", "<ALT_END>": "}"}
 
 
@@ -29,7 +32,8 @@ class TimedSegment(NamedTuple):
 
     @property
     def scored(self) -> bool:
-        return "ignore_time_segment_in_scoring" not in self.text.lower()
+        text = self.text.lower()
+        return _IGNORED not in text and _IGNORED.replace("_", "") not in text
 
 
 class TimedWord(NamedTuple):
@@ -41,8 +45,14 @@ class TimedWord(NamedTuple):
 
 
 def read_stm(path: PathLike) -> list[TimedSegment]:
-    """``recording channel speaker start end [<labels>] words`` lines. An id is ``recording-channel-start-end``."""
-    return [segment for _, segment in by_id(path, _stm_entries(path)).values()]
+    """``recording channel speaker start end [<labels>] words`` lines.
+
+    An id is ``recording-channel-start-end``, and then ``-speaker`` where several speak at just the same times.
+    """
+    entries = list(_stm_entries(path))
+    uses = Counter(segment.id for _, segment in entries)
+    named = ((line, one._replace(id=f"{one.id}-{one.speaker}") if uses[one.id] > 1 else one) for line, one in entries)
+    return [segment for _, segment in by_id(path, ((line, one.id, one) for line, one in named)).values()]
 
 
 def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:
@@ -56,8 +66,12 @@ def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:
         if mark or fields[4] == "@":
             word = TimedWord(math.inf, -math.inf, mark or "@")
         else:
-            start = _seconds(fields[2], path, number)
-            word = TimedWord(start, start + _seconds(fields[3], path, number), _untagged(fields[4]))
+            if len(fields) > 5 and not _CONFIDENCE.fullmatch(fields[5]):
+                raise AsrkitError(f"{path}, line {number}: '{fields[5]}' is not a confidence. Give each word one line")
+            # Rounding leaves some recognisers' times and durations a little below zero.
+            start = _seconds(fields[2], path, number, least=-1)
+            end = start + _seconds(fields[3], path, number, least=-math.inf)
+            word = TimedWord(min(start, end), max(start, end), untagged(fields[4]))
         if mark == "{" or opened:
             opened = 0 if mark == "}" else opened or number
             pending.append(word)
@@ -69,51 +83,102 @@ def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:
             tracks[fields[0], fields[1]].append(word)
     if opened:
         raise AsrkitError(f"{path}, line {opened}: <ALT_BEGIN> is never closed. Add a line with <ALT_END>")
+    if tracks and _has_ends_for_durations(tracks):
+        raise AsrkitError(f"{path}: the fourth field holds each word's end. A CTM file has its duration there")
     return {track: sorted(words, key=lambda word: word.start) for track, words in tracks.items()}
 
 
-def track_texts(tracks: dict[Track, list[TimedWord]]) -> dict[str, str]:
-    """Each track's words, under the recording's name, or ``recording-channel`` if it has several channels."""
+def _has_ends_for_durations(tracks: Mapping[Track, list[TimedWord]]) -> bool:
+    """Whether each of several words lasts longer than the time at which it starts, and as long as up to the next."""
+    pairs = (pair for words in tracks.values() for pair in pairwise(words))
+    fits = all(one.start < one.end - one.start <= after.start + 1e-6 for one, after in pairs)
+    return fits and any(len(words) > 3 for words in tracks.values())
+
+
+def track_texts(tracks: Mapping[Track, list[TimedWord]], ids: Container[str] = ()) -> dict[str, str]:
+    """Each track's words, by recording, or by ``recording-channel`` if it has several or that is among ``ids``."""
     channels = Counter(recording for recording, _ in tracks)
     return {
-        track[0] if channels[track[0]] == 1 else "-".join(track): " ".join(word.text for word in words)
+        "-".join(track) if channels[track[0]] > 1 or "-".join(track) in ids else track[0]: _text(words)
         for track, words in tracks.items()
     }
 
 
-def segment_texts(tracks: dict[Track, list[TimedWord]], segments: Sequence[TimedSegment]) -> dict[str, str]:
+def segment_texts(tracks: Mapping[Track, list[TimedWord]], segments: Sequence[TimedSegment]) -> dict[str, str]:
     """Give each word to the first segment of its track that ends after the word's middle, or else to the last.
 
     Segments of a track with no words are left out, and a track with no segments comes under its own name.
     """
-    listed = defaultdict(list)
-    heard: dict[str, list[TimedWord]] = defaultdict(list)
-    for segment in sorted(segments, key=lambda segment: (segment.start, segment.end)):
-        listed[" ".join(segment.track).lower()].append(segment)
-    for track, words in tracks.items():
-        heard[" ".join(track).lower()] += words
+    listed = _by_track(segments)
     texts = {}
-    for name, words in heard.items():
-        if name not in listed:
-            texts[name] = " ".join(word.text for word in words)
+    for track, words in _folded_tracks(tracks).items():
+        if track not in listed:
+            texts[" ".join(track)] = _text(words)
             continue
-        ends = list(accumulate((segment.end for segment in listed[name][:-1]), max))
-        shares: list[list[str]] = [[] for _ in listed[name]]
+        ends = list(accumulate((segment.end for segment in listed[track][:-1]), max))
+        shares: list[list[TimedWord]] = [[] for _ in listed[track]]
         for word in words:
-            shares[bisect_right(ends, (word.start + word.end) / 2)].append(word.text)
-        texts |= {one.id: " ".join(share) for one, share in zip(listed[name], shares, strict=True) if one.scored}
+            shares[bisect_right(ends, (word.start + word.end) / 2)].append(word)
+        texts |= {one.id: _text(share) for one, share in zip(listed[track], shares, strict=True) if one.scored}
     return texts
 
 
-def _stm_entries(path: PathLike) -> Iterator[tuple[int, str, TimedSegment]]:
+def segments_within(segments: Sequence[TimedSegment], tracks: Mapping[Track, list[TimedWord]]) -> list[TimedSegment]:
+    """The segments, unscored where they end before their track's first word or start after its last."""
+    heard = _folded_tracks(tracks)
+
+    def outside(segment: TimedSegment) -> bool:
+        words = heard.get(_folded(segment.track))
+        return words is not None and (segment.end <= words[0].start or segment.start >= words[-1].end)
+
+    return [segment._replace(text=_IGNORED.upper()) if outside(segment) else segment for segment in segments]
+
+
+def words_within(
+    tracks: Mapping[Track, list[TimedWord]], segments: Sequence[TimedSegment]
+) -> dict[Track, list[TimedWord]]:
+    """Without the words that come before their track's first scored segment, or after its last."""
+    kept = _folded_tracks(tracks)
+    for track, listed in _by_track([segment for segment in segments if segment.scored]).items():
+        if track in kept:
+            start, end = listed[0].start, max(segment.end for segment in listed)
+            kept[track] = [word for word in kept[track] if word.end >= start and word.start <= end]
+    return kept
+
+
+def _text(words: list[TimedWord]) -> str:
+    return " ".join([word.text for word in words])
+
+
+def _folded(track: Track) -> Track:
+    return track[0].lower(), track[1].lower()
+
+
+def _folded_tracks(tracks: Mapping[Track, list[TimedWord]]) -> dict[Track, list[TimedWord]]:
+    folded: dict[Track, list[TimedWord]] = {}
+    for track, words in tracks.items():
+        earlier = folded.get(_folded(track))
+        folded[_folded(track)] = sorted(earlier + words, key=lambda word: word.start) if earlier else words
+    return folded
+
+
+def _by_track(segments: Sequence[TimedSegment]) -> dict[Track, list[TimedSegment]]:
+    """Segments that start together keep the file's order, as in sclite."""
+    listed = defaultdict(list)
+    for segment in sorted(segments, key=lambda segment: segment.start):
+        listed[_folded(segment.track)].append(segment)
+    return listed
+
+
+def _stm_entries(path: PathLike) -> Iterator[tuple[int, TimedSegment]]:
     for number, fields in _records(path, "recording channel speaker start end words"):
         start, end = _seconds(fields[3], path, number), _seconds(fields[4], path, number)
         if end < start:
             raise AsrkitError(f"{path}, line {number}: the segment ends before it starts. Give its start, then its end")
         labelled = len(fields) > 5 and fields[5].startswith("<") and fields[5].endswith(">")
-        text = " ".join(map(_untagged, fields[5 + labelled :]))
+        text = untagged(" ".join(fields[5 + labelled :]))
         name = "-".join(fields[:2] + fields[3:5])
-        yield number, name, TimedSegment(name, (fields[0], fields[1]), fields[2], start, end, text)
+        yield number, TimedSegment(name, (fields[0], fields[1]), fields[2], start, end, text)
 
 
 def _records(path: PathLike, layout: str) -> Iterator[tuple[int, list[str]]]:
@@ -125,15 +190,10 @@ def _records(path: PathLike, layout: str) -> Iterator[tuple[int, list[str]]]:
             yield number, fields
 
 
-def _seconds(text: str, path: PathLike, line: int) -> float:
+def _seconds(text: str, path: PathLike, line: int, least: float = 0) -> float:
     try:
-        if 0 <= (seconds := float(text)) < math.inf:
+        if math.isfinite(seconds := float(text)) and seconds >= least:
             return seconds
     except ValueError:
         pass
     raise AsrkitError(f"{path}, line {line}: '{text}' is not a time. Write seconds, such as 1.25")
-
-
-def _untagged(word: str) -> str:
-    """A word without the tags that follow a semicolon; ``\\;`` is a semicolon within the word."""
-    return re.split(r"(?<!\\);", word)[0].replace("\\;", ";") if ";" in word else word

@@ -52,9 +52,26 @@ def read_styled_trn(path: PathLike) -> Trn:
     whole = "\n".join(texts.values())
     marked = any(sign in whole for sign in "<+(") and ("<s>" in whole or _SPHINX_MARK.search(whole))
     if not (marked or Path(path).suffix.lower() in SPHINX_SUFFIXES or any(one[1][1] for one in entries.values())):
-        return Trn(texts, sphinx=False)
+        return Trn({name: untagged(text) for name, text in texts.items()} if ";" in whole else texts, sphinx=False)
     fillers = _listed_fillers(Path(path))
     return Trn({name: without_sphinx_marks(text, fillers) for name, text in texts.items()}, sphinx=True)
+
+
+def untagged(text: str) -> str:
+    """Without the tags that NIST's formats allow after a word, as in ``yes;tag``. ``\\;`` is a semicolon in a word."""
+    return re.sub(r"(?<=[^\s\\]);[^\s{}/]+", "", text).replace("\\;", ";") if ";" in text else text
+
+
+def read_hypseg(path: PathLike) -> dict[str, str]:
+    """Sphinx's ``id S scale T total A acoustic L language``, then ``frame acoustic language word`` for each word."""
+    texts = {}
+    for name, (line, rest) in read_keyed_lines(path).items():
+        fields = rest.split()
+        numbers = [field for k, field in enumerate(fields[8:]) if k % 4 < 3]
+        if fields[:8:2] != list("STAL") or len(fields) % 4 != 1 or not all(re.match(r"-?\d+$", k) for k in numbers):
+            raise AsrkitError(f"{path}, line {line}: not a line of Sphinx's -hypseg. Score the file of -hyp instead")
+        texts[name] = without_sphinx_marks(" ".join(fields[11::4]))
+    return texts
 
 
 def _listed_fillers(path: Path) -> set[str]:

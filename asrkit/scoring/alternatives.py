@@ -111,6 +111,8 @@ class _Search:
         # A column with no token starts a run of tokens, and can be reached free from the columns in its sources.
         self.tokens = [""]
         self.sources: dict[int, list[int]] = {0: []}
+        # To sclite, leaving out an optional word of the hypothesis has a cost, and adds a correct word.
+        self.omitted: dict[int, str] = {}
         self._lay_out(hypothesis)
         self.runs = list(zip(self.sources, [*list(self.sources)[1:], len(self.tokens)], strict=True))
         self.codes = {token: code for code, token in enumerate(self.tokens)}
@@ -126,6 +128,8 @@ class _Search:
             for branch in _branches(item):
                 self._start_run([before])
                 ends.append(self._lay_out(branch))
+            if isinstance(item, str) and self.costs == SCLITE_COSTS:
+                self.omitted[ends[-1]] = item
             self._start_run(ends)
         return len(self.tokens) - 1
 
@@ -136,7 +140,8 @@ class _Search:
     def with_insertions(self, row: np.ndarray) -> np.ndarray:
         for start, end in self.runs:
             for source in self.sources[start]:
-                row[start] = min(row[start], row[source] + (source - start) * self.costs.gap)
+                cost = (source - start) * self.costs.gap + (start in self.omitted) * self.costs.omission
+                row[start] = min(row[start], row[source] + cost)
             run = row[start:end]
             np.minimum.accumulate(run, out=run)
         return row
@@ -188,6 +193,8 @@ class _Search:
         if self.tokens[column]:
             self.steps.append(("I", "", self.tokens[column]))
             return column - 1
+        if column in self.omitted:
+            self.steps.append(("O", self.omitted[column], ""))
         return min(self.sources[column], key=lambda source: row[source] + source * self.costs.gap)
 
     def _deletion(self, token: str) -> int:

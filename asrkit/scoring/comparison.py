@@ -49,6 +49,7 @@ def compare(baseline: Score, system: Score) -> Comparison:
     """The paired comparison of two scores of the same utterances."""
     if baseline.normalisation != system.normalisation:
         raise AsrkitError("cannot compare scores with different units or normalisation. Score both the same way")
+    baseline, system = _with_silences(baseline, system), _with_silences(system, baseline)
     before, after = _mean_errors(baseline), _mean_errors(system)
     if unpaired := sorted(before.keys() ^ after.keys()):
         raise AsrkitError(f"only one of the two scores has {listing(unpaired)}. Score both against the same reference")
@@ -83,6 +84,14 @@ def holm(p_values: Sequence[float]) -> list[float]:
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         adjusted[index] = highest = min(max(highest, (len(p_values) - rank) * p_values[index]), 1.0)
     return adjusted
+
+
+def _with_silences(score: Score, other: Score) -> Score:
+    """A line that is blank on both sides is in no score, but is paired with one where the other system wrote words."""
+    names = {utterance.id for utterance in score.utterances}
+    absent = [one for one in other.utterances if not one.reference and one.id not in names]
+    silent = [one._replace(hypothesis="", edits="") for one in absent]
+    return replace(score, utterances=(*score.utterances, *silent)) if silent else score
 
 
 def _mean_errors(score: Score) -> dict[str, float]:

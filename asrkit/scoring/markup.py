@@ -1,5 +1,6 @@
 """NIST's notation for what may be said in several ways: ``{ um / uh / @ }``, with ``@`` for nothing, and ``(uh)``."""
 
+import operator
 import re
 from collections.abc import Callable
 
@@ -21,7 +22,7 @@ def has_markup(text: str) -> bool:
     return "{" in text or "}" in text or "(" in text or "@" in text
 
 
-def parse(text: str, tokens: Callable[[str], list[str]], place: str) -> Items:
+def parse(text: str, tokens: Callable[[str], list[str]], place: str, optional_words: bool = True) -> Items:
     """Split marked-up ``text`` with ``tokens``. ``place`` is for messages.
 
     >>> parse("a { b c / @ } and/or", str.split, "")
@@ -37,19 +38,21 @@ def parse(text: str, tokens: Callable[[str], list[str]], place: str) -> Items:
             if len(choices) == 1:
                 raise AsrkitError(f"{place}: a '}}' has no '{{'. Write alternatives as {{ um / uh }}")
             branches = choices.pop()
-            choices[-1][-1].append(tuple(branches))
+            choices[-1][-1].append(tuple(sorted(branches, key=operator.not_)))  # In a tie, words come before nothing.
         else:
             first, *others = piece.split("/") if len(choices) > 1 else [piece]
-            choices[-1][-1] += _words(first, tokens)
-            choices[-1] += [_words(other, tokens) for other in others]
+            choices[-1][-1] += _words(first, tokens, optional_words)
+            choices[-1] += [_words(other, tokens, optional_words) for other in others]
     if len(choices) > 1:
         raise AsrkitError(f"{place}: a '{{' is never closed. Write alternatives as {{ um / uh }}")
     return choices[0][0]
 
 
-def _words(text: str, tokens: Callable[[str], list[str]]) -> Items:
+def _words(text: str, tokens: Callable[[str], list[str]], optional_words: bool) -> Items:
     if not has_markup(text):
         return [*tokens(text)]
+    if not optional_words:
+        return [*tokens(re.sub(r"(?<!\S)@(?!\S)", "", text))]
     items: Items = []
     for index, piece in enumerate(re.split(r"(?<!\S)(?:@|\(([^\s()]+)\))(?!\S)", text)):
         items += map(Omissible, tokens(piece or "")) if index % 2 else tokens(piece)

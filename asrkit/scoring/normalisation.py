@@ -2,17 +2,38 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from asrkit.errors import unknown
+from asrkit.errors import AsrkitError, unknown
 
 # Each unit's error rate, and what it counts.
 UNITS = {"word": ("WER", "words"), "char": ("CER", "characters"), "mixed": ("MER", "tokens")}
 UNICODE_FORMS = ("NFC", "NFKC")
 
-# Chinese characters, kana, and the punctuation that goes with them.
-_UNSPACED = "\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff0f\uff1a-\uff20\uff61-\uff9f\U00020000-\U0003ffff"
+# The scripts that are written without spaces between words, and the punctuation that goes with them.
+_UNSPACED = (
+    "\u0e00-\u109f\ua9e0-\ua9ff\uaa60-\uaadf"  # Thai, Lao, Tibetan, Myanmar and Tai Viet
+    "\u1780-\u17ff\u1950-\u1aaf\u1b00-\u1b7f\ua980-\ua9df"  # Khmer, other Tai, Buginese, Balinese and Javanese
+    "\u2e80-\u2fdf\u3001-\u312f\u3190-\u31ff\u3400-\ua4cf\uf900-\ufaff"  # Chinese, kana, Bopomofo and Yi
+    "\uff01-\uff0f\uff1a-\uff20\uff61-\uff9f\U0001aff0-\U0001b16f\U00020000-\U0003ffff"
+)
+# Characters that print as nothing: controls, soft hyphens, zero-width spaces, marks of direction and glyph selectors.
+_INVISIBLE = (
+    "\x80-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164"
+    "\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffb\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
+)
+_ARABIC = "\u0600-\u08ff\ufb50-\ufdff\ufe70-\ufefc"
+_INDIC = "\u0900-\u0dff\u0f00-\u109f\u1780-\u18af\ua800-\uabff"
+_ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}\u200c\u200d]")
+# Joiners are spelling after an Indic letter, and within a word in Arabic script. Elsewhere they change nothing.
+_IDLE_JOINER = f"(?<![{_ARABIC}{_INDIC}])[\u200c\u200d]|(?<=[{_ARABIC}])\u200c(?![\u200c\u200d]*[{_ARABIC}])"
+# The languages in which I is the capital of the dotless i.
+_TURKIC = {
+    *("tr", "tur", "turkish", "az", "aze", "azj", "azeri", "azerbaijani"),
+    *("crh", "gag", "kk", "kaz", "kazakh", "tt", "tat", "tatar"),
+}
 _MIXED_TOKEN = f"[^\\s{_UNSPACED}]+|\\S"
 # A mark that is part of its word, as in "don't" and "3.5", or else anything that might be punctuation.
 _MARK = re.compile(r"((?<=\w)['’](?=\w)|(?<=\d)[.,](?=\d))|[^\w\s]|_")
@@ -31,18 +52,24 @@ class Normalisation:
     remove_punctuation: bool = False
     unicode_form: str = "NFC"
     ignore: tuple[str, ...] = ()
+    language: str | None = None
+    remove_hyphens: bool = False
 
     def __post_init__(self) -> None:
         if self.unit not in UNITS:
             raise unknown("unit", self.unit, UNITS)
         if self.unicode_form not in UNICODE_FORMS:
             raise unknown("Unicode form", self.unicode_form, UNICODE_FORMS)
+        if self.language and not self._dotless and not re.fullmatch(r"[A-Za-z]{2,3}([-_].+)?", self.language):
+            raise AsrkitError(f"unknown language '{self.language}'. Give its ISO 639 code, such as tr, az or en")
 
     def tokens(self, text: str) -> list[str]:
         """The words or characters of ``text``. None of them holds a space."""
         text = self._folded(text)
         if self.ignore:
             text = " ".join([word for word in text.split() if word not in self._ignored])
+        if self.remove_hyphens:
+            text = re.sub("[-\u2010\u2011]", "", text)
         if self.remove_punctuation:
             text = _MARK.sub(_without_punctuation, text)
         if self.unit == "word":
@@ -50,9 +77,18 @@ class Normalisation:
         return list("".join(text.split())) if self.unit == "char" else re.findall(_MIXED_TOKEN, text)
 
     def _folded(self, text: str) -> str:
-        text = unicodedata.normalize("NFKC" if self.unicode_form == "NFKC" else "NFC", text)
-        # lower() alone makes two characters of the Turkish İ.
-        return text if self.case_sensitive else text.replace("İ", "i").lower()
+        if not text.isascii():
+            text = unicodedata.normalize("NFKC" if self.unicode_form == "NFKC" else "NFC", visible(text))
+        if self.case_sensitive:
+            return text
+        if self.language and self._dotless:
+            text = text.replace("I", "ı")
+        # lower() makes an i and a combining dot of İ, here or in the program that wrote the text.
+        return text.lower().replace("i\u0307", "i")
+
+    @cached_property
+    def _dotless(self) -> bool:
+        return re.split("[-_]", (self.language or "").lower())[0] in _TURKIC
 
     @cached_property
     def _ignored(self) -> frozenset[str]:
@@ -61,13 +97,28 @@ class Normalisation:
     def __str__(self) -> str:
         steps = [
             f"Unicode {self.unicode_form}",
-            "case kept" if self.case_sensitive else "case folded",
+            "case kept" if self.case_sensitive else "case folded" + (f" for {self.language}" if self.language else ""),
             "punctuation removed" if self.remove_punctuation else "punctuation kept",
         ]
+        if self.remove_hyphens:
+            steps.append("hyphens removed")
         if self.ignore:
             steps.append(f"without {' '.join(self.ignore)}")
-        splitting = {"char": ["spaces ignored"], "mixed": ["Chinese characters and other words"]}
+        splitting = {"char": ["spaces ignored"], "mixed": ["scripts without spaces by character"]}
         return ", ".join(steps + splitting.get(self.unit, []))
+
+
+def visible(text: str) -> str:
+    """``text`` without the characters that no reader can see."""
+    if not _ANY_INVISIBLE.search(text):
+        return text
+    return re.sub(_IDLE_JOINER, "", re.sub(f"[{_INVISIBLE}]", "", text))
+
+
+def has_two_kinds_of_i(texts: Iterable[str]) -> bool:
+    """Whether there is a capital I, and also a letter that shows that its small form may be dotless."""
+    whole = "".join(texts)
+    return "I" in whole and ("ı" in whole or "İ" in whole)
 
 
 def _without_punctuation(mark: re.Match[str]) -> str:

@@ -1,10 +1,7 @@
 """Match hypotheses to references by id, and align each pair."""
 
 import logging
-import unicodedata
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from asrkit.errors import AsrkitError, listing
@@ -12,9 +9,11 @@ from asrkit.files import PathLike
 from asrkit.scoring.alignment import Alignment, as_text, edit_strings
 from asrkit.scoring.alternatives import FEWEST_ERRORS, SCLITE_COSTS, align_items
 from asrkit.scoring.markup import Items, has_markup, parse
-from asrkit.scoring.normalisation import Normalisation
+from asrkit.scoring.normalisation import Normalisation, has_two_kinds_of_i
+from asrkit.scoring.pairing import paired
 from asrkit.scoring.scores import Score
-from asrkit.scoring.sources import Transcripts, find_speakers, load_transcripts
+from asrkit.scoring.sources import find_speakers, load_transcripts
+from asrkit.scoring.transcripts import Transcripts
 
 log = logging.getLogger(__name__)
 
@@ -33,24 +32,39 @@ def score(
     remove_punctuation: bool = False,
     unicode_form: str = "NFC",
     ignore: str | Sequence[str] = (),
+    language: str | None = None,
+    remove_hyphens: bool = False,
+    optional_words: bool = True,
+    trim: str | None = None,
     speakers: Mapping[str, str] | PathLike | None = None,
     sclite_weights: bool = False,
     reference_format: str | None = None,
     hypothesis_format: str | None = None,
+    reference_column: str | None = None,
+    hypothesis_column: str | None = None,
 ) -> Score:
     """Count the errors in ``hypothesis``. Each side is a transcript file, a corpus, or a mapping from id to words.
 
     ``unit`` is ``"word"``, ``"char"`` or ``"mixed"``. The words in ``ignore`` are dropped from both sides. ``speakers``
     replaces those that the reference names: a mapping, an ``utt2spk`` file, or a regular expression to find in each id.
     ``sclite_weights`` aligns as sclite does, which now and then counts more than the fewest errors.
+    ``language``, such as ``"tr"``, decides how case is folded. Without ``optional_words``, NIST's ``(uh)`` is plain
+    text. ``trim`` cuts ``"ref"``, ``"hyp"`` or ``"both"`` to the time that the other side covers.
 
     >>> score({"a": "one two", "b": "six"}, {"a": "ONE TEN", "b": ["six"]}).substitutions
     1
     """
     ignored = tuple(as_text(ignore).split())
-    normalisation = Normalisation(unit, case_sensitive, remove_punctuation, unicode_form, ignored)
-    said = load_transcripts(reference, reference_format)
-    heard = _matched(said, load_transcripts(hypothesis, hypothesis_format, said))
+    normalisation = Normalisation(
+        unit, case_sensitive, remove_punctuation, unicode_form, ignored, language, remove_hyphens
+    )
+    said = load_transcripts(reference, reference_format, column=reference_column)
+    said, heard = paired(said, load_transcripts(hypothesis, hypothesis_format, said, hypothesis_column), trim)
+    if not language and not case_sensitive and has_two_kinds_of_i([*said.texts.values(), *heard.texts.values()]):
+        log.warning(
+            "dotted and dotless i differ, and I was folded to i. For Turkish or Azeri, where I is the capital of ı, "
+            "give the language: --language tr"
+        )
     names = list(said.texts)
     known = said.speakers if speakers is None else find_speakers(speakers, names)
     missing = tuple(name for name in names if name not in heard.texts)
@@ -60,44 +74,20 @@ def score(
     utterances = [
         Alignment(name, known.get(name), *aligned)
         for start in range(0, len(names), _BATCH)
-        for name, aligned in _aligned(names[start : start + _BATCH], said, heard, normalisation, sclite_weights)
+        for name, aligned in _aligned(
+            names[start : start + _BATCH], said, heard, normalisation, sclite_weights, optional_words
+        )
     ]
     return Score(tuple(utterances), normalisation, missing)
 
 
-def _matched(said: Transcripts, heard: Transcripts) -> Transcripts:
-    """The hypotheses under the reference's ids, which may differ in letter case or Unicode form if that is clear."""
-    if not said.texts:
-        raise AsrkitError(f"{said.name} holds no utterances. Give a reference with one line for each")
-    if heard.texts and heard.texts.keys() <= said.texts.keys():
-        return heard
-    counts = Counter(map(_folded, said.texts))
-    spellings = {_folded(name): name for name in said.texts if counts[_folded(name)] == 1}
-    texts = {}
-    for name, text in heard.texts.items():
-        proper = spellings.get(_folded(name), name)
-        if proper in texts:
-            raise AsrkitError(f"{heard.name}: duplicate id '{name}', in two letter cases. Remove or rename one")
-        texts[proper] = text
-    extra = [name for name in texts if name not in said.texts]
-    if len(extra) == len(texts):
-        raise AsrkitError(
-            f"no ids in common: {said.name} has {listing(said.texts, 3)}, and {heard.name} has "
-            f"{listing(texts, 3) or 'none'}. Check that they are for the same test set, and that each line has its id"
-        )
-    if extra:
-        raise AsrkitError(
-            f"{heard.name} has ids that are not in {said.name}: {listing(extra, 5)}. Remove them, or add references"
-        )
-    return replace(heard, texts=texts)
-
-
-def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).lower()
-
-
 def _aligned(
-    names: list[str], said: Transcripts, heard: Transcripts, normalisation: Normalisation, sclite_weights: bool
+    names: list[str],
+    said: Transcripts,
+    heard: Transcripts,
+    normalisation: Normalisation,
+    sclite_weights: bool,
+    optional_words: bool,
 ) -> Iterator[tuple[str, tuple[str, str, str]]]:
     """Each id, with its reference, hypothesis and edits."""
 
@@ -106,7 +96,7 @@ def _aligned(
 
     def items(side: Transcripts, name: str) -> Items:
         if marked(side, name):
-            return parse(side.texts[name], normalisation.tokens, f"{side.name}, utterance {name}")
+            return parse(side.texts[name], normalisation.tokens, f"{side.name}, utterance {name}", optional_words)
         return [*normalisation.tokens(side.texts.get(name, ""))]
 
     plain = [] if sclite_weights else [name for name in names if not marked(said, name) and not marked(heard, name)]

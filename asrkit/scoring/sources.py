@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,41 +11,37 @@ from asrkit.corpus import tables, timed, transcripts
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.files import PathLike, read_text
 from asrkit.scoring.alignment import as_text
+from asrkit.scoring.columns import read_columns
+from asrkit.scoring.lines import format_of_text, read_lines
+from asrkit.scoring.transcripts import Transcripts
 
-FORMATS = ("kaldi", "trn", "stm", "ctm", "mlf", "table")
+FORMATS = ("kaldi", "plain", "trn", "stm", "ctm", "mlf", "hypseg", "table")
 _PREFIX = r"^[^-_]+(?=[-_])"
-# A table may hold both sides, in columns of these names.
-_SIDES = {"reference": ("reference", "ref"), "hypothesis": ("hypothesis", "hyp", "prediction", "pred_text")}
 
 
-@dataclass(frozen=True)
-class Transcripts:
-    """``name`` is for messages. With ``markup``, braces and brackets in the texts are NIST's notation."""
-
-    name: str
-    texts: dict[str, str]
-    speakers: Mapping[str, str] = field(default_factory=dict)
-    markup: bool = False
-    segments: Sequence[timed.TimedSegment] = ()
-
-
-def load_transcripts(source: Any, form: str | None = None, reference: Transcripts | None = None) -> Transcripts:
+def load_transcripts(
+    source: Any, form: str | None = None, reference: Transcripts | None = None, column: str | None = None
+) -> Transcripts:
     """Read a reference, or a hypothesis for ``reference``. A file's ``form`` follows from its name and first lines."""
     side = "hypothesis" if reference else "reference"
     if form is not None and form not in FORMATS:
         raise unknown("transcript format", form, FORMATS)
     if isinstance(source, Transcripts):
         return source
+    if column and (form not in (None, "table") or not isinstance(source, str | os.PathLike)):
+        raise AsrkitError(f"the {side} is not a table, so it has no column '{column}'")
     if isinstance(source, Mapping):
         return Transcripts(f"the {side}", _mapping_texts(source, side))
     if not isinstance(source, str | os.PathLike):
         return _from_corpus(source, side)
     path = Path(source)
+    if column:
+        return read_columns(path, column, reference)
     if path.is_dir() and (path / "text").is_file():
         return _from_file(path / "text", "kaldi", reference)
     if form is None and not reference and _is_corpus(path):
         return _from_corpus(path, side)
-    return _from_file(path, form or _format_of(path), reference)
+    return _from_file(path, form or _format_of_name(path), reference)
 
 
 def find_speakers(speakers: Mapping[str, str] | PathLike, names: Sequence[str]) -> Mapping[str, str]:
@@ -89,10 +85,19 @@ def _from_corpus(source: Any, side: str) -> Transcripts:
     if source is None or (isinstance(source, list | tuple) and all(isinstance(item, str) for item in source)):
         raise AsrkitError(f"the {side} has no ids. Give a file, a corpus, or a mapping such as dict(enumerate(texts))")
     from asrkit.corpus import load_corpus
+    from asrkit.corpus.manifest import file_ids
+    from asrkit.corpus.recording import Segment
 
     corpus = load_corpus(source)
     speakers = {utterance.id: utterance.speaker for utterance in corpus if utterance.speaker != utterance.id}
-    return Transcripts(corpus.name, _mapping_texts(corpus.transcripts(), side), speakers)
+    parts = {utterance.id: utterance.source for utterance in corpus if isinstance(utterance.source, Segment)}
+    places = {}
+    if any(part.start for part in parts.values()):
+        files = file_ids([part.recording.path for part in parts.values()])
+        for file, (name, part) in zip(files, parts.items(), strict=True):
+            places[name] = file, round(part.start, 3), str(part.recording.channel or "")
+    sphinx = any(Path(manifest).suffix.lower() == ".transcription" for manifest in corpus.manifests)
+    return Transcripts(corpus.name, _mapping_texts(corpus.transcripts(), side), speakers, sphinx=sphinx, places=places)
 
 
 def _is_corpus(path: Path) -> bool:
@@ -105,27 +110,34 @@ def _is_corpus(path: Path) -> bool:
     )
 
 
-def _format_of(path: Path) -> str:
+def _format_of_name(path: Path) -> str | None:
     suffix = path.suffix.lower()[1:]
     if tables.is_table(path) or suffix == "json":
         return "table"
-    if suffix in FORMATS:
-        return suffix
-    if path.name == "text" or not path.is_file():  # A pipe can be read only once.
-        return "kaldi"
-    text = read_text(path)
-    if text.lstrip().startswith(transcripts.MLF_HEADER):
-        return "mlf"
-    if tables.starts_with_headings(text):
-        return "table"
-    return "trn" if transcripts.looks_like_trn(text) else "kaldi"
+    return "kaldi" if path.name == "text" else suffix if suffix in FORMATS else None
 
 
-def _from_file(path: Path, form: str, reference: Transcripts | None) -> Transcripts:
+def _from_file(path: Path, form: str | None, reference: Transcripts | None) -> Transcripts:
+    if form in (None, "kaldi", "plain"):
+        text = read_text(path)
+        shown = None if form else format_of_text(path, text)
+        if shown is None:
+            lines = read_lines(path, text, form, reference)
+            listed = path.with_name("utt2spk")
+            if reference or lines.by_position or not listed.is_file():
+                return lines
+            return replace(lines, speakers=transcripts.read_kaldi_text(listed))
+        if not path.is_file():
+            raise AsrkitError(f"{path} is a pipe, which can be read only once. Name its format: it looks like {shown}")
+        form = shown
     if form == "table":
-        return _from_table(path, "hypothesis" if reference else "reference")
+        if ".json" in path.name.lower() and _is_lhotse_cuts(path):
+            return _from_corpus(path, "hypothesis" if reference else "reference")
+        return read_columns(path, None, reference)
     if form == "mlf":
         return Transcripts(str(path), transcripts.read_mlf(path))
+    if form == "hypseg":
+        return Transcripts(str(path), transcripts.read_hypseg(path), sphinx=True)
     if form == "stm":
         segments = timed.read_stm(path)
         scored = [segment for segment in segments if segment.scored]
@@ -133,37 +145,16 @@ def _from_file(path: Path, form: str, reference: Transcripts | None) -> Transcri
         return Transcripts(str(path), texts, speakers, markup=True, segments=segments)
     if form == "ctm":
         tracks = timed.read_ctm(path)
-        if reference and reference.segments:
-            return Transcripts(str(path), timed.segment_texts(tracks, reference.segments), markup=True)
-        return Transcripts(str(path), timed.track_texts(tracks), markup=True)
-    if form == "trn":
-        texts = transcripts.read_trn(path)
-        # NIST's ids start with the speaker. Sphinx's follow no rule.
-        nist = not reference and path.suffix.lower() != ".transcription"
-        speakers = _speakers_in_ids(_PREFIX, list(texts)) if nist else {}
-        return Transcripts(str(path), texts, speakers if len(speakers) == len(texts) else {}, markup=True)
-    listed = path.with_name("utt2spk")
-    speakers = transcripts.read_kaldi_text(listed) if not reference and listed.is_file() else {}
-    return Transcripts(str(path), transcripts.read_kaldi_text(path), speakers)
+        return Transcripts(str(path), {} if reference else timed.track_texts(tracks), markup=True, tracks=tracks)
+    texts, sphinx = transcripts.read_styled_trn(path)
+    # NIST's ids start with the speaker. Sphinx's follow no rule.
+    nist = not reference and path.suffix.lower() != ".transcription"
+    speakers = _speakers_in_ids(_PREFIX, list(texts)) if nist else {}
+    return Transcripts(str(path), texts, speakers if len(speakers) == len(texts) else {}, markup=True, sphinx=sphinx)
 
 
-def _from_table(path: Path, side: str) -> Transcripts:
-    if ".json" in path.name.lower() and "supervisions" in next(tables.read_json_lines(path), (0, {}))[1]:
-        return _from_corpus(path, side)  # Lhotse's cuts.
-    columns = {name: tables.COLUMNS[name] for name in ("id", "audio", "speaker")}
-    rows = tables.read_table(path, ["text"], columns | {"text": (*_SIDES[side], *tables.COLUMNS["text"])})
-    names = [row.cells.get("id", "") for row in rows]
-    if not all(names) and all(row.cells.get("audio") for row in rows):
-        from asrkit.corpus.manifest import file_ids
-
-        stems = file_ids([str(path.absolute().parent / row.cells["audio"].replace("\\", "/")) for row in rows])
-        if len(set(stems)) < len(stems):  # Rows that share a file are numbered as the corpus numbers them.
-            return _from_corpus(path, side)
-        names = [name or stem for name, stem in zip(names, stems, strict=True)]
-    if not all(names):
-        line = rows[names.index("")].line
-        raise AsrkitError(f"{path}, line {line}: no utterance id. Give every row one, in a column named id")
-    entries = ((row.line, "_".join(name.split()), row.cells) for name, row in zip(names, rows, strict=True))
-    cells = {name: row for name, (_, row) in tables.by_id(path, entries).items()}
-    speakers = {name: row["speaker"] for name, row in cells.items() if row.get("speaker")}
-    return Transcripts(str(path), {name: row["text"] for name, row in cells.items()}, speakers)
+def _is_lhotse_cuts(path: Path) -> bool:
+    try:
+        return "supervisions" in next(tables.read_json_lines(path), (0, {}))[1]
+    except AsrkitError:  # One object over several lines, or a fault that the reader of tables names.
+        return False

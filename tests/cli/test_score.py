@@ -36,6 +36,12 @@ def test_details_on_request_in_text_and_json(cli):
     assert [len(record[part]) for part in ("speakers", "confusions", "alignments")] == [6, 2, 12]
 
 
+def test_the_language_and_the_columns_can_be_named(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("id,mine,theirs\nu1,ışık var,IŞIK YOK\n", encoding="utf-8")
+    options = ("--language", "tr", "--ref-column", "theirs", "--hyp-column", "mine")
+    assert "errors 1 / words 2" in cli("score", "a.csv", "a.csv", *options).out
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

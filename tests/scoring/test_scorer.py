@@ -81,12 +81,31 @@ def test_speakers_come_from_utt2spk_trn_ids_or_a_pattern(tmp_path):
         ("ab c", "a bd", {"unit": "char"}, (1, 3)),
         ("我用Python 写", "我 用 pylon写", {"unit": "mixed"}, (1, 4)),
         ("<UNK> a", "a sil", {"ignore": ["<unk>", "SIL"], "unit": "char"}, (0, 1)),
+        ("hel\xadlo\u200b \u202bworld\u200f \u2060 a\u200db\ufe0f", "hello world ab", {}, (0, 3)),
+        ("e\u200b\u0301", "é", {"unit": "char"}, (0, 1)),
+        ("می\u200cروم क्\u200dष ന്\u200d", "میروم क्ष ന്", {}, (3, 3)),
+        ("\u200cمن\u200c", "من", {}, (0, 1)),
+        ("Işık KAPALI İyi", "ışık kapalı iyi", {"language": "tr"}, (0, 3)),
+        ("QIZ I\u0307ki", "qız i\u0307ki", {"language": "az-Latn"}, (0, 2)),
+        ("SIR", "sir", {"language": "Turkish"}, (1, 1)),
+        ("SIR", "sir", {"language": "en"}, (0, 1)),
+        ("ฉันชอบ python มาก", "ฉันชอบ python มา", {"unit": "mixed"}, (1, 10)),
+        ("ລາວ ខ្មែរ မြန် བོད ㄅㄆ 한국", "ລາວ ខ្មែរ မြန် བོད ㄅ 한국", {"unit": "mixed"}, (1, 18)),
+        ("well-known", "wellknown", {"remove_hyphens": True}, (0, 1)),
         ("{a} (b) @", "a b", {}, (3, 3)),
     ],
 )
 def test_normalisation(said, heard, options, expected):
     result = score({"u": said}, {"u": heard}, **options)
     assert (result.errors, result.reference_length) == expected
+
+
+def test_the_two_kinds_of_i_are_named_when_no_language_is_given(caplog):
+    said, heard = {"u": "Işık KAPALI İyi"}, {"u": "ışık kapalı iyi"}
+    assert score(said, heard, language="tr").errors == 0 and not caplog.text
+    assert score(said, heard).errors == 2 and "dotted and dotless i differ" in caplog.text
+    with pytest.raises(AsrkitError, match="unknown language 'turkisch'"):
+        score(said, heard, language="turkisch")
 
 
 def test_a_missing_hypothesis_is_deletions_and_is_reported(caplog):
