@@ -35,6 +35,7 @@ def command(
     optional_words: Annotated[bool, Option(help="In NIST's formats, (uh) may be left out.")] = True,
     trim: Annotated[str | None, Option(metavar="ref|hyp|both", help="Cut STM or CTM to the other's time span.")] = None,
     sclite_weights: Annotated[bool, Option("--sclite-weights", help="Align with sclite's costs.")] = False,
+    time_mediated: Annotated[bool, Option("--time-mediated", help="Align two CTM files by their times.")] = False,
     ref_format: Annotated[
         str | None, Option(metavar="FORMAT", help="kaldi, plain, trn, stm, ctm, mlf, hypseg or table.")
     ] = None,
@@ -67,6 +68,7 @@ def command(
             trim=trim,
             speakers=speakers,
             sclite_weights=sclite_weights,
+            time_mediated=time_mediated,
             hypothesis_format=hyp_format,
             hypothesis_column=hyp_column,
         )

@@ -42,6 +42,7 @@ class TimedWord(NamedTuple):
     start: float
     end: float
     text: str
+    branches: tuple[tuple["TimedWord", ...], ...] = ()
 
 
 def read_stm(path: PathLike) -> list[TimedSegment]:
@@ -77,8 +78,7 @@ def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:
             pending.append(word)
             if opened:
                 continue
-            starts, ends, texts = zip(*pending, strict=True)
-            word, pending = TimedWord(min(starts), max(ends), " ".join(texts)), []
+            word, pending = _alternatives(pending), []
         if word.start <= word.end:
             tracks[fields[0], fields[1]].append(word)
     if opened:
@@ -88,6 +88,18 @@ def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:
     return {track: sorted(words, key=lambda word: word.start) for track, words in tracks.items()}
 
 
+def _alternatives(lines: list[TimedWord]) -> TimedWord:
+    """One word for the lines from ``<ALT_BEGIN>`` to ``<ALT_END>``. Those and ``<ALT>`` have no times."""
+    branches: list[list[TimedWord]] = []
+    for word in lines[:-1]:
+        if word.start <= word.end:
+            branches[-1].append(word)
+        elif word.text != "@":
+            branches.append([])
+    start, end = min(word.start for word in lines), max(word.end for word in lines)
+    return TimedWord(start, end, spoken(lines), tuple(map(tuple, branches)))
+
+
 def _has_ends_for_durations(tracks: Mapping[Track, list[TimedWord]]) -> bool:
     """Whether each of several words lasts longer than the time at which it starts, and as long as up to the next."""
     pairs = (pair for words in tracks.values() for pair in pairwise(words))
@@ -95,13 +107,18 @@ def _has_ends_for_durations(tracks: Mapping[Track, list[TimedWord]]) -> bool:
     return fits and any(len(words) > 3 for words in tracks.values())
 
 
-def track_texts(tracks: Mapping[Track, list[TimedWord]], ids: Container[str] = ()) -> dict[str, str]:
+def named_tracks(tracks: Mapping[Track, list[TimedWord]], ids: Container[str] = ()) -> dict[str, list[TimedWord]]:
     """Each track's words, by recording, or by ``recording-channel`` if it has several or that is among ``ids``."""
     channels = Counter(recording for recording, _ in tracks)
     return {
-        "-".join(track) if channels[track[0]] > 1 or "-".join(track) in ids else track[0]: _text(words)
+        "-".join(track) if channels[track[0]] > 1 or "-".join(track) in ids else track[0]: words
         for track, words in tracks.items()
     }
+
+
+def track_texts(tracks: Mapping[Track, list[TimedWord]], ids: Container[str] = ()) -> dict[str, str]:
+    """The text of each of the :func:`named_tracks`."""
+    return {name: spoken(words) for name, words in named_tracks(tracks, ids).items()}
 
 
 def segment_texts(tracks: Mapping[Track, list[TimedWord]], segments: Sequence[TimedSegment]) -> dict[str, str]:
@@ -113,13 +130,13 @@ def segment_texts(tracks: Mapping[Track, list[TimedWord]], segments: Sequence[Ti
     texts = {}
     for track, words in _folded_tracks(tracks).items():
         if track not in listed:
-            texts[" ".join(track)] = _text(words)
+            texts[" ".join(track)] = spoken(words)
             continue
         ends = list(accumulate((segment.end for segment in listed[track][:-1]), max))
         shares: list[list[TimedWord]] = [[] for _ in listed[track]]
         for word in words:
             shares[bisect_right(ends, (word.start + word.end) / 2)].append(word)
-        texts |= {one.id: _text(share) for one, share in zip(listed[track], shares, strict=True) if one.scored}
+        texts |= {one.id: spoken(share) for one, share in zip(listed[track], shares, strict=True) if one.scored}
     return texts
 
 
@@ -146,7 +163,8 @@ def words_within(
     return kept
 
 
-def _text(words: list[TimedWord]) -> str:
+def spoken(words: Sequence[TimedWord]) -> str:
+    """The words as one text."""
     return " ".join([word.text for word in words])
 
 

@@ -15,6 +15,7 @@ _TRN_ID = re.compile(r"\(\s*([^\s()]+)((?:\s+[-+]?\d[\d.e+-]*)*)\s*\)")
 _FILLER = r"</?s>|<sil>|\+\+\S+\+\+"
 _SPHINX_MARK = re.compile(rf"(?<!\S)(?:{_FILLER})(?!\S)|\w\(\d+\)(?!\S)", re.IGNORECASE)
 _NOT_SPOKEN = re.compile(rf"(?<!\S)(?:{_FILLER}|\[\S+\]|\(null\))(?!\S)|(?<=\S)\(\d+\)(?!\S)|</?s>", re.IGNORECASE)
+_NUMBERED_WORD = re.compile(r"\w\(\d\)$")
 SPHINX_SUFFIXES = (".transcription", ".match")
 MLF_HEADER = "#!MLF!#"
 
@@ -131,7 +132,7 @@ def mlf_label(line: str, place: str) -> str:
 def looks_like_trn(text: str) -> bool:
     """Whether the first lines all end with an id in brackets, or half do and their first words make worse ids."""
     lines = [line for _, line in islice(numbered_lines(text), 100) if not line.startswith(";;")]
-    names = [name[1] for name in map(_trn_id, lines) if name]
+    names = [name[1] for name in map(_trn_id, lines) if name and not _NUMBERED_WORD.search(name.string)]
     kaldi = len(set(names)) < len({line.split(None, 1)[0] for line in lines}) == len(lines)
     return len(names) == len(lines) or (2 * len(names) >= len(lines) and not kaldi)
 

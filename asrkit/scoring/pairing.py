@@ -87,8 +87,8 @@ def _refuse_doubt(said: Transcripts, heard: Transcripts) -> None:
     if not said.doubtful:
         return
     if 2 * len(said.doubtful) < len(said.texts):
-        names = set(map(_folded, heard.texts))
-        unsure = [name for name in said.doubtful if _folded(name) not in names or not re.search(r"\w", name)]
+        names = set(map(folded_id, heard.texts))
+        unsure = [name for name in said.doubtful if folded_id(name) not in names or not re.search(r"\w", name)]
         if unsure := unsure or [name for name in said.doubtful if name == next(iter(said.texts)) and name.istitle()]:
             raise in_doubt(replace(said, doubtful=unsure))
     elif heard.doubtful and (heard.texts.keys() != said.texts.keys() or list(heard.texts) == list(said.texts)):
@@ -99,13 +99,13 @@ def _by_id(said: Transcripts, heard: Transcripts) -> Transcripts:
     """The hypotheses under the reference's ids, which may differ in letter case or Unicode form if that is clear."""
     if heard.texts and heard.texts.keys() <= said.texts.keys():
         return heard
-    counts = Counter(map(_folded, said.texts))
-    spellings = {_folded(name): name for name in said.texts if counts[_folded(name)] == 1}
+    counts = Counter(map(folded_id, said.texts))
+    spellings = {folded_id(name): name for name in said.texts if counts[folded_id(name)] == 1}
     texts = {}
     for name, text in heard.texts.items():
         # Sphinx's decoders name an utterance by its path, and its transcriptions by the last part of that.
         short = name.rpartition("/")[2] if said.sphinx or heard.sphinx else name
-        proper = spellings.get(_folded(name)) or spellings.get(_folded(short), name)
+        proper = spellings.get(folded_id(name)) or spellings.get(folded_id(short), name)
         if proper in texts:
             raise AsrkitError(f"{heard.name}: duplicate id '{name}', in two spellings. Remove or rename one")
         texts[proper] = text
@@ -122,5 +122,6 @@ def _by_id(said: Transcripts, heard: Transcripts) -> Transcripts:
     return replace(heard, texts=texts)
 
 
-def _folded(name: str) -> str:
+def folded_id(name: str) -> str:
+    """What two spellings of an id have in common."""
     return unicodedata.normalize("NFC", visible(name)).lower()

@@ -2,15 +2,18 @@
 
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
+from asrkit.corpus.timed import named_tracks, spoken
 from asrkit.errors import AsrkitError, listing
 from asrkit.files import PathLike
 from asrkit.scoring.alignment import Alignment, as_text, edit_strings
 from asrkit.scoring.alternatives import FEWEST_ERRORS, SCLITE_COSTS, align_items
+from asrkit.scoring.by_time import align_times, pieces
 from asrkit.scoring.markup import Items, has_markup, parse
 from asrkit.scoring.normalisation import Normalisation, has_two_kinds_of_i
-from asrkit.scoring.pairing import paired
+from asrkit.scoring.pairing import folded_id, paired
 from asrkit.scoring.scores import Score
 from asrkit.scoring.sources import find_speakers, load_transcripts
 from asrkit.scoring.transcripts import Transcripts
@@ -38,6 +41,7 @@ def score(
     trim: str | None = None,
     speakers: Mapping[str, str] | PathLike | None = None,
     sclite_weights: bool = False,
+    time_mediated: bool = False,
     reference_format: str | None = None,
     hypothesis_format: str | None = None,
     reference_column: str | None = None,
@@ -50,6 +54,7 @@ def score(
     ``sclite_weights`` aligns as sclite does, which now and then counts more than the fewest errors.
     ``language``, such as ``"tr"``, decides how case is folded. Without ``optional_words``, NIST's ``(uh)`` is plain
     text. ``trim`` cuts ``"ref"``, ``"hyp"`` or ``"both"`` to the time that the other side covers.
+    ``time_mediated`` aligns two CTM files by the times of their words.
 
     >>> score({"a": "one two", "b": "six"}, {"a": "ONE TEN", "b": ["six"]}).substitutions
     1
@@ -71,14 +76,37 @@ def score(
     if missing:
         share = f"{len(missing)} of {len(names)} utterances"
         log.warning("%s: %s have no hypothesis, and count as deletions: %s", heard.name, share, listing(missing, 5))
-    utterances = [
-        Alignment(name, known.get(name), *aligned)
-        for start in range(0, len(names), _BATCH)
-        for name, aligned in _aligned(
-            names[start : start + _BATCH], said, heard, normalisation, sclite_weights, optional_words
+    if time_mediated or (sclite_weights and said.tracks and heard.tracks):
+        rows = _aligned_tracks(said, heard, normalisation, time_mediated, optional_words)
+    else:
+        batches = (names[start : start + _BATCH] for start in range(0, len(names), _BATCH))
+        rows = (
+            row
+            for batch in batches
+            for row in _aligned(batch, said, heard, normalisation, sclite_weights, optional_words)
         )
-    ]
+    utterances = [Alignment(name, known.get(name), *aligned) for name, aligned in rows]
     return Score(tuple(utterances), normalisation, missing)
+
+
+def _aligned_tracks(
+    said: Transcripts, heard: Transcripts, normalisation: Normalisation, time_mediated: bool, optional_words: bool
+) -> Iterator[tuple[str, tuple[str, str, str]]]:
+    """The same as :func:`_aligned` for two CTM files, as sclite aligns them."""
+    if said.tracks is None or heard.tracks is None:
+        raise AsrkitError("a time-mediated alignment needs the times of words: a CTM file on both sides")
+    hypotheses = {folded_id(name): words for name, words in named_tracks(heard.tracks, said.texts).items()}
+    for name, words in named_tracks(said.tracks).items():
+        place = f"{said.name} or {heard.name}, recording {name}"
+        items = partial(parse, tokens=normalisation.tokens, place=place, optional_words=optional_words)
+        parts = [
+            align_times(one, other, items, place)
+            if time_mediated
+            else align_items(items(spoken(one)), items(spoken(other)), SCLITE_COSTS, place)
+            for one, other in pieces(words, hypotheses.get(folded_id(name), []))
+        ]
+        reference, hypothesis = (" ".join([part[side] for part in parts if part[side]]) for side in (0, 1))
+        yield name, (reference, hypothesis, "".join([part[2] for part in parts]))
 
 
 def _aligned(

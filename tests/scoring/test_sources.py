@@ -86,7 +86,7 @@ HYPSEG = "a1 S 0 T -9 A -6 L -3 0 -1 0 <s> 5 -2 -1 ZERO(2) 20 -2 -1 TWO 40 -1 -1
         ("txt", "今天很好\n我去\n", "今天不好\n我去\n", (1, 2)),
         ("txt", "1 2 3\n1 5 6\n", "7 2 3\n1 5 6\n", (1, 6)),
         ("csv", "reference,hypothesis\na b,a\nc,c\n", None, (1, 3)),
-        ("csv", "ref,hyp\n\"['a', 'b']\",\"['a', \"\"b's\"\"]\"\nc,[]\n", None, (2, 3)),
+        ("csv", 'ref,hyp\n"[\'a\', \'b\']","[\'a\', ""b\'s""]"\nc,[]\n', None, (2, 3)),
         # Ids, however much like words.
         ("txt", "anna one two\nbob six\n", "bob six\nanna one\n", (1, 3)),
         ("txt", "anna\tone two\nbob\tsix\n", "anna\tone\nbob\tsix\n", (1, 3)),
