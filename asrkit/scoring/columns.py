@@ -1,19 +1,18 @@
 """Transcripts in tables and JSON: which column is the reference, which the hypothesis, and what names a row."""
 
-import io
 import json
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 
 from asrkit.corpus import tables
+from asrkit.corpus.tables import OTHER, Row
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.files import read_text
 from asrkit.scoring.transcripts import Place, Transcripts
 
-_KEYS = ("id", "audio", "speaker", "start", "channel")
-_KNOWN = {name: tables.COLUMNS[name] for name in _KEYS}
+_KNOWN = {name: tables.COLUMNS[name] for name in ("id", "audio", "speaker")}
 _TEXT = "(text|txt|str|transcript|transcription|sentence|word|label|output)s?"
 # The headings that name a side, in lower case and without spaces, hyphens or underscores.
 _SIDES = {
@@ -24,7 +23,8 @@ _SIDES = {
 }
 # Headings that may be either side, best first.
 _EITHER = (*tables.COLUMNS["text"], "target", "target_text")
-_NOT_TEXT = re.compile(r"(end|endtime|stop|duration|gender|sex|age|accents?|locale|lang|language|split|[wc]er)")
+_SAMPLE = 1000  # Rows, by which a column is judged.
+_NOT_TEXT = re.compile(r"(start|end|offset|duration|channel|gender|sex|age|accents?|locale|lang|language|split|[wc]er)")
 
 
 def is_heading_row(cells: Sequence[str]) -> bool:
@@ -38,18 +38,20 @@ def read_columns(path: Path, column: str | None, reference: Transcripts | None) 
     """A table's reference, or its hypothesis for ``reference``. ``column`` is the heading of the text, if given."""
     if (whole := _one_object(path)) is not None:
         return Transcripts(str(path), whole)
-    headings = _headings(path, column)
+    rows = tables.read_table(path, (), _landmarks(path, column), also=lambda heading: not _is_key(heading))
+    if not rows:
+        return Transcripts(str(path), {})
+    layouts = dict.fromkeys([tuple(row.cells) for row in rows])
+    headings = list({key[1:]: None for keys in layouts for key in keys if key.startswith(OTHER)})
     side = "hypothesis" if reference else "reference"
     chosen = _text_column(path, headings, side, column)
-    rows = tables.read_table(path, ["text"], _KNOWN | {"text": (chosen,)})
-    names, places = _row_names(path, rows, reference)
-    entries = ((row.line, name, row.cells) for name, row in zip(names, rows, strict=True))
-    cells = {name: row for name, (_, row) in tables.by_id(path, entries).items()}
-    texts = {name: _listed_words(row["text"]) for name, row in cells.items()}
+    names, places = _row_names(path, rows, headings, reference)
+    entries = ((row.line, name, row) for name, row in zip(names, rows, strict=True))
+    texts = {name: _text(path, row, chosen) for name, (_, row) in tables.by_id(path, entries).items()}
     if reference and not column and not _named([chosen], side):
-        _refuse_rivals(path, headings, chosen, texts, reference)
-    speakers = {name: row["speaker"] for name, row in cells.items() if row.get("speaker")}
-    unnamed = bool(rows) and not any(row.cells.get("id") or row.cells.get("audio") for row in rows)
+        _refuse_rivals(path, rows, headings, chosen, texts, reference)
+    speakers = {name: row.cells["speaker"] for name, row in zip(names, rows, strict=True) if row.cells.get("speaker")}
+    unnamed = not any(row.cells.get("id") or row.cells.get("audio") for row in rows)
     return Transcripts(str(path), texts, speakers, places=places, by_position=unnamed)
 
 
@@ -70,21 +72,21 @@ def _is_key(heading: str) -> bool:
     return any(_plain(heading) == _plain(name) for names in _KNOWN.values() for name in names)
 
 
-def _headings(path: Path, column: str | None) -> list[str]:
-    """The headings of a delimited table, or every key that the objects of a JSON table have."""
-    if path.suffix.lower() in (".json", ".jsonl", ".ndjson", ".gz"):
-        return list({key: None for _, record in tables.read_json_lines(path) for key in record})
-    lines = io.StringIO(read_text(path)).readlines()
-    cells = [cell.strip(' "\n') for line in lines[: tables.MOST_TITLE_LINES + 1] for cell in re.split("[,;\t|]", line)]
-    sides = {side: _named(cells, side)[:1] for side in _SIDES}
-    return tables._header(path, lines, (), _KNOWN | sides | {"text": (column or "text", *_EITHER)})[2]
+def _landmarks(path: Path, column: str | None) -> tables.Columns:
+    """The columns by which the row of headings is told from titles above it."""
+    if not tables.is_delimited(path):
+        return _KNOWN
+    top = tables.table_text(path).split("\n", tables.MOST_TITLE_LINES + 1)[: tables.MOST_TITLE_LINES + 1]
+    cells = [cell.strip(' "') for line in top for cell in re.split("[,;\t|]", line[:100_000])]
+    sides = {side: _named(cells, side)[:1] or [side] for side in _SIDES}
+    return {"text": (column or "text", *_EITHER), **_KNOWN, **sides}
 
 
 def _text_column(path: Path, headings: list[str], side: str, column: str | None) -> str:
     if column:
-        if _plain(column) not in map(_plain, headings):
+        if not (found := [heading for heading in headings if _plain(heading) == _plain(column)]):
             raise AsrkitError(f"{path}: {unknown('column', column, headings)}")
-        return column
+        return column if column in found else found[0]
     option = f"--{side[:3]}-column"
     named = _named(headings, side)
     if len(named) > 1:
@@ -97,27 +99,25 @@ def _text_column(path: Path, headings: list[str], side: str, column: str | None)
     return found[0]
 
 
-def _refuse_rivals(path: Path, headings: list[str], chosen: str, texts: dict[str, str], said: Transcripts) -> None:
+def _refuse_rivals(
+    path: Path, rows: list[Row], headings: list[str], chosen: str, texts: dict[str, str], said: Transcripts
+) -> None:
     """A column such as ``text`` may be a copy of the reference, with the hypothesis under an unknown heading.
 
     Another column is a rival if it shares the reference's words, or if it has words and ``chosen`` has no errors.
     """
-    others = [
-        heading
-        for heading in headings
-        if heading not in (chosen, *_named(headings, "reference"))
-        and not (_is_key(heading) or _NOT_TEXT.fullmatch(_plain(heading)))
-    ]
+    others = [one for one in headings if one != chosen and not _NOT_TEXT.fullmatch(_plain(one))]
+    others = [heading for heading in others if not _named([heading], "reference")]
     if not others:
         return
-    is_copy = list(map(_words, texts.values())) == [_words(said.texts.get(name, "")) for name in texts]
-    vocabulary = set(_words(" ".join(said.texts.values())))
+    is_copy = all(_words(text) == _words(said.texts.get(name, "")) for name, text in texts.items())
+    vocabulary = set(_words(" ".join(islice(said.texts.values(), _SAMPLE))))
     rivals = []
     for heading in others:
-        words = _words(" ".join(_cells(path, heading, chosen)))
+        words = _words(" ".join([row.cells.get(OTHER + heading, "") for row in rows[:_SAMPLE]]))
         lettered = any(map(str.isalpha, words))
-        shared = sum(word in vocabulary and (lettered or is_copy) for word in words)
-        if (is_copy and (lettered or shared)) or 4 * shared > len(words):
+        shared = sum(word in vocabulary for word in words)
+        if (is_copy and (lettered or shared)) or (lettered and 4 * shared > len(words)):
             rivals.append(heading or "(a column with no heading)")
     if rivals:
         raise AsrkitError(
@@ -126,64 +126,54 @@ def _refuse_rivals(path: Path, headings: list[str], chosen: str, texts: dict[str
         )
 
 
-def _cells(path: Path, heading: str, chosen: str) -> list[str]:
-    """A column as text, whatever it holds."""
-    if path.suffix.lower() in (".json", ".jsonl", ".ndjson", ".gz"):
-        return [str(record.get(heading) or "") for _, record in tables.read_json_lines(path, numbers=str)]
-    rows = tables.read_table(path, ["text"], _KNOWN | {"text": (chosen,), "other": (heading,)})
-    return [row.cells.get("other", "") for row in rows]
-
-
 def _words(text: str) -> list[str]:
     """Roughly: without case or punctuation, and with a word for each Chinese character or kana."""
     return re.findall(r"[\u3040-\u9fff]|[^\W_]+", text.lower())
 
 
-def _listed_words(cell: str) -> str:
-    """pandas saves a list of words as ``['one', 'two']``."""
+def _text(path: Path, row: Row, heading: str) -> str:
+    """A cell's words. pandas saves a list of them as ``['one', 'two']``."""
+    cell = row.cells.get(OTHER + heading)
+    if cell is None:
+        raise AsrkitError(f"{path}, line {row.line}: no '{heading}', which other rows have. Give it in every row")
+    if not cell.startswith(("[", "{")):
+        return cell
     item = r"""'([^'\\]*)'|"([^"\\]*)\""""
-    if cell.startswith("[") and re.fullmatch(rf"\[(?:(?:{item})(?:,? |,|(?=\])))*\]", cell):
+    if re.fullmatch(rf"\[(?:(?:{item})(?:, ?| |(?=\])))*\]", cell):
         return " ".join(single or double for single, double in re.findall(item, cell))
+    if re.match(r"""\[*\{["'].*["']:|\[\[["'\d]|\[-?\d[\d.]*,""", cell):
+        raise AsrkitError(f"{path}, line {row.line}: '{heading}' holds nested data. Give text, or a list of words")
     return cell
 
 
-def _row_names(path: Path, rows: list[tables.Row], said: Transcripts | None) -> tuple[list[str], dict[str, Place]]:
-    """Each row's id, and its place in its audio. A row with no id is named as a corpus would name it."""
+def _row_names(
+    path: Path, rows: list[Row], headings: list[str], said: Transcripts | None
+) -> tuple[list[str], dict[str, Place]]:
+    """Each row's id, with its place in its audio if it has no id of its own."""
+    if {"seek", "start"} <= set(headings):
+        raise AsrkitError(f"{path}: Whisper's segments are numbered, not named. Give its whole result, with its text")
     names = ["_".join(row.cells.get("id", "").split()) for row in rows]
-    timed = any(row.cells.get("start") or row.cells.get("channel") for row in rows)
-    if all(row.cells.get("audio") for row in rows) and (timed or not all(names)):
-        from asrkit.corpus.manifest import channel_index, file_ids, seconds
+    if all(names):
+        return names, {}
+    if all(row.cells.get("audio") for row in rows):
+        from asrkit.scoring.places import names_from_audio
 
-        folder = path.absolute().parent
-        files = file_ids([str(folder / row.cells["audio"].replace("\\", "/")) for row in rows])
-        known = {place: name for name, place in said.places.items()} if said else {}
-        uses, seen, places = Counter(files), Counter[str](), {}
-        for index, (file, (line, cells)) in enumerate(zip(files, rows, strict=True)):
-            try:
-                channel = channel_index(cells.get("channel", ""))
-                place = file, round(seconds(cells.get("start") or "0"), 3), str(channel or "")
-            except AsrkitError as error:
-                raise AsrkitError(f"{path}, line {line}: {error}") from None
-            seen[file] += 1
-            if not names[index] and known and timed:
-                names[index] = known.get(place, f"{file} from {place[1]} s")
-            names[index] = names[index] or (f"{file}-{seen[file]:04d}" if uses[file] > 1 and timed else file)
-            places[names[index]] = place
-        return names, places
-    if not any(names) and not timed and not any(row.cells.get("audio") for row in rows):
+        return names_from_audio(path, rows, names, said)
+    # Two recognisers cut a recording in different places, so their timed rows cannot be paired in order.
+    is_timed = "start" in map(_plain, headings) and not _named(headings, "hypothesis") and len(_either(headings)) == 1
+    if not any(names) and not is_timed and not any(row.cells.get("audio") for row in rows):
         return [str(number) for number in range(1, len(rows) + 1)], {}
-    if not all(names):
-        line = rows[names.index("")].line
-        raise AsrkitError(f"{path}, line {line}: no utterance id. Give every row one, in a column named id")
-    return names, {}
+    line = rows[names.index("")].line
+    raise AsrkitError(f"{path}, line {line}: no utterance id. Give every row one, in a column named id")
 
 
 def _one_object(path: Path) -> dict[str, str] | None:
     """The texts of a file that is ``{id: text}``, or Whisper's result for the recording that the file is named for."""
-    if path.suffix.lower() != ".json":
+    text = read_text(path) if path.suffix.lower() == ".json" else ""
+    if not text.lstrip().startswith("{"):
         return None
     try:
-        pairs = json.loads(read_text(path), object_pairs_hook=tuple)
+        pairs = json.loads(text, object_pairs_hook=tuple)
     except (ValueError, RecursionError):
         return None
     if not isinstance(pairs, tuple) or not pairs:
@@ -194,6 +184,5 @@ def _one_object(path: Path) -> dict[str, str] | None:
     is_row = _either(record) or any(_named(record, side) for side in _SIDES)
     if is_row or not all(isinstance(text, str) for text in record.values()):
         return None
-    return {
-        name: text for name, (_, text) in tables.by_id(path, ((k, *pair) for k, pair in enumerate(pairs, 1))).items()
-    }
+    entries = [(number, name, text) for number, (name, text) in enumerate(pairs, 1)]
+    return {name: text for name, (_, text) in tables.by_id(path, entries).items()}

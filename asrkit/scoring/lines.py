@@ -62,7 +62,8 @@ def read_lines(path: Path, text: str, form: str | None, reference: Transcripts |
     """``id words`` lines, or lines of words alone. With no ``form``, a hypothesis is laid out like its reference."""
     if form == "plain":
         return _plain(path, text)
-    parts = [(number, *line.split(None, 1), "") for number, line in tables.numbered_lines(text)]
+    split = ((number, line.split(None, 1)) for number, line in tables.numbered_lines(text))
+    parts = [(number, fields[0], fields[1] if len(fields) > 1 else "") for number, fields in split]
     if parts and form is None and _HEADING.fullmatch(f"{parts[0][1]} {parts[0][2]}"):
         del parts[0]
     doubtful: list[str] = []
@@ -77,7 +78,7 @@ def read_lines(path: Path, text: str, form: str | None, reference: Transcripts |
             return _plain(path, text)
         elif reference and len(set(firsts)) < len(firsts):
             raise in_doubt(reference)
-    entries = tables.by_id(path, (part[:3] for part in parts))
+    entries = tables.by_id(path, parts)
     return Transcripts(str(path), {name: words for name, (_, words) in entries.items()}, doubtful=doubtful)
 
 

@@ -11,7 +11,7 @@ from asrkit.corpus import tables, timed, transcripts
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.files import PathLike, read_text
 from asrkit.scoring.alignment import as_text
-from asrkit.scoring.columns import read_columns
+from asrkit.scoring.columns import is_heading_row, read_columns
 from asrkit.scoring.lines import format_of_text, read_lines
 from asrkit.scoring.transcripts import Transcripts
 
@@ -131,7 +131,7 @@ def _from_file(path: Path, form: str | None, reference: Transcripts | None) -> T
             raise AsrkitError(f"{path} is a pipe, which can be read only once. Name its format: it looks like {shown}")
         form = shown
     if form == "table":
-        if ".json" in path.name.lower() and _is_lhotse_cuts(path):
+        if _is_lhotse_cuts(path) or (not reference and _is_ljspeech(path)):
             return _from_corpus(path, "hypothesis" if reference else "reference")
         return read_columns(path, None, reference)
     if form == "mlf":
@@ -153,8 +153,15 @@ def _from_file(path: Path, form: str | None, reference: Transcripts | None) -> T
     return Transcripts(str(path), texts, speakers if len(speakers) == len(texts) else {}, markup=True, sphinx=sphinx)
 
 
+def _is_ljspeech(path: Path) -> bool:
+    if path.name != "metadata.csv":
+        return False
+    first = tables.table_text(path).lstrip().partition("\n")[0]
+    return "|" in first and not is_heading_row(first.split("|"))
+
+
 def _is_lhotse_cuts(path: Path) -> bool:
     try:
-        return "supervisions" in next(tables.read_json_lines(path), (0, {}))[1]
+        return ".json" in path.name.lower() and "supervisions" in next(tables.read_json_lines(path), (0, {}))[1]
     except AsrkitError:  # One object over several lines, or a fault that the reader of tables names.
         return False

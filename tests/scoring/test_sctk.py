@@ -68,6 +68,20 @@ def test_sclite_weights_give_sclites_counts_in_every_utterance(tmp_path):
 
 
 @needs_sctk
+@pytest.mark.parametrize("flag", ["", "-T"])
+def test_two_ctm_files_give_sclites_counts(tmp_path, flag):
+    generator = random.Random(0)
+    for name in ("ref", "hyp"):
+        starts = [k + generator.random() / 2 for k in range(300) if generator.random() < 0.8]
+        lines = [f"r A {start:.3f} {generator.uniform(0.1, 0.4):.3f} {generator.choice('abc')}\n" for start in starts]
+        (tmp_path / f"{name}.ctm").write_text("".join(lines))
+    output = sctk(f"sclite -r ref.ctm ctm -h hyp.ctm ctm {flag} -o pra stdout", tmp_path).decode()
+    theirs = [map(int, line.split()) for line in re.findall(r"#I\) (.*)", output)]
+    [ours] = score(tmp_path / "ref.ctm", tmp_path / "hyp.ctm", sclite_weights=True, time_mediated=bool(flag)).utterances
+    assert list(map(ours.edits.count, "CSDI")) == list(map(sum, zip(*theirs, strict=True)))
+
+
+@needs_sctk
 @pytest.mark.parametrize("seed", range(8))
 def test_mapsswe_agrees_with_sc_stats(tmp_path, seed):
     write_systems(tmp_path, seed, {"a": 0.2, "b": 0.15}, [f"w{k}" for k in range(50)])

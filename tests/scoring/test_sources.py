@@ -96,6 +96,7 @@ HYPSEG = "a1 S 0 T -9 A -6 L -3 0 -1 0 <s> 5 -2 -1 ZERO(2) 20 -2 -1 TWO 40 -1 -1
         ("txt", "u1 one\n\ufeffu2 two\n", "u1 one\nu2\u200e two\n", (0, 2)),
         ("txt json", "u1 one two\nu2 six\n", '{\n"u1": "one",\n"u2": "six"\n}', (1, 3)),
         ("txt json", "h the cat\n", WHISPER, (1, 2)),
+        ("csv", "file,onset,offset,text,pred\nr.wav,0,1,a,a\nr.wav,1,2,b,c\n", None, (1, 2)),
         # Sphinx.
         ("transcription match", "<s> <sil> ZERO(2) ++NOISE++ ONE </s> (a1)\n", "ZERO ONE (a1 -123)\n", (0, 2)),
         ("transcription hyp", "<s> ZERO ONE </s> (a1)\n", "ZERO [NOISE] (test/ann/a1 -123 -4.5)\n", (1, 2)),
@@ -133,8 +134,12 @@ def test_the_right_count(counted, suffixes, said, heard, expected):
         ("txt", "u1 0.00 1.50 one two\n", None, "times would count as words"),
         ("srt", "1\n00:00:00,000 --> 00:00:01,000\none\n", None, "subtitles"),
         ("out", '{"id": "u1", "text": "one"}\n', None, "this is JSON"),
+        ("json", '[{"id": 0, "seek": 0, "start": 0, "text": "a"}]', None, "Whisper's segments"),
+        ("jsonl", '{"id": "u", "text": "a", "hyp": [{"text": "a"}]}', None, "'hyp' holds nested data"),
+        ("csv", "id,text,text\nu1,a,b\n", None, "two columns are named 'text'"),
+        ("xlsx", "", None, "a spreadsheet workbook"),
         ("tsv", "start\tend\ttext\n0\t900\tone\n", None, "no utterance id"),
-        ("csv", "id,reference\nu1,one\n", None, "no hypothesis column among: id, reference"),
+        ("csv", "id,reference\nu1,one\n", None, "no hypothesis column among: reference"),
         ("csv", "id,ref,hyp,prediction\nu1,a,b,c\n", None, "any of hyp, prediction"),
         ("json", jsonl([SEGMENTS[0], {"audio_filepath": "s.wav", "text": "c"}]), None, "line 2: no .*pred_text"),
         ("json", jsonl(SEGMENTS), jsonl([SEGMENTS[0], SEGMENTS[1] | {"offset": 5}]), "not in .*: r from 5.0 s"),
@@ -173,6 +178,13 @@ def test_systems_compare_when_only_one_writes_on_a_blank_line(tmp_path):
 def test_trimming_to_the_other_sides_times(counted, trim, expected):
     said, heard = "r A s 0 1 a\nr A s 2 3 b\nr A s 3 4 c\n", "r A 2 .5 b\nr A 3 .5 c\nr A 9 1 d\n"
     assert counted("stm ctm", said, heard, trim=trim) == expected
+
+
+def test_two_ctm_files_can_be_aligned_by_time(counted):
+    said = "r A 0 1 a\nr A * * <ALT_BEGIN>\nr A 1 1 b\nr A * * <ALT>\nr A 1 1 c\nr A * * <ALT_END>\nr A 2 1 (d)\n"
+    heard = "r A 1 1 c\nr A 5 1 a\n"
+    assert counted("ctm", said, heard, time_mediated=True) == (2, 3)
+    assert [counted("ctm", "r A 0 1 a", "r A 5 1 a", time_mediated=on) for on in (False, True)] == [(0, 1), (2, 1)]
 
 
 def test_brackets_can_be_plain_text(counted):
