@@ -36,16 +36,26 @@ def _last_pause(said: Words, heard: Words, most: int) -> tuple[int, int] | None:
     lines = [list(accumulate(map(_lines, side), initial=0)) for side in (said, heard)]
     if max(lines[0][-1], lines[1][-1]) <= most:
         return len(said), len(heard)
-    first, second = (sum(count <= most + 1 for count in side[1:]) for side in lines)
-    while first and second:
-        ends = said[first - 1].end, heard[second - 1].end
-        starts = [side[k].start if k < len(side) else math.inf for side, k in ((said, first), (heard, second))]
-        if max(ends) <= min(starts) and not said[first - 1].branches:
-            return first, second
-        if said[first - 1].start > heard[second - 1].start:
-            first -= 1
-        else:
-            second -= 1
+    sides = said, heard
+    last = [sum(count <= most + 1 for count in side[1:]) - 1 for side in lines]
+    if min(last) < 0:
+        return None
+
+    def catch_up(side: int) -> None:
+        """Go back on one side while its word comes wholly after the other's, or is a set of alternatives."""
+        other = sides[1 - side][last[1 - side]]
+        while last[side] > 0 and ((word := sides[side][last[side]]).start > other.end or word.branches):
+            last[side] -= 1
+
+    catch_up(int(said[last[0]].start < heard[last[1]].start))
+    while min(last) > 0:
+        ends = [words[k].end for words, k in zip(sides, last, strict=True)]
+        starts = [words[k + 1].start if k + 1 < len(words) else math.inf for words, k in zip(sides, last, strict=True)]
+        if max(ends) <= min(starts) and not said[last[0]].branches:
+            return last[0] + 1, last[1] + 1
+        later = int(said[last[0]].start <= heard[last[1]].start)
+        last[later] -= 1
+        catch_up(1 - later)
     return None
 
 

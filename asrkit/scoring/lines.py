@@ -94,7 +94,7 @@ def _wordlike(path: Path, text: str, firsts: list[str]) -> list[str]:
     """The first fields that might be words."""
     if all(map(_ID.search, firsts)):
         lowered = set(map(str.lower, firsts))
-        is_english = "i" in lowered and lowered <= {"a", "i"}
+        is_english = lowered <= {"a", "i"} and ("i" in lowered or len(firsts) > 1)
         return firsts if is_english or _is_digit_strings(text, firsts) else []
     if (path.with_name("utt2spk").exists() and path.stem == "text") or _ids_end_in_tabs(text):
         return []

@@ -13,6 +13,7 @@ from asrkit.files import PathLike, read_text
 from asrkit.scoring.alignment import as_text
 from asrkit.scoring.columns import is_heading_row, read_columns
 from asrkit.scoring.lines import format_of_text, read_lines
+from asrkit.scoring.normalisation import visible
 from asrkit.scoring.transcripts import Transcripts
 
 FORMATS = ("kaldi", "plain", "trn", "stm", "ctm", "mlf", "hypseg", "table")
@@ -119,7 +120,7 @@ def _format_of_name(path: Path) -> str | None:
 
 def _from_file(path: Path, form: str | None, reference: Transcripts | None) -> Transcripts:
     if form in (None, "kaldi", "plain"):
-        text = read_text(path)
+        text = visible(read_text(path))
         shown = None if form else format_of_text(path, text)
         if shown is None:
             lines = read_lines(path, text, form, reference)

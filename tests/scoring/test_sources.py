@@ -82,6 +82,7 @@ HYPSEG = "a1 S 0 T -9 A -6 L -3 0 -1 0 <s> 5 -2 -1 ZERO(2) 20 -2 -1 TWO 40 -1 -1
         # No ids.
         ("txt", "the cat sat\na dog ran\n", "the cat sit\na dog ran\n", (1, 6)),
         ("txt", "go on\ngo back\nstop\n\n", "no on\n\nstop\n", (3, 5)),
+        ("txt", "a dog\na cat\n", "\x1b[32ma dog\x1b[0m\na cot\n\x1a", (1, 4)),
         ("txt", "yes\nno\n", "yes\nyes\n", (1, 2)),
         ("txt", "今天很好\n我去\n", "今天不好\n我去\n", (1, 2)),
         ("txt", "1 2 3\n1 5 6\n", "7 2 3\n1 5 6\n", (1, 6)),
