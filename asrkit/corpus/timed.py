@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from asrkit.corpus.tables import by_id, numbered_lines
@@ -67,12 +68,13 @@ def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:
         if mark or fields[4] == "@":
             word = TimedWord(math.inf, -math.inf, mark or "@")
         else:
-            if len(fields) > 5 and not _CONFIDENCE.fullmatch(fields[5]):
+            if len(fields) > 5 and fields[5][:2] not in ("0.", "1.") and not _CONFIDENCE.fullmatch(fields[5]):
                 raise AsrkitError(f"{path}, line {number}: '{fields[5]}' is not a confidence. Give each word one line")
             # Rounding leaves some recognisers' times and durations a little below zero.
-            start = _seconds(fields[2], path, number, least=-1)
-            end = start + _seconds(fields[3], path, number, least=-math.inf)
-            word = TimedWord(min(start, end), max(start, end), untagged(fields[4]))
+            start = _seconds(fields[2], path, number, -1.0)
+            end = start + _seconds(fields[3], path, number, -1e9)
+            text = untagged(fields[4]) if ";" in fields[4] else fields[4]
+            word = TimedWord(start, end, text) if start <= end else TimedWord(end, start, text)
         if mark == "{" or opened:
             opened = 0 if mark == "}" else opened or number
             pending.append(word)
@@ -85,7 +87,7 @@ def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:
         raise AsrkitError(f"{path}, line {opened}: <ALT_BEGIN> is never closed. Add a line with <ALT_END>")
     if tracks and _has_ends_for_durations(tracks):
         raise AsrkitError(f"{path}: the fourth field holds each word's end. A CTM file has its duration there")
-    return {track: sorted(words, key=lambda word: word.start) for track, words in tracks.items()}
+    return {track: sorted(words, key=itemgetter(0)) for track, words in tracks.items()}
 
 
 def _alternatives(lines: list[TimedWord]) -> TimedWord:
@@ -210,7 +212,7 @@ def _records(path: PathLike, layout: str) -> Iterator[tuple[int, list[str]]]:
 
 def _seconds(text: str, path: PathLike, line: int, least: float = 0) -> float:
     try:
-        if math.isfinite(seconds := float(text)) and seconds >= least:
+        if least <= (seconds := float(text)) < math.inf:
             return seconds
     except ValueError:
         pass

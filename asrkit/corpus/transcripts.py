@@ -48,11 +48,11 @@ def read_trn(path: PathLike) -> dict[str, str]:
 
 def read_styled_trn(path: PathLike) -> Trn:
     """A file is Sphinx's if its suffix, a score after an id, or one of Sphinx's marks shows that."""
-    entries = by_id(path, _trn_entries(path))
-    texts = {name: text for name, (_, (text, _)) in entries.items()}
+    scored: list[int] = []
+    texts = {name: text for name, (_, text) in by_id(path, _trn_entries(path, scored)).items()}
     whole = "\n".join(texts.values())
     marked = any(sign in whole for sign in "<+(") and ("<s>" in whole or _SPHINX_MARK.search(whole))
-    if not (marked or Path(path).suffix.lower() in SPHINX_SUFFIXES or any(one[1][1] for one in entries.values())):
+    if not (marked or Path(path).suffix.lower() in SPHINX_SUFFIXES or scored):
         return Trn({name: untagged(text) for name, text in texts.items()} if ";" in whole else texts, sphinx=False)
     fillers = _listed_fillers(Path(path))
     return Trn({name: without_sphinx_marks(text, fillers) for name, text in texts.items()}, sphinx=True)
@@ -81,15 +81,17 @@ def _listed_fillers(path: Path) -> set[str]:
     return {line.split()[0].lower() for each in listings for _, line in numbered_lines(read_text(each))}
 
 
-def _trn_entries(path: PathLike) -> Iterator[tuple[int, str, tuple[str, str]]]:
-    """Each line's number and id, with its text and its scores."""
+def _trn_entries(path: PathLike, scored: list[int]) -> Iterator[tuple[int, str, str]]:
+    """Each line's number, id and text. The numbers of lines with scores are added to ``scored``."""
     for number, line in numbered_lines(read_text(path)):
         if line.startswith(";;"):
             continue
         name = _trn_id(line)
         if not name:
             raise AsrkitError(f"{path}, line {number}: no utterance id. End each line with one, as in: yes please (a1)")
-        yield number, name[1], (line[: name.start()].strip(), name[2])
+        if name[2]:
+            scored.append(number)
+        yield number, name[1], line[: name.start()].strip()
 
 
 def read_mlf(path: PathLike) -> dict[str, str]:

@@ -39,6 +39,7 @@ def read_columns(path: Path, column: str | None, reference: Transcripts | None) 
     if (whole := _one_object(path)) is not None:
         return Transcripts(str(path), whole)
     rows = tables.read_table(path, (), _landmarks(path, column), also=lambda heading: not _is_key(heading))
+    rows = [row for row in rows if not row.cells.get("id", "").startswith("```")]  # Markdown's fence is no utterance.
     if not rows:
         return Transcripts(str(path), {})
     layouts = dict.fromkeys([tuple(row.cells) for row in rows])

@@ -38,7 +38,7 @@ def paired(said: Transcripts, heard: Transcripts, trim: str | None = None) -> tu
     if said.sphinx != heard.sphinx:
         said, heard = (_edited(side, without_sphinx_marks) for side in (said, heard))
     if said.markup and heard.markup:
-        said, heard = (_edited(side, _without_word_ends) for side in (said, heard))
+        said, heard = map(_without_word_ends, (said, heard))
     return said, heard
 
 
@@ -46,8 +46,9 @@ def _edited(side: Transcripts, edit: Callable[[str], str]) -> Transcripts:
     return replace(side, texts={name: edit(text) for name, text in side.texts.items()})
 
 
-def _without_word_ends(text: str) -> str:
-    return _WORD_END.sub("", text) if ";" in text or "*" in text else text
+def _without_word_ends(side: Transcripts) -> Transcripts:
+    whole = "".join(side.texts.values())
+    return _edited(side, lambda text: _WORD_END.sub("", text)) if ";" in whole or "*" in whole else side
 
 
 def _by_time(said: Transcripts, heard: Transcripts, trim: str | None) -> tuple[Transcripts, Transcripts]:

@@ -120,7 +120,9 @@ def _format_of_name(path: Path) -> str | None:
 
 def _from_file(path: Path, form: str | None, reference: Transcripts | None) -> Transcripts:
     if form in (None, "kaldi", "plain"):
-        text = visible(read_text(path))
+        text = read_text(path)
+        if "\x1b" in text or "\x1a" in text:  # A terminal's colours, or the mark that ends a DOS file.
+            text = visible(text)
         shown = None if form else format_of_text(path, text)
         if shown is None:
             lines = read_lines(path, text, form, reference)

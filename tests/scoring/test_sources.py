@@ -98,6 +98,7 @@ HYPSEG = "a1 S 0 T -9 A -6 L -3 0 -1 0 <s> 5 -2 -1 ZERO(2) 20 -2 -1 TWO 40 -1 -1
         ("txt json", "u1 one two\nu2 six\n", '{\n"u1": "one",\n"u2": "six"\n}', (1, 3)),
         ("txt json", "h the cat\n", WHISPER, (1, 2)),
         ("csv", "file,onset,offset,text,pred\nr.wav,0,1,a,a\nr.wav,1,2,b,c\n", None, (1, 2)),
+        ("csv", REFERENCE, f"```\n{REFERENCE}```\n", (0, 3)),
         # Sphinx.
         ("transcription match", "<s> <sil> ZERO(2) ++NOISE++ ONE </s> (a1)\n", "ZERO ONE (a1 -123)\n", (0, 2)),
         ("transcription hyp", "<s> ZERO ONE </s> (a1)\n", "ZERO [NOISE] (test/ann/a1 -123 -4.5)\n", (1, 2)),
