@@ -59,15 +59,27 @@ class Alignment(NamedTuple):
 
 def edit_strings(references: list[list[str]], hypotheses: list[list[str]]) -> list[str]:
     """The ``edits`` of jiwer's alignment of each pair of token lists."""
-    edits = ["C" * len(tokens) for tokens in references]
-    wrong = [index for index, tokens in enumerate(references) if tokens != hypotheses[index]]
+    edits, wrong, said, heard = [], [], [], []
+    for index, (one, other) in enumerate(zip(references, hypotheses, strict=True)):
+        # The aligner itself sets aside what the two sides start and end with, so it need not be given that.
+        start = _shared_start(one, other)
+        one, other = one[start:], other[start:]
+        end = _shared_start(one[::-1], other[::-1])
+        one, other = one[: len(one) - end], other[: len(other) - end]
+        if len(one) * len(other) > 1:
+            wrong.append(index)
+            said.append(one)
+            heard.append(other)
+            middle = "?"
+        else:
+            middle = "S" if one and other else "D" * len(one) + "I" * len(other)
+        edits.append("C" * start + middle + "C" * end)
     if not wrong:
         return edits
     as_given: Any = list
-    said, heard = ([side[index] for index in wrong] for side in (references, hypotheses))
     output = jiwer.process_words(said, heard, as_given, as_given)  # type: ignore[arg-type]
     for index, chunks in zip(wrong, output.alignments, strict=True):
-        edits[index] = "".join(
+        middle = "".join(
             [
                 "I" * (chunk.hyp_end_idx - chunk.hyp_start_idx)
                 if chunk.type == "insert"
@@ -75,7 +87,17 @@ def edit_strings(references: list[list[str]], hypotheses: list[list[str]]) -> li
                 for chunk in chunks
             ]
         )
+        edits[index] = edits[index].replace("?", middle)
     return edits
+
+
+def _shared_start(one: list[str], other: list[str]) -> int:
+    count = 0
+    for first, second in zip(one, other, strict=False):
+        if first != second:
+            break
+        count += 1
+    return count
 
 
 def count_errors(reference: str | Sequence[str], hypothesis: str | Sequence[str], unit: str = "word") -> int:
