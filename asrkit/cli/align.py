@@ -6,6 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from asrkit.cli.options import CTM, Jobs, Model, Out, Plugins, Scheduler, emit, session
+from asrkit.files import Output, check_new_folder
+
+_FITS = Output("what 'asrkit align --fits' wrote there", receipt=True)
 
 
 def command(
@@ -14,6 +17,10 @@ def command(
     out: Out = None,
     phones: Annotated[bool, Option("--phones", help="List phones in the CTM, and not words.")] = False,
     textgrids: Annotated[Path | None, Option(metavar="DIR", help="Write a TextGrid for each utterance here.")] = None,
+    min_fit: Annotated[
+        float | None, Option(min=0, max=1, metavar="X", help="Leave out transcripts that fit worse. [default: 0.6]")
+    ] = None,
+    fits: Annotated[Path | None, Option(metavar="FILE", help="Write each aligned utterance's id and fit.")] = None,
     plugins: Plugins = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -21,16 +28,18 @@ def command(
     """Find word and phone times, as CTM or TextGrid."""
     import asrkit
     from asrkit.corpus import load_corpus
-    from asrkit.files import check_new_folder
     from asrkit.recogniser import ctm_text, write_textgrids
 
     with session(jobs, plugins, scheduler):
         utterances = load_corpus(corpus)
-        if out:
-            CTM.check(out, [model, *utterances.files(), *(plugins or [])])
+        for kind, path in (CTM, out), (_FITS, fits):
+            if path:
+                kind.check(path, [model, *utterances.files(), *(plugins or [])])
         if textgrids:
             check_new_folder(textgrids)
-        timings = asrkit.load(model).align(utterances)
+        timings = asrkit.load(model).align(utterances, **{} if min_fit is None else {"min_fit": min_fit})
+    if fits:
+        _FITS.write_text(fits, "".join(f"{name} {timing.fit:.3f}\n" for name, timing in timings.items()))
     if textgrids:
         write_textgrids(timings, textgrids)
     if out or not textgrids:

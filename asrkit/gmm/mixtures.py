@@ -106,11 +106,13 @@ def kernel_frames(frames: np.ndarray, packed: Packed) -> np.ndarray:
     return np.require(np.asarray(frames), np.float32, ["C", "W"])
 
 
-def log_likelihoods(frames: np.ndarray, packed: Packed, weights: np.ndarray) -> np.ndarray:
-    """Σ over streams of weight · log p(x | s), as (frames, states)."""
+def log_likelihoods(
+    frames: np.ndarray, packed: Packed, weights: np.ndarray, states: np.ndarray | None = None
+) -> np.ndarray:
+    """Σ over streams of weight · log p(x | s), as (frames, states), for the int32 ``states`` or else for all."""
     frames = kernel_frames(frames, packed)
     expect(weights.shape == (len(packed.first),), "stream weights")
-    states = np.arange(packed.first.shape[1] - 1, dtype=np.int32)
+    states = np.arange(packed.first.shape[1] - 1, dtype=np.int32) if states is None else states
     scores = np.empty((len(frames), len(states)), np.float32)
     for start in range(0, len(frames), _BLOCK):
         block = slice(start, start + _BLOCK)

@@ -13,6 +13,7 @@ from asrkit.language import Lexicon
 
 START = -1
 Variants = list[tuple[int, ...]]
+PAUSE = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Graphs:
     first_source: np.ndarray  # (nodes + 1,)
     sources: np.ndarray  # the nodes that lead to each node, or START
     contexts: np.ndarray  # (nodes, 4), as Tying takes them
-    word: np.ndarray  # (nodes,): the position in the transcript, or -1 for silence
+    word: np.ndarray  # (nodes,): the position in the transcript, or PAUSE between words
 
     def subset(self, utterances: Sequence[int] | np.ndarray) -> "Graphs":
         """The graphs of those utterances, which may repeat."""
@@ -67,27 +68,36 @@ def build_graphs(transcripts: Sequence[Sequence[str]], pronunciations: Pronuncia
     distinct: dict[tuple[str, ...], int] = {}
     graph_of = [distinct.setdefault(tuple(words), len(distinct)) for words in transcripts]
     variants = pronunciations.variants(sorted({word for words in distinct for word in words}))
-    builder = _Builder(pronunciations.tying)
-    first_node = [0] + [builder.add_graph([variants[word] for word in words]) for words in distinct]
-    nodes = np.array(builder.nodes, np.int32).reshape(-1, 5)
-    indices = (np.array(part, np.int32) for part in (graph_of, first_node, builder.first_source, builder.sources))
-    return Graphs(*indices, contexts=nodes[:, :4], word=nodes[:, 4])  # type: ignore[misc]
+    builder = GraphBuilder(pronunciations.tying)
+    for words in distinct:
+        builder.add_graph([variants[word] for word in words])
+    return builder.graphs(graph_of)
 
 
-class _Builder:
-    def __init__(self, tying: Tying) -> None:
+class GraphBuilder:
+    """Collects graphs. Each of ``fillers`` is a phone that may follow the silence of any pause."""
+
+    def __init__(self, tying: Tying, fillers: Sequence[int] = ()) -> None:
         self.classes: list[int] = tying.classes.tolist()
-        self.has_silence = bool(tying.lengths[SILENCE])
+        self.pause = [SILENCE] * bool(tying.lengths[SILENCE]) + list(fillers)
         self.nodes: list[tuple[int, ...]] = []
-        self.first_source = [0]
+        self.first_node, self.first_source = [0], [0]
         self.sources: list[int] = []
 
-    def add_graph(self, words: list[Variants]) -> int:
-        """Add one transcript, and return the number of nodes so far."""
+    def graphs(self, graph_of: Sequence[int]) -> Graphs:
+        """All that were added, for utterances that have the graphs ``graph_of``."""
+        nodes = np.array(self.nodes, np.int32).reshape(-1, 5)
+        indices = (np.array(part, np.int32) for part in (graph_of, self.first_node, self.first_source, self.sources))
+        return Graphs(*indices, contexts=nodes[:, :4], word=nodes[:, 4])  # type: ignore[misc]
+
+    def add_graph(self, words: Sequence[Variants], optional: int = 0) -> None:
+        """Add one transcript. A path may end before any of its last ``optional`` words."""
         # The nodes that end the previous word, by (class of its last phone, class that they expect next).
         ends: dict[tuple[int, int], list[int]] = {}
-        pause = [START, *self._silence([START])]
+        pause, final = [START, *self._pause([START])], []
         for index, variants in enumerate(words):
+            if index >= len(words) - optional:
+                final += _before_pause(ends) + pause
             following = words[index + 1] if index + 1 < len(words) else []
             rights = sorted({0} | {self.classes[phones[0]] for phones in following})
             reached: dict[tuple[int, int], list[int]] = defaultdict(list)
@@ -97,9 +107,9 @@ class _Builder:
                 for right, nodes in self._add_word(index, phones, entries, rights).items():
                     reached[self.classes[phones[-1]], right] += nodes
             ends = reached
-            pause = self._silence(_before_pause(ends))
-        self._add((SILENCE, 0, 0, 0, -1), _before_pause(ends) + pause)
-        return len(self.nodes)
+            pause = self._pause(_before_pause(ends))
+        self._add((SILENCE, 0, 0, 0, PAUSE), final + _before_pause(ends) + pause)
+        self.first_node.append(len(self.nodes))
 
     def _add_word(
         self, index: int, phones: tuple[int, ...], entries: dict[int, list[int]], rights: list[int]
@@ -115,8 +125,11 @@ class _Builder:
             entries = {self.classes[phone]: next(iter(exits.values()))}
         return exits
 
-    def _silence(self, sources: list[int]) -> list[int]:
-        return [self._add((SILENCE, 0, 0, 0, -1), sources)] if self.has_silence else []
+    def _pause(self, sources: list[int]) -> list[int]:
+        nodes: list[int] = []
+        for phone in self.pause:
+            nodes.append(self._add((phone, 0, 0, 0, PAUSE), sources + nodes))
+        return nodes
 
     def _add(self, node: tuple[int, ...], sources: list[int]) -> int:
         self.nodes.append(node)

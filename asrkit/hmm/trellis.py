@@ -26,10 +26,11 @@ STATE, SLOT, FIRST_ARC, REACH, COLUMN = range(5)  # of a cell
 LOW, HIGH, OFFSET = range(3)  # of a frame's band
 
 Arrays = tuple[np.ndarray, ...]
+Pair = tuple[int, int]
 
 
-@subroutine
-def _unfold(graphs: Arrays, graph: int, slot_states: np.ndarray, transitions: np.ndarray) -> Arrays:
+@kernel
+def unfold(graphs: Arrays, graph: int, slot_states: np.ndarray, transitions: np.ndarray) -> Arrays:
     """A graph's cells, then one for the end and a sentinel; and each arc's source cell and log probability."""
     _, first_node, first_source, sources = graphs
     start, stop, longest = first_node[graph], first_node[graph + 1], slot_states.shape[1]
@@ -78,13 +79,68 @@ def _arriving(
     return total
 
 
+@kernel
+def reachable(cells: np.ndarray, band: np.ndarray, frames: int, column_of: np.ndarray, states: np.ndarray) -> Pair:
+    """List in ``states`` those that ``frames`` after ``band`` can reach, and give each cell its column among them.
+
+    Returns their number, and the size of store that those frames may need. ``column_of`` is scratch, by state.
+    """
+    far, count = band[HIGH], 0
+    for _ in range(frames):
+        far = cells[far - 1, REACH] + 1
+    for cell in range(max(band[LOW], 1), far):
+        state = cells[cell, STATE]
+        if column_of[state] >= count or states[column_of[state]] != state:
+            column_of[state], states[count] = count, state
+            count += 1
+        cells[cell, COLUMN] = column_of[state]
+    return count, band[OFFSET] + band[HIGH] + frames * (far - band[LOW])
+
+
+@kernel
+def forward(
+    scores: np.ndarray, graph: Arrays, alpha: np.ndarray, beam: float, soft: bool, bands: np.ndarray, store: np.ndarray
+) -> float:
+    """Take ``alpha`` through (frames, reachable states) and return the log of its growth, or -inf if it dies out.
+
+    Row 0 of ``bands`` is the frame before. Row t + 1 becomes frame t's cells, whose α is at their offset in ``store``.
+    """
+    cells, source, weight = graph
+    low, high, used = bands[0, LOW], bands[0, HIGH], bands[0, OFFSET] + bands[0, HIGH]
+    total, floor = 0.0, float32(-beam)
+    for t in range(len(scores)):
+        low, high, best = max(low, 1), cells[high - 1, REACH] + 1, _NOTHING
+        for cell in range(high - 1, low - 1, -1):  # Downward, as a cell's sources are never above it.
+            emission = scores[np.uint32(t), cells[np.uint32(cell), COLUMN]]
+            value = alpha[np.uint32(cell)] = _arriving(cell, alpha, cells, source, weight, soft) + emission
+            best = max(best, value)
+        if not np.isfinite(best):
+            return -np.inf
+        alpha[0], offset, lowest, highest = _NOTHING, used - low, high, 0
+        for cell in range(low, high):
+            value = alpha[np.uint32(cell)] - best
+            kept = value >= floor
+            alpha[np.uint32(cell)] = store[np.uint64(offset + cell)] = value if kept else _NOTHING
+            lowest, highest = min(lowest, cell if kept else high), cell if kept else highest
+        low, high, used = lowest, highest + 1, offset + highest + 1
+        bands[t + 1, LOW], bands[t + 1, HIGH], bands[t + 1, OFFSET] = low, high, offset
+        total += float(best)
+    return total
+
+
+@kernel
+def ending(graph: Arrays, alpha: np.ndarray, soft: bool) -> float:
+    """The log of the share of ``alpha`` that leaves the graph at its end."""
+    cells, source, weight = graph
+    return float(_arriving(len(cells) - 2, alpha, cells, source, weight, soft))
+
+
 @subroutine
-def _forward(
+def _gaussian_forward(
     frames: np.ndarray, graph: Arrays, packed: Packed, weights: np.ndarray, beam: float, soft: bool, bands: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """The log likelihood, and α for the cells of each row of ``bands``, whose row 0 is before the first frame."""
-    cells, source, weight = graph
-    end = len(cells) - 2
+    """One utterance's log likelihood and store. Its Gaussians are scored here, a few frames at a time."""
+    end = len(graph[0]) - 2
     alpha = np.empty(end, float32)
     for cell in range(end):
         alpha[cell] = _NOTHING if cell else 0
@@ -92,41 +148,16 @@ def _forward(
     bands[0, LOW], bands[0, HIGH], bands[0, OFFSET] = 0, 1, 0
     column_of = np.zeros(packed.first.shape[1], np.int32)
     states = np.zeros(end, np.int32)
-    low, high, used, total, floor = 0, 1, 1, 0.0, float32(-beam)
-    block = _BLOCK if end > _SMALL else 8 * _BLOCK
+    total, block = 0.0, _BLOCK if end > _SMALL else 8 * _BLOCK
     for start in range(0, len(frames), block):
         stop = min(start + block, len(frames))
-        far, count = high, 0
-        for _ in range(start, stop):
-            far = cells[far - 1, REACH] + 1
-        for cell in range(max(low, 1), far):
-            state = cells[cell, STATE]
-            if column_of[state] >= count or states[column_of[state]] != state:
-                column_of[state], states[count] = count, state
-                count += 1
-            cells[cell, COLUMN] = column_of[state]
-        scores = np.empty((stop - start, count), float32)
+        count, size = reachable(graph[0], bands[start], stop - start, column_of, states)
+        scores, store = np.empty((stop - start, count), float32), _room(store, size)
         score_states(frames[start:stop], packed, weights, states[:count], scores)
-        store = _room(store, used + (stop - start) * (far - low))
-
-        for t in range(start, stop):
-            low, high, best = max(low, 1), cells[high - 1, REACH] + 1, _NOTHING
-            for cell in range(high - 1, low - 1, -1):  # Downward, as a cell's sources are never above it.
-                heard = scores[np.uint32(t - start), cells[np.uint32(cell), COLUMN]]
-                value = alpha[np.uint32(cell)] = _arriving(cell, alpha, cells, source, weight, soft) + heard
-                best = max(best, value)
-            if not np.isfinite(best):
-                return -np.inf, store
-            alpha[0], offset, lowest, highest = _NOTHING, used - low, high, 0
-            for cell in range(low, high):
-                value = alpha[np.uint32(cell)] - best
-                kept = value >= floor
-                alpha[np.uint32(cell)] = store[np.uint64(offset + cell)] = value if kept else _NOTHING
-                lowest, highest = min(lowest, cell if kept else high), cell if kept else highest
-            low, high, used = lowest, highest + 1, offset + highest + 1
-            bands[t + 1, LOW], bands[t + 1, HIGH], bands[t + 1, OFFSET] = low, high, offset
-            total += float(best)
-    return total + float(_arriving(end, alpha, cells, source, weight, soft)), store
+        total += forward(scores, graph, alpha, beam, soft, bands[start:], store)
+        if total == -np.inf:
+            return total, store
+    return total + ending(graph, alpha, soft), store
 
 
 @subroutine
@@ -139,9 +170,10 @@ def _room(values: np.ndarray, size: int) -> np.ndarray:
     return grown
 
 
-@subroutine
-def _backward(
+@kernel
+def backward(
     graph: Arrays,
+    gamma: np.ndarray,
     bands: np.ndarray,
     store: np.ndarray,
     soft: bool,
@@ -150,13 +182,14 @@ def _backward(
     count: int,
     exits: np.ndarray,
 ) -> int:
-    """Append (frame, slot, γ) entries to ``out`` after its first ``count``, and return the new count."""
+    """Take ``gamma`` (cells,) back through ``bands``. Its (frame, slot, γ) follow the first ``count`` of ``out``.
+
+    Returns the new count, and adds to each state's ``exits``.
+    """
     cells, source, weight = graph
     frame, slot, share = out
-    gamma = np.zeros(len(cells), float32)
     terms = np.empty(len(source), float32)
-    low = high = len(cells) - 2
-    gamma[low] = 1
+    low, high = bands[-1, LOW], len(cells) - 2
     for t in range(len(bands) - 1, 0, -1):
         lowest, highest = len(cells), 0
         inner, outer, offset = bands[t, LOW], bands[t, HIGH], bands[t, OFFSET]
@@ -216,14 +249,16 @@ def align_utterances(
     count = 0
     for utterance in range(len(scores)):
         own = frames[starts[utterance] : starts[utterance + 1]]
-        graph = _unfold(graphs, graphs[0][utterance], slot_states, transitions)
+        graph = unfold(graphs, graphs[0][utterance], slot_states, transitions)
         bands = np.empty((len(own) + 1, 3), np.int64)
         for width in (beam, _RETRY * beam):
-            scores[utterance], store = _forward(own, graph, packed, weights, width, soft, bands)
+            scores[utterance], store = _gaussian_forward(own, graph, packed, weights, width, soft, bands)
             if scores[utterance] > -np.inf:
                 break
         if scores[utterance] > -np.inf:
             size = count + (bands[-1, OFFSET] + bands[-1, HIGH] if soft else len(own))
             frame, slot, share = _room(frame, size), _room(slot, size), _room(share, size)
-            count = _backward(graph, bands, store, soft, starts[utterance], (frame, slot, share), count, exits)
+            gamma = np.zeros(len(graph[0]), float32)
+            gamma[-2] = 1
+            count = backward(graph, gamma, bands, store, soft, starts[utterance], (frame, slot, share), count, exits)
     return frame[:count], slot[:count], share[:count]

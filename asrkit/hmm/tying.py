@@ -52,6 +52,14 @@ class Tying:
         classes = np.zeros(len(models)) if classes is None else classes
         return cls(roots.astype(np.int32), classes.astype(np.int32), nodes, np.zeros((0, max(len(models), 4)), bool))
 
+    def with_phones(self, count: int) -> "Tying":
+        """This tying with ``count`` more phones, each of one new state, which are as silence to their neighbours."""
+        roots, leaves = np.full((count, self.roots.shape[1]), -1, np.int32), np.zeros((count, 4), np.int32)
+        roots[:, 0], leaves[:, 0], leaves[:, 1] = len(self.nodes) + np.arange(count), -1, self.states + np.arange(count)
+        wider = max(len(self.roots) + count, 4) - self.questions.shape[1]
+        questions, classes = np.pad(self.questions, ((0, 0), (0, wider))), np.pad(self.classes, (0, count))
+        return Tying(np.vstack([self.roots, roots]), classes, np.vstack([self.nodes, leaves]), questions)
+
     @cached_property
     def states(self) -> int:
         return int((self.nodes[:, 0] < 0).sum())

@@ -27,6 +27,7 @@ from asrkit.recogniser.tuning import DEFAULT_WEIGHTS, tune, tuning_system
 from asrkit.recogniser.vocabulary import default_grammar, distinct_words, read_language, training_lexicon
 from asrkit.training import Acoustics, Ladder
 from asrkit.training.blocks import extract_blocks, frame_store
+from asrkit.training.cutting import check_lengths, cut_long
 from asrkit.training.noise_adaptive import levelled, train_in_noise
 
 _log = logging.getLogger(__name__)
@@ -51,6 +52,7 @@ def train(
     settings = (settings or Settings()).changed({"frontend": frontend, **options})
     corpus, cache = load_corpus(corpus), cache or Cache()
     transcripts = list(corpus.transcripts().values())
+    check_lengths(corpus)
     if dev is not None:
         dev = load_corpus(dev)
         dev.transcripts()
@@ -97,8 +99,8 @@ def train(
             lm_weight, word_penalty = cache.fetch("weights", (tuned, held, given), partial(tune, tuned, held, *given))
     if left_out := sorted({name for each in models for name in each[-1].left_out}):
         _log.warning(
-            f"{len(left_out)} of {len(corpus)} training utterances were left out, as they are too short for their "
-            f"transcripts or cannot be aligned with them: {listing(left_out)}"
+            f"{len({name.split()[0] for name in left_out})} of {len(corpus)} training utterances were left out, wholly "
+            f"or in part, as they are too short for their transcripts or cannot be aligned: {listing(left_out)}"
         )
     return probed(replace(recogniser, acoustics=models[0][-1], lm_weight=lm_weight, word_penalty=word_penalty), corpus)
 
@@ -168,13 +170,15 @@ def _acoustics(
 
     def make() -> list[Acoustics]:
         with frame_store(sum(copy.durations().sum() for part in sources for _, copy in part), cache) as store:
-            blocks = [extract_blocks(part, store, cache) for part in climbed]
+            cut = partial(cut_long, lexicon=lexicon, layouts=frontend.layouts, options=settings.training, store=store)
+            blocks = cut([extract_blocks(part, store, cache) for part in climbed])
             blocks = levelled(blocks, frontend.layout, store) if for_vts else blocks
             ladder = Ladder(blocks, lexicon, frontend.layouts, settings.training, store)
             models = [ladder.climb(cache, (climbed, lexicon, for_vts))]
             models += [ladder.refine(models[0])] if len(parts) > 1 else []
             if noisy.any():
-                blocks += [extract_blocks(list(compress(part, later)), store, cache) for part in sources if later.any()]
+                noisy_sources = (list(compress(part, later)) for part in sources if later.any())
+                blocks += cut([extract_blocks(part, store, cache) for part in noisy_sources])
                 models[-1] = train_in_noise(models[-1], blocks, lexicon, frontend.layout, settings.adapt, store)
             return models
 

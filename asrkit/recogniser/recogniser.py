@@ -19,8 +19,9 @@ from asrkit.frontends import Frontend, fit_frontend
 from asrkit.frontends.weighting import OwnFunction, Weighting
 from asrkit.frontends.weights import check_weights
 from asrkit.hmm import Pronunciations
+from asrkit.hmm.fillers import MIN_FIT
 from asrkit.language import Lexicon, WordAutomaton
-from asrkit.recogniser.forced import Aligner
+from asrkit.recogniser.forced import Aligner, fitting
 from asrkit.recogniser.passes import Listener, Passes, speaker_batches
 from asrkit.recogniser.probing import checked, probed
 from asrkit.recogniser.settings import Settings
@@ -97,10 +98,11 @@ class Recogniser:
         """As :meth:`decode`, with word confidences and up to ``nbest`` alternatives."""
         return self.search(corpus, partial(_recognition, nbest), LATTICE_BEAM, jobs)
 
-    def align(self, corpus: CorpusLike, *, jobs: int | None = None) -> dict[str, Timing]:
-        """The times of each transcript's words and phones, by id. One that does not fit is reported and left out."""
+    def align(self, corpus: CorpusLike, *, min_fit: float = MIN_FIT, jobs: int | None = None) -> dict[str, Timing]:
+        """The times of each transcript's words and phones, by id. One under ``min_fit`` is reported and left out."""
         with parallel.using(jobs):
-            return Aligner(self.listener, self.adapt, self.pronunciations).timings(load_corpus(corpus))
+            timings = Aligner(self.listener, self.adapt, self.pronunciations).timings(load_corpus(corpus))
+        return fitting(timings, min_fit)
 
     def adapted(self, corpus: CorpusLike, method: str = "mllr | map", *, jobs: int | None = None) -> "Recogniser":
         """This recogniser after supervised adaptation to ``corpus``, by "mllr", "map", or both in turn."""

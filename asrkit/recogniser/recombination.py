@@ -17,6 +17,7 @@ from asrkit.errors import AsrkitError
 from asrkit.frontends import Frontend
 from asrkit.frontends.weights import stream_weights
 from asrkit.hmm import Graphs, align, build_graphs
+from asrkit.hmm.fillers import MIN_FIT
 from asrkit.language import WordAutomaton
 from asrkit.recogniser.passes import best_states
 from asrkit.recogniser.recogniser import Recogniser
@@ -78,9 +79,9 @@ class WordRecombiner(Recogniser):
         ]
         return [Recogniser(**shared | each) for each in own]
 
-    def align(self, corpus: CorpusLike, *, jobs: int | None = None) -> dict[str, Timing]:
+    def align(self, corpus: CorpusLike, *, min_fit: float = MIN_FIT, jobs: int | None = None) -> dict[str, Timing]:
         """Each stream has its own times. These are the first's: the full band, or else the lowest."""
-        return self.bands[0].align(corpus, jobs=jobs)
+        return self.bands[0].align(corpus, min_fit=min_fit, jobs=jobs)
 
     def adapted(self, corpus: CorpusLike, method: str = "mllr | map", *, jobs: int | None = None) -> Recogniser:
         first, *others = (band.adapted(corpus, method, jobs=jobs).acoustics for band in self.bands)

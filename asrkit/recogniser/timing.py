@@ -1,7 +1,7 @@
 """Word and phone times, and the CTM and TextGrid files that hold them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
@@ -19,19 +19,31 @@ class Span(NamedTuple):
 
 @dataclass(frozen=True)
 class Timing:
-    """One utterance's words and phones. The gaps between them are silence."""
+    """One utterance's words and phones. The gaps between them are silence, or ``untranscribed`` speech.
+
+    ``fit``, from 0 to 1, is how well the transcript accounts for the speech. The utterance starts ``offset`` seconds
+    into that ``channel`` of the ``recording``, which is empty if the utterance is all of it.
+    """
 
     words: list[Span]
     phones: list[Span]
     seconds: float
+    fit: float = 1.0
+    untranscribed: list[Span] = field(default_factory=list)
+    recording: str = ""
+    channel: str = "1"
+    offset: float = 0.0
 
 
 def ctm_text(timings: Mapping[str, Timing], tier: Literal["words", "phones"] = "words") -> str:
-    """Lines of ``id 1 start duration label``."""
-    return "".join(
-        f"{name} 1 {start:.3f} {end - start:.3f} {label}\n"
+    """Lines of ``recording channel start duration label``, in the recording's time and in the order that sclite needs."""
+    rows = sorted(
+        (timing.recording or name, timing.channel, timing.offset + start, end - start, label)
         for name, timing in timings.items()
         for label, start, end in getattr(timing, tier)
+    )
+    return "".join(
+        f"{name} {channel} {start:.3f} {length:.3f} {label}\n" for name, channel, start, length, label in rows
     )
 
 

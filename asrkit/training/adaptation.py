@@ -11,7 +11,7 @@ from asrkit import gmm
 from asrkit.chain import Stage
 from asrkit.frontends import Layout
 from asrkit.gmm import Occupancy
-from asrkit.hmm import AcousticModel, Alignment, Graphs, align
+from asrkit.hmm import AcousticModel, Graphs, align
 
 if TYPE_CHECKING:
     from asrkit.training.ladder import Acoustics
@@ -26,15 +26,12 @@ class View:
     weights: np.ndarray | None = None  # of the streams
     target: "Target | None" = None  # What an earlier stage made of the speaker's utterances.
 
-    def align(self, graph: Graphs) -> Alignment:
-        """The best path through one transcript's graph."""
-        return align(self.model(), self.frames, np.array([0, len(self.frames)]), graph, beam=200, weights=self.weights)
-
     def best_states(self, graph: Graphs | None) -> np.ndarray:
-        """Each frame's state on that path; -1 throughout if there is no graph or no path."""
+        """Each frame's state on the best path through ``graph``; -1 throughout if there is no graph or no path."""
         states = np.full(len(self.frames), -1, np.int32)
         if graph:
-            occupancy = self.align(graph).occupancy
+            starts = np.array([0, len(self.frames)])
+            occupancy = align(self.model(), self.frames, starts, graph, beam=200, weights=self.weights).occupancy
             states[occupancy.frame] = occupancy.state
         return states
 

@@ -77,18 +77,21 @@ class Block:
 
     def shortest(self, share: float) -> "Block":
         """The shortest utterances, up to about ``share`` of the frames, as if of one speaker."""
-        assert self.graphs
         lengths = np.diff(self.starts)
         order = np.argsort(lengths, kind="stable")
-        kept = np.sort(order[: 1 + np.searchsorted(np.cumsum(lengths[order]), share * self.size)])
+        return self.subset(np.sort(order[: 1 + np.searchsorted(np.cumsum(lengths[order]), share * self.size)]))
+
+    def subset(self, kept: np.ndarray) -> "Block":
+        """Those utterances in memory, as if of one speaker."""
+        lengths = np.diff(self.starts)[kept]
         return Block(
-            self.frames[spread(self.starts[kept], lengths[kept])[1]],
+            self.frames[spread(self.starts[kept], lengths)[1]],
             self.widths,
-            np.append(0, np.cumsum(lengths[kept])),
+            np.append(0, np.cumsum(lengths)),
             np.array([0, len(kept)]),
             [self.ids[index] for index in kept],
             [self.transcripts[index] for index in kept],
-            self.graphs.subset(kept),
+            self.graphs and self.graphs.subset(kept),
             self.weights,
         )
 

@@ -1,0 +1,114 @@
+"""Aligning a transcript that may lack some of the speech, have unknown words, or not be the audio's at all.
+
+A filler stands for any speech. It scores a frame as the whole model does, by the mean of p(x | s) over the states,
+which is less than right words score and more than wrong ones do. One may follow any pause, and takes the place of an
+unknown word. A frame *fits* if its state on the best path scores more than the filler.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from asrkit.hmm.emissions import Emissions
+from asrkit.hmm.graph import PAUSE, GraphBuilder, Pronunciations
+from asrkit.hmm.sweep import sweep
+from asrkit.hmm.tying import PHONE, Tying
+
+MIN_FIT = 0.6
+"""The fit under which a transcript is taken not to be the audio's."""
+
+_SAMPLE = 48  # The states over which the mean is taken.
+_TRANSITIONS = [[-0.1, 0], [-0.1, -40]]  # Log weights of looping and leaving: for unknown words, and in pauses.
+_BEAMS = 250.0, 8000.0  # The second is for a path that needs fillers, as a wrong one may then lead for long.
+_UNKNOWN_FRAMES = 6  # The shortest unknown word.
+_STRAY_FRAMES = 10  # Less untranscribed speech than this is a click or a breath.
+_CONVINCING_FRAMES = 300  # With more frames of words than this, untranscribed speech counts for less against them.
+_CHUNK, _BLOCK = 4096, 128
+
+
+@dataclass(frozen=True, eq=False)
+class ForcedPath:
+    """The arrays are (frames,). ``states`` and ``phones`` are negative under a filler."""
+
+    words: np.ndarray  # the position in the transcript, or PAUSE
+    nodes: np.ndarray  # changes whenever the phone does
+    phones: np.ndarray
+    states: np.ndarray
+    untranscribed: np.ndarray  # whether it is speech that the transcript lacks
+    fit: float
+
+
+def force(
+    emissions: Emissions, words: Sequence[str], pronunciations: Pronunciations, transitions: np.ndarray
+) -> ForcedPath | None:
+    """The best path through ``words`` and fillers, or ``None`` if the audio is too short for them."""
+    tying = pronunciations.tying
+    extended, unknown = tying.with_phones(2), len(tying.roots)
+    variants = pronunciations.variants(sorted(set(words)))
+    builder = GraphBuilder(extended, fillers=[unknown + 1])
+    builder.add_graph([variants[word] or [(unknown,) * _UNKNOWN_FRAMES] for word in words])
+    graph, scores = builder.graphs([0]), _WithFillers(emissions, tying)
+    slot_states = extended.lookup(graph.contexts)
+    transitions = np.vstack([transitions[: tying.states], _TRANSITIONS], dtype=np.float32)
+    for beam in _BEAMS:
+        slots = sweep(scores, graph, slot_states, transitions, beam).slots
+        states = slot_states.ravel()[slots]
+        untranscribed = (states == tying.states + 1) & scores.speech[: len(states)]
+        if len(slots) and untranscribed.sum() < _STRAY_FRAMES:
+            break
+    if not len(slots):
+        return None
+    nodes, filled = slots // slot_states.shape[1], states >= tying.states
+    fit = _fit(np.where(filled, PAUSE, graph.word[nodes]), scores.fitting(states), int(untranscribed.sum()))
+    phones = np.where(filled, -1, graph.contexts[nodes, PHONE])
+    states = np.where(filled, np.int32(-1), states)
+    return ForcedPath(graph.word[nodes], nodes, phones, states, untranscribed, fit)
+
+
+def _fit(words: np.ndarray, fitting: np.ndarray, untranscribed: int) -> float:
+    """The mean over the words of the share of their frames that fit, times the share of the speech that is theirs."""
+    known = words != PAUSE
+    if not known.any():
+        return float(untranscribed < _STRAY_FRAMES)
+    _, word, lengths = np.unique(words[known], return_inverse=True, return_counts=True)
+    against = untranscribed * min(1, _CONVINCING_FRAMES / len(word))
+    return float((np.bincount(word, fitting[known]) / lengths).mean() * len(word) / (len(word) + against))
+
+
+class _WithFillers:
+    """``emissions`` with two more states: any speech, and any speech or silence."""
+
+    def __init__(self, emissions: Emissions, tying: Tying) -> None:
+        self.emissions, self.first = emissions, tying.states
+        spoken = np.flatnonzero(~tying.silent)
+        sample = spoken[np.linspace(0, len(spoken), min(len(spoken), _SAMPLE), endpoint=False).astype(int)]
+        states = np.append(sample, np.flatnonzero(tying.silent)).astype(np.int32)
+        self.fillers = np.empty((len(emissions), 2), np.float32)
+        self.speech = np.empty(len(emissions), bool)
+        for start in range(0, len(emissions), _CHUNK):
+            stop = min(start + _CHUNK, len(emissions))
+            scores, quiet = np.split(emissions.block(start, stop, states).T.copy(), [len(sample)])
+            peak, silence = scores.max(axis=0), quiet.max(axis=0, initial=-np.inf)
+            mean = peak + np.log(np.exp(np.maximum(scores - peak, -30)).mean(axis=0))
+            self.fillers[start:stop] = np.stack([mean, np.maximum(mean, silence - 0.5)], axis=1)
+            self.speech[start:stop] = mean > silence
+
+    def __len__(self) -> int:
+        return len(self.emissions)
+
+    def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:
+        states = np.arange(self.first + 2, dtype=np.int32) if states is None else states
+        scores = self.emissions.block(start, stop, np.minimum(states, self.first - 1))
+        for column in np.flatnonzero(states >= self.first):
+            scores[:, column] = self.fillers[start:stop, states[column] - self.first]
+        return scores
+
+    def fitting(self, states: np.ndarray) -> np.ndarray:
+        """Whether each frame's state scores more than the filler."""
+        own = np.empty(len(states), np.float32)
+        for start in range(0, len(states), _BLOCK):
+            distinct, column = np.unique(states[start : start + _BLOCK], return_inverse=True)
+            stop = start + len(column)
+            own[start:stop] = self.block(start, stop, distinct)[np.arange(len(column)), column]
+        return own > self.fillers[:, 0]
