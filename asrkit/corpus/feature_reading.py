@@ -13,6 +13,7 @@ import numpy as np
 
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.feature_source import FeatureFile, FeatureSource, as_matrix
+from asrkit.corpus.kaldi_names import original_names, with_original_names
 from asrkit.corpus.manifest import Recordings, file_ids, without_spaces
 from asrkit.corpus.matrices import read_packing
 from asrkit.corpus.tables import by_id, numbered_lines
@@ -35,7 +36,8 @@ FeaturesLike = PathLike | Mapping[str, Any]
 
 def read_features(path: PathLike) -> dict[str, np.ndarray]:
     """Each utterance's (frames, columns) by id, from an scp, ark or npz file, a NumPy or HTK file, or a folder."""
-    return {name: source.values(name) for name, source in feature_sources(path).items()}
+    ids = original_names((Path(path) if Path(path).is_dir() else Path(path).parent) / "utt2original")
+    return {ids.get(name, name): source.values(name) for name, source in feature_sources(path).items()}
 
 
 def feature_corpus(
@@ -68,6 +70,8 @@ def feature_corpus(
         Utterance(name, sources[name], _words(said.get(name)), without_spaces(str(owners.get(name, ""))))
         for name in sorted(sources)
     ]
+    if not isinstance(features, Mapping):
+        utterances = sorted(with_original_names(utterances, folder), key=lambda each: each.id)
     return Corpus(utterances, manifests, title)
 
 

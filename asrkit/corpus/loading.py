@@ -5,6 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,12 @@ import numpy as np
 
 from asrkit.corpus import folder, kaldi, lhotse, sphinx
 from asrkit.corpus.audio import Audio, require_finite
+from asrkit.corpus.channels import MIX
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.feature_reading import FEATURE_SUFFIXES, INDEX, MATRIX_SUFFIXES, feature_corpus
 from asrkit.corpus.headers import AUDIO_SUFFIXES
 from asrkit.corpus.manifest import Problems, collector_paused, file_ids
+from asrkit.corpus.recording import Recording, Segment
 from asrkit.corpus.tables import is_table
 from asrkit.corpus.tabular import read_tabular_corpus
 from asrkit.corpus.utterance import Utterance
@@ -62,6 +65,8 @@ def read_corpus(source: CorpusLike, problems: Problems) -> Corpus:
 
 def _read_path(path: Path, problems: Problems) -> Corpus:
     if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it also takes a name that is too long
+        if chosen := re.fullmatch(r"(.+)#(\d\d?|mix)", str(path)):
+            return _on_channel(_read_path(Path(chosen[1]), problems), MIX if chosen[2] == "mix" else int(chosen[2]))
         if folder.is_pattern(path):
             return folder.read_pattern(path, problems)
         raise AsrkitError(
@@ -81,6 +86,16 @@ def _read_path(path: Path, problems: Problems) -> Corpus:
         is_lhotse = ".json" in path.name.lower() and lhotse.is_lhotse(path)
         return lhotse.read_lhotse_corpus(path, problems) if is_lhotse else read_tabular_corpus(path, problems)
     return Corpus([Utterance.from_file(file_ids([str(path)])[0], path)], name=str(path))
+
+
+def _on_channel(corpus: Corpus, channel: int) -> Corpus:
+    recordings = {each.path: Recording(each.path, channel) for each in corpus.recordings()}
+    return corpus.with_utterances(
+        replace(each, source=replace(each.source, recording=recordings[each.source.recording.path]))
+        if isinstance(each.source, Segment)
+        else each
+        for each in corpus
+    )
 
 
 def _read_folder(path: Path, problems: Problems) -> Corpus:

@@ -22,7 +22,7 @@ from asrkit.gsm.frames import FRAME_BYTES, SIGNATURE
 OVERSHOOT = 0.5
 """Seconds by which a segment may end after its file does, as in Kaldi."""
 
-_HOW_TO_CHOOSE = "Choose one, counted from 0: in a table's channel column, or with Utterance.from_file(..., channel=0)"
+_HOW_TO_CHOOSE = "Add #0 or #1 to the corpus's path to choose one, or #mix for their mean; a table can name a channel"
 
 _just_read = threading.local()  # The recording whose header a thread read last, and any samples that came with it.
 

@@ -82,3 +82,11 @@ def test_kaldi_reads_the_first_channel_unless_told_otherwise(put, tmp_path):
     lines = "a a.wav\nb sox a.wav -c 1 -t wav - |\nc sox inverted.wav -c 1 -t wav - |\n"
     first, mixed, inverted = (each.load().samples for each in load_corpus(put("wav.scp", lines)))
     assert np.array_equal(first, ANN) and np.array_equal(mixed, (ANN + BOB) / 2) and np.array_equal(inverted, ANN)
+
+
+@pytest.mark.parametrize("corpus", ["calls", "calls/a.wav", "calls/{speaker}.wav", "list.csv", "kaldi"])
+def test_a_path_chooses_the_channel_in_any_form(put, tmp_path, corpus):
+    put("calls/a.txt", "hello"), put("list.csv", "audio\ncalls/a.wav\n"), put("kaldi/wav.scp", "a ../calls/a.wav\n")
+    soundfile.write(tmp_path / "calls" / "a.wav", np.c_[ANN, BOB], RATE, "FLOAT")
+    for suffix, expected in ("#1", BOB), ("#mix", (ANN + BOB) / 2):
+        assert np.array_equal(load_corpus(tmp_path / f"{corpus}{suffix}")[0].load().samples, expected)

@@ -8,7 +8,7 @@ import wave
 import numpy as np
 import pytest
 
-from asrkit.corpus import Utterance, load_corpus, write_features, write_kaldi_directory
+from asrkit.corpus import Utterance, load_corpus, read_features, write_features, write_kaldi_directory
 
 
 def table(path):
@@ -44,6 +44,8 @@ def test_names_are_in_kaldis_order_and_read_back_as_they_were(tmp_path, speakers
     for folder, index in ("audio", "wav.scp"), ("features", "feats.scp"):
         names = validate(tmp_path / folder, index)
         assert list(names) == written and len(set(names.values())) == 2
+    assert load_corpus(tmp_path / "features").transcripts() == corpus.transcripts()
+    assert sorted(read_features(tmp_path / "features")) == ["u0", "u1", "u2"]
     again = [(each.id, each.speaker, each.words, each.load().samples[0]) for each in load_corpus(tmp_path / "audio")]
     assert again == [(f"u{n}", speaker, (f"w{n}",), n / 8) for n, speaker in enumerate(speakers)]
 
