@@ -20,7 +20,7 @@ from asrkit.chain import Chain
 from asrkit.conditions import Condition, Noise, degrade, prepare
 from asrkit.corpus import Audio, Corpus
 from asrkit.errors import AsrkitError, listing
-from asrkit.frontends import Frontend
+from asrkit.frontends import Frontend, Logmel
 from asrkit.recogniser.hearing import noise_rates
 from asrkit.study.file import Study
 from asrkit.study.memory import Journal, Step, located
@@ -181,7 +181,7 @@ def _noiseless(chain: Chain[Condition]) -> bool:
 
 def _start_numba() -> None:
     """The first kernel takes a third of a second to load, which each forked process would otherwise spend again."""
-    Frontend.plan("logmel", 8000)(Audio(np.zeros(800, np.float32), 8000))
+    Frontend.plan(Logmel(), 8000)(Audio(np.zeros(800, np.float32), 8000))
 
 
 def _preparation(study: Study, train: Corpus) -> Callable[..., Corpus]:

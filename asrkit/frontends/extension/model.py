@@ -13,6 +13,7 @@ import numpy as np
 
 from asrkit import parallel
 from asrkit.archive import expect, storable
+from asrkit.chain import ChainLike
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus
 from asrkit.frontends.compensation.cepstral_prior import CepstralPrior, Inference, Posterior
@@ -87,7 +88,7 @@ class Extension:
         return apply_maps(self.maps[channel], posterior, prior.context) + gain * self.wide.unit
 
 
-def stereo_data(narrow: Analysis, wide: Analysis, channels: Sequence[str], corpus: Corpus) -> dict[str, Stereo]:
+def stereo_data(narrow: Analysis, wide: Analysis, channels: Sequence[ChainLike], corpus: Corpus) -> dict[str, Stereo]:
     """By id, each utterance that has a high band."""
     data = {}
     for utterance in corpus:

@@ -12,7 +12,7 @@ from typing import Literal, Self
 import numpy as np
 
 from asrkit import parallel
-from asrkit.chain import parse
+from asrkit.chain import Chain, parse
 from asrkit.conditions import Condition
 from asrkit.conditions.bandpass import Bandpass
 from asrkit.errors import listing
@@ -49,17 +49,17 @@ class Bwe(PriorStage):
         super().check()
         self.require(0 <= self.context <= 20, "context must be 0 to 20 frames")
         self.require(2 <= self.cepstra <= 30, "cepstra must be 2 to 30")
-        self.require(1 <= len(self._chains) <= 8, "give 1 to 8 channels")
+        self.require(1 <= len(self._texts) <= 8, "give 1 to 8 channels")
 
     def located(self, folder: Path) -> Self:
-        chains = [parse(chain, Condition, folder) for chain in self._chains]
+        chains = [parse(text, Condition, folder, built_in=self.channels == _CHANNELS) for text in self._texts]
         for stage in (stage for chain in chains for stage in chain):
             self.require(stage.shape(16000, 1)[1] == 1, f"a channel must keep the duration, and {stage} does not")
         reads_files = any(stage.files() for chain in chains for stage in chain)
         return replace(self, channels=tuple(map(str, chains))) if reads_files else self
 
     def files(self) -> list[Path]:
-        return [path for chain in self._chains for stage in parse(chain, Condition) for path in stage.files()]
+        return [path for chain in self._chains for stage in chain for path in stage.files()]
 
     def output(self, layout: Layout) -> Layout:
         self.require(layout.domain == "audio", f"it takes the place of mfcc, as in: {self} | deltas")
@@ -98,8 +98,12 @@ class Bwe(PriorStage):
         return self.learned.wide(features.audio)
 
     @property
-    def _chains(self) -> tuple[str, ...]:
+    def _texts(self) -> tuple[str, ...]:
         return (self.channels,) if isinstance(self.channels, str) else self.channels
+
+    @property
+    def _chains(self) -> list[Chain[Condition]]:
+        return [parse(text, Condition, built_in=self.channels == _CHANNELS) for text in self._texts]
 
     @cached_property
     def _warned(self) -> list[bool]:
