@@ -87,3 +87,9 @@ def connected(corpus, length=3):
             samples, words = np.concatenate([each.load().samples for each in parts]), [each.words[0] for each in parts]
             utterances.append(Utterance.from_array(parts[0].id, samples, 16000, words, parts[0].speaker))
     return Corpus(utterances)
+
+
+def joined(corpus, name="long"):
+    """All the utterances end to end, as one."""
+    samples = np.concatenate([each.load().samples for each in corpus])
+    return Utterance.from_array(name, samples, 16000, [word for each in corpus for word in each.words])

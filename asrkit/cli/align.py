@@ -28,6 +28,7 @@ def command(
     """Find word and phone times, as CTM or TextGrid."""
     import asrkit
     from asrkit.corpus import load_corpus
+    from asrkit.hmm.fillers import MIN_FIT
     from asrkit.recogniser import ctm_text, write_textgrids
 
     with session(jobs, plugins, scheduler):
@@ -37,7 +38,7 @@ def command(
                 kind.check(path, [model, *utterances.files(), *(plugins or [])])
         if textgrids:
             check_new_folder(textgrids)
-        timings = asrkit.load(model).align(utterances, **{} if min_fit is None else {"min_fit": min_fit})
+        timings = asrkit.load(model).align(utterances, min_fit=MIN_FIT if min_fit is None else min_fit)
     if fits:
         _FITS.write_text(fits, "".join(f"{name} {timing.fit:.3f}\n" for name, timing in timings.items()))
     if textgrids:

@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from asrkit import parallel
+from asrkit.cache import Cache
 from asrkit.corpus.channels import MIX
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.landmarks import landmarks, whole_hash
@@ -22,10 +23,14 @@ _TOUCHING = 0.011  # Seconds of overlap that rounding gives neighbouring segment
 _FEWEST = 3
 
 
-def check_disjoint(train: Corpus, test: Corpus) -> None:
+def check_disjoint(train: Corpus, test: Corpus, cache: Cache | None = None) -> None:
     """Raise if the corpora share audio: the same samples in any container, whole or cut."""
     read_digests([*train.recordings(), *test.recordings()])
-    shared = dict(itertools.chain(_same_samples(train, test), _overlapping(train, test)))
+
+    def find() -> dict[str, str]:
+        return dict(itertools.chain(_same_samples(train, test), _overlapping(train, test)))
+
+    shared = cache.fetch("overlap", (train, test), find) if cache else find()
     if shared:
         pairs = listing((f"{tested} (as {trained})" for tested, trained in shared.items()), 5)
         raise AsrkitError(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.folder import AUDIO_SUFFIXES
+from asrkit.corpus.headers import AUDIO_SUFFIXES
 from asrkit.corpus.manifest import Problems, Recordings, without_spaces
 from asrkit.corpus.recording import Segment
 from asrkit.corpus.tables import numbered_lines

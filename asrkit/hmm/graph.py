@@ -90,14 +90,12 @@ class GraphBuilder:
         indices = (np.array(part, np.int32) for part in (graph_of, self.first_node, self.first_source, self.sources))
         return Graphs(*indices, contexts=nodes[:, :4], word=nodes[:, 4])  # type: ignore[misc]
 
-    def add_graph(self, words: Sequence[Variants], optional: int = 0) -> None:
-        """Add one transcript. A path may end before any of its last ``optional`` words."""
+    def add_graph(self, words: Sequence[Variants]) -> None:
+        """Add one transcript, as the variants of each word."""
         # The nodes that end the previous word, by (class of its last phone, class that they expect next).
         ends: dict[tuple[int, int], list[int]] = {}
-        pause, final = [START, *self._pause([START])], []
+        pause = [START, *self._pause([START])]
         for index, variants in enumerate(words):
-            if index >= len(words) - optional:
-                final += _before_pause(ends) + pause
             following = words[index + 1] if index + 1 < len(words) else []
             rights = sorted({0} | {self.classes[phones[0]] for phones in following})
             reached: dict[tuple[int, int], list[int]] = defaultdict(list)
@@ -108,7 +106,7 @@ class GraphBuilder:
                     reached[self.classes[phones[-1]], right] += nodes
             ends = reached
             pause = self._pause(_before_pause(ends))
-        self._add((SILENCE, 0, 0, 0, PAUSE), final + _before_pause(ends) + pause)
+        self._add((SILENCE, 0, 0, 0, PAUSE), _before_pause(ends) + pause)
         self.first_node.append(len(self.nodes))
 
     def _add_word(

@@ -65,7 +65,8 @@ def sweep(
             _narrow(alpha, bands[stop])
         return _Run(bands, store, growth)
 
-    checkpoints, kept, room, total = [(0, np.zeros(1, np.float32))], {}, _KEPT_CELLS, 0.0
+    checkpoints, room, total = [(0, np.zeros(1, np.float32))], _KEPT_CELLS, 0.0
+    kept: dict[int, _Run] = {}
     for index, first in enumerate(range(0, len(emissions), _RUN)):
         run = forward(first, *checkpoints[-1])
         if (total := total + run.growth) == -np.inf:

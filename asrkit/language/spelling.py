@@ -1,19 +1,13 @@
 """Matching words between files that spell them in different letter cases or Unicode forms."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
+from asrkit.corpus.consistency import fold
+
 BEGIN, END, UNKNOWN = MARKERS = ("<s>", "</s>", "<unk>")
-
-
-def fold(word: str) -> str:
-    """One spelling for all letter cases and Unicode forms of ``word``."""
-    if word.isascii():
-        return word.lower()
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
 
 
 class WordIndex:

@@ -56,7 +56,7 @@ def train(
     if dev is not None:
         dev = load_corpus(dev)
         dev.transcripts()
-        check_disjoint(corpus, dev)
+        check_disjoint(corpus, dev, cache)
     with parallel.using(jobs):
         tuning_rate, *noise_at = noise_rates(settings, corpus, [settings.tune_on, *settings.train_on])
         copies = _copies(corpus, settings, seed, noise_at)

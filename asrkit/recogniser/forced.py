@@ -44,8 +44,8 @@ class Aligner:
         """Each utterance's times, by id: ``None`` if it is too short for its transcript."""
         spoken = {word for words in corpus.transcripts().values() for word in words}
         variants = self.pronunciations.variants(sorted(spoken))
-        unspoken = {word for word, found in variants.items() if not found}
-        if unspoken := sorted(unspoken.union(self.pronunciations.lexicon.missing(spoken))):
+        missing = self.pronunciations.lexicon.missing(spoken)
+        if unspoken := [word for word, found in variants.items() if not found or word in missing]:
             message = f"{len(unspoken)} words have no pronunciation, or need a phone unseen in training"
             if len(unspoken) == len(spoken):
                 raise AsrkitError(f"{message}, and the transcripts have no others: {listing(unspoken)}")

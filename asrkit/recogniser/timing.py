@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from asrkit.errors import AsrkitError, optional_module
+from asrkit.errors import AsrkitError
 from asrkit.files import PathLike, new_folder
 
 
@@ -36,7 +36,7 @@ class Timing:
 
 
 def ctm_text(timings: Mapping[str, Timing], tier: Literal["words", "phones"] = "words") -> str:
-    """Lines of ``recording channel start duration label``, in the recording's time and in the order that sclite needs."""
+    """Lines of ``recording channel start duration label``, in the recording's time, sorted as sclite needs."""
     rows = sorted(
         (timing.recording or name, timing.channel, timing.offset + start, end - start, label)
         for name, timing in timings.items()
@@ -52,7 +52,8 @@ def write_textgrids(timings: Mapping[str, Timing], folder: PathLike) -> None:
 
     Characters that a file name cannot hold are written as in a URL.
     """
-    textgrid = optional_module("praatio.textgrid", "formats")
+    from praatio import textgrid
+
     with new_folder(folder) as draft:
         for name, timing in timings.items():
             grid = textgrid.Textgrid(0, timing.seconds)

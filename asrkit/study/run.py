@@ -27,16 +27,17 @@ def run_study(
     ``split="dev"`` decodes the dev corpus, or speakers held out of train, and leaves the test sets unopened.
     ``cache`` defaults to the user's; ``Cache(None)`` keeps nothing.
     """
+    cache = cache or Cache()
     with parallel.using(jobs):
         study = read_study(path)
         with located(f"{study.path}: [data]"):
-            corpora = load_split(study.data, split)
+            corpora = load_split(study.data, split, cache)
         with located(study.path):
             check_grid(study, corpora)
         inputs = [*study.inputs(), *(file for _, corpus in corpora.corpora() for file in corpus.files())]
         if out is not None:
             check_folder(Path(out), ALWAYS_WRITTEN, inputs)
-        results = run_grid(study, corpora, cache or Cache())
+        results = run_grid(study, corpora, cache)
         if out is not None:
             write_folder(Path(out), output_files(results), inputs)
     return results

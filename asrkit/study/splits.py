@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from asrkit.cache import Cache
 from asrkit.corpus import Corpus, check_disjoint, consistency, load_corpus
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.study.file import Data
@@ -39,7 +40,7 @@ class Split:
         return [(role, corpus) for role, corpus in roles if corpus is not None]
 
 
-def load_split(data: Data, name: str) -> Split:
+def load_split(data: Data, name: str, cache: Cache) -> Split:
     """Load the corpora for the ``"test"`` or the ``"dev"`` split. The dev split does not open the test sets."""
     if name not in ("test", "dev"):
         raise unknown("split", name, ["test", "dev"])
@@ -56,9 +57,9 @@ def load_split(data: Data, name: str) -> Split:
     folds = _cross_validation(whole, data.folds) if data.folds and name == "test" else [whole]
     for fold in folds:
         for test in fold.tests.values():
-            check_disjoint(fold.train, test)
+            check_disjoint(fold.train, test, cache)
             if fold.dev is not None and name == "test":
-                check_disjoint(fold.dev, test)
+                check_disjoint(fold.dev, test, cache)
     return Split(name, whole, folds)
 
 

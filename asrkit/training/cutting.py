@@ -62,9 +62,9 @@ def cut_long(
     blocks, shift = [block for part in parts for block in part], layouts[0].shift
     if not any(_long(block, shift).any() for block in blocks):
         return parts
-    units = "word" if options.units == "word" else "monophone"
-    seed = TrainingOptions(units, options.states, iterations=12)
-    ladder = Ladder([_seed_blocks(blocks, lexicon, layouts[0], units == "word")], lexicon, layouts, seed, FrameStore())
+    whole_words = options.units == "word"
+    seed = TrainingOptions("word" if whole_words else "monophone", options.states, iterations=12)
+    ladder = Ladder([_seed_blocks(blocks, lexicon, layouts[0], whole_words)], lexicon, layouts, seed, FrameStore())
     model = ladder.climb(Cache(None), None).model
     found = list(parallel.each(partial(_fitting_pieces, model, lexicon, shift), blocks, "training: cutting"))
     # A noisy copy that fits badly is cut as another copy of its recording is.
@@ -114,7 +114,7 @@ def _seed_blocks(blocks: list[Block], lexicon: Lexicon, layout: Layout, whole_wo
         for index, length in enumerate(np.diff(block.starts))
     )
     chosen: list[list[int]] = [[] for _ in blocks]
-    heard, seconds = set(), 0.0
+    heard, seconds = set[str](), 0.0
     for length, number, index in order:
         words = set(blocks[number].transcripts[index])
         if seconds < _SEED_SECONDS or (whole_words and not words <= heard):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from asrkit.hmm import Pronunciations, align, build_graphs
+from asrkit.hmm import Pronunciations, align, build_graphs, sweep
+from asrkit.hmm.emissions import GaussianEmissions
 from asrkit.language import Lexicon
 from tests.builders import naive_forward, naive_scores, random_model, spoken_rows
 
@@ -69,3 +70,19 @@ def test_an_utterance_with_no_path_has_no_occupancy(words, frames):
     alignment = aligned(model, words, values)
     assert alignment.log_likelihoods[0] == -np.inf
     assert len(alignment.slots) == 0
+
+
+@pytest.mark.parametrize("soft", [False, True])
+def test_runs_that_are_worked_out_again_give_the_same_path(soft, monkeypatch):
+    monkeypatch.setattr(sweep, "_RUN", 64)
+    monkeypatch.setattr(sweep, "_KEPT_CELLS", 10_000)
+    model, _, frames = case(1, frames=700)
+    words = ["a", "b", "c"] * 20
+    graphs = build_graphs([words], Pronunciations(LEXICON, model.tying))
+    emissions = GaussianEmissions(model.packed, frames, model.stream_weights(None))
+    path = sweep.sweep(emissions, graphs, model.tying.lookup(graphs.contexts), model.transitions, 400, soft)
+    whole = aligned(model, words, frames, beam=400, soft=soft)
+    assert path.log_likelihood == pytest.approx(whole.log_likelihoods[0])
+    found, expected = np.zeros((2, 700, whole.slots.max() + 1))
+    found[path.frame, path.slots], expected[whole.occupancy.frame, whole.slots] = path.weight, whole.occupancy.weight
+    np.testing.assert_allclose(found, expected, atol=0.01)

@@ -6,7 +6,6 @@ import soxr
 from praatio import textgrid
 
 import asrkit
-from asrkit import AsrkitError
 from asrkit.conditions import degrade
 from asrkit.corpus import Utterance
 from asrkit.recogniser import ctm_text, write_textgrids
@@ -79,15 +78,6 @@ def test_each_aligned_word_lies_within_the_audio_that_it_came_from(recogniser, d
     write_textgrids(timings, tmp_path / "grids")
     grid = textgrid.openTextgrid(tmp_path / "grids" / "a%2Fb.TextGrid", includeEmptyIntervals=False)
     assert [(label, start, end) for start, end, label in grid.getTier("phones").entries] == phones
-
-
-def test_transcripts_that_do_not_fit_are_reported_and_the_rest_are_aligned(recogniser, digits, caplog):
-    first, second, third = digits.test[:3]
-    corpus = [replace(first, words=("seven",) * 30), replace(second, words=("eleven",)), third]
-    assert list(recogniser.align(corpus)) == [third.id]
-    assert f"do not fit their audio: {first.id}" in caplog.text
-    with pytest.raises(AsrkitError, match=r"no pronunciation.*eleven"):
-        recogniser.align(corpus[:2])
 
 
 @pytest.mark.parametrize("method", ["mllr", "map", "mllr | map"])

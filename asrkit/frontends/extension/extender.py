@@ -12,7 +12,7 @@ from asrkit import archive, cache, parallel
 from asrkit.archive import expect, storable
 from asrkit.chain import ChainLike, parse
 from asrkit.corpus import Audio, Corpus, CorpusLike, load_corpus, write_kaldi_directory
-from asrkit.corpus.folder import AUDIO_SUFFIXES
+from asrkit.corpus.headers import AUDIO_SUFFIXES
 from asrkit.dsp.pcm import as_pcm16
 from asrkit.errors import AsrkitError
 from asrkit.files import Output, PathLike, check_new_folder, protect_inputs
