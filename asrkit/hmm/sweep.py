@@ -80,7 +80,7 @@ def sweep(
     gamma, exits = np.zeros(len(graph[0]), np.float32), np.zeros(len(transitions))
     gamma[-2] = 1
     for index in reversed(range(len(checkpoints) - 1 if total > -np.inf else 0)):
-        bands, store, _ = kept.pop(index, None) or forward(index * _RUN, *checkpoints[index])
+        bands, store, _ = kept.pop(index) if index in kept else forward(index * _RUN, *checkpoints[index])
         size = bands[-1, OFFSET] + bands[-1, HIGH] if soft else len(bands)
         out = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.float32)
         count = trellis.backward(graph, gamma, bands, store, soft, index * _RUN, out, 0, exits)

@@ -8,7 +8,7 @@ import logging
 from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +21,13 @@ from asrkit.errors import AsrkitError, listing
 from asrkit.frontends import Layout
 from asrkit.hmm import AcousticModel, Pronunciations
 from asrkit.hmm.emissions import GaussianEmissions
-from asrkit.hmm.fillers import force
+from asrkit.hmm.fillers import ForcedPath, force
 from asrkit.language import Lexicon
 from asrkit.training.blocks import Block, FrameStore
 from asrkit.training.ladder import Ladder
 from asrkit.training.options import TrainingOptions
 from asrkit.training.reestimation import MOST_FAILURES
-from asrkit.training.rough_alignment import rough_words
+from asrkit.training.rough_alignment import STARTS, rough_words
 
 _log = logging.getLogger(__name__)
 
@@ -36,6 +36,7 @@ MOST_SECONDS = 3600.0
 _SEED_SECONDS = 1200.0  # As much speech as the seed model needs.
 _PAUSE_SECONDS, _PIECE_SECONDS = 0.08, 5.0  # A piece ends in such a pause, or after any word once it is so long.
 _MIN_FIT = 0.78  # More than alignment asks, as the seed model has learned from these very transcripts.
+_GOOD_FIT = 0.88
 
 
 class Piece(NamedTuple):
@@ -62,10 +63,7 @@ def cut_long(
     blocks, shift = [block for part in parts for block in part], layouts[0].shift
     if not any(_long(block, shift).any() for block in blocks):
         return parts
-    whole_words = options.units == "word"
-    seed = TrainingOptions("word" if whole_words else "monophone", options.states, iterations=12)
-    ladder = Ladder([_seed_blocks(blocks, lexicon, layouts[0], whole_words)], lexicon, layouts, seed, FrameStore())
-    model = ladder.climb(Cache(None), None).model
+    model = _seed_model(blocks, lexicon, layouts, options)
     found = list(parallel.each(partial(_fitting_pieces, model, lexicon, shift), blocks, "training: cutting"))
     # A noisy copy that fits badly is cut as another copy of its recording is.
     keys = [list(zip(block.ids, np.diff(block.starts).tolist(), strict=True)) for block in blocks]
@@ -106,8 +104,35 @@ def _long(block: Block, shift: float) -> np.ndarray:
     return (np.diff(block.starts) * shift > LONG_SECONDS) & np.array(list(map(bool, block.transcripts)), bool)
 
 
-def _seed_blocks(blocks: list[Block], lexicon: Lexicon, layout: Layout, whole_words: bool) -> list[Block]:
-    """Short utterances, and then the shortest long ones, until there is enough speech and every phone is heard."""
+def _seed_model(
+    blocks: list[Block], lexicon: Lexicon, layouts: list[Layout], options: TrainingOptions
+) -> AcousticModel:
+    """The model from the first start that gives a good fit, or else from the best."""
+    whole_words, shift = options.units == "word", layouts[0].shift
+    options = TrainingOptions("word" if whole_words else "monophone", options.states, iterations=12)
+    short, long = _seed_blocks(blocks, layouts[0], whole_words)
+    models: dict[float, AcousticModel] = {}
+    for start in STARTS:
+        data = list(short)
+        rough = rough_words(long, lexicon, layouts[0], whole_words, start) if long else []
+        for block, positions in zip(long, rough, strict=True):
+            if pieces := pieces_of(block.transcripts[0], positions, np.zeros(len(positions), bool), shift):
+                data.append(_rebuilt(block, [pieces], shift, FrameStore()))
+        if not data:
+            continue
+        model = Ladder([data], lexicon, layouts, options, FrameStore()).climb(Cache(None), None).model
+        paths = parallel.each(partial(_path, model, lexicon, 0), long)
+        fit = float(np.median([path.fit if path else 0 for path in paths] or [1]))
+        models[fit] = model
+        if fit >= _GOOD_FIT:
+            break
+    if not models:
+        raise _misfits([block.ids[0] for block in long])
+    return models[max(models)]
+
+
+def _seed_blocks(blocks: list[Block], layout: Layout, whole_words: bool) -> tuple[list[Block], list[Block]]:
+    """Short utterances, and then the shortest long ones, until there is enough speech and each whole word is heard."""
     order = sorted(
         (int(length), number, index)
         for number, block in enumerate(blocks)
@@ -125,26 +150,22 @@ def _seed_blocks(blocks: list[Block], lexicon: Lexicon, layout: Layout, whole_wo
         is_long = _long(block, layout.shift)[indices]
         short += [block.subset(indices[~is_long])] if not is_long.all() else []
         long += [block.subset(index[None]) for index in indices[is_long]]
-    for block, positions in zip(long, rough_words(long, lexicon, layout, whole_words) if long else [], strict=True):
-        if pieces := pieces_of(block.transcripts[0], positions, np.zeros(len(positions), bool), layout.shift):
-            short.append(_rebuilt(block, [pieces], layout.shift, FrameStore()))
-    if not short:
-        raise _misfits([block.ids[0] for block in long])
-    return short
+    return short, long
+
+
+def _path(model: AcousticModel, lexicon: Lexicon, index: int, block: Block) -> ForcedPath | None:
+    frames = block.frames[block.starts[index] : block.starts[index + 1]]
+    emissions = GaussianEmissions(model.packed, frames, model.stream_weights(block.weights))
+    return force(emissions, block.transcripts[index], Pronunciations(lexicon, model.tying), model.transitions)
 
 
 def _fitting_pieces(model: AcousticModel, lexicon: Lexicon, shift: float, block: Block) -> list[list[Piece]]:
     """Each utterance's pieces: itself if it is short, and none if its transcript does not fit."""
-    found, frames, pronunciations = [], block.frames, Pronunciations(lexicon, model.tying)
-    for (start, stop), words, long in zip(
-        pairwise(block.starts.tolist()), block.transcripts, _long(block, shift), strict=True
-    ):
-        if not long:
-            found.append([Piece(0, stop - start, words)])
-            continue
-        emissions = GaussianEmissions(model.packed, frames[start:stop], model.stream_weights(block.weights))
-        path = force(emissions, words, pronunciations, model.transitions)
-        found.append(pieces_of(words, path.words, path.untranscribed, shift) if path and path.fit >= _MIN_FIT else [])
+    found = [[Piece(0, *each)] for each in zip(np.diff(block.starts).tolist(), block.transcripts, strict=True)]
+    for index in np.flatnonzero(_long(block, shift)).tolist():
+        path, found[index] = _path(model, lexicon, index, block), []
+        if path and path.fit >= _MIN_FIT:
+            found[index] = pieces_of(block.transcripts[index], path.words, path.untranscribed, shift)
     return found
 
 

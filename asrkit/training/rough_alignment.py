@@ -8,6 +8,7 @@ variance. Its vowels start from the loud frames, so that it counts syllables wha
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,13 +29,25 @@ _SECONDS = 0.04
 _QUIET = 0.3  # Frames in this lowest part of the range of loudness seed silence.
 _ITERATIONS = 24
 _SETTLED = 0.03  # The gain in log likelihood for each frame at which they stop.
-_SCALE = 3  # Of the acoustic scores, so that they outweigh the even spread.
 _BEAM = 5000.0
 
 Recording = tuple[np.ndarray, Graphs]
 
 
-def rough_words(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, whole_words: bool) -> list[np.ndarray]:
+class Start(NamedTuple):
+    """Where EM begins. ``scale`` weighs the acoustic scores against the even spread."""
+
+    scale: float
+    loud_vowels: bool
+
+
+STARTS = Start(3, True), Start(0.4, True), Start(1, False)
+"""EM finds only a local optimum, so these are tried in turn."""
+
+
+def rough_words(
+    blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, whole_words: bool, start: Start
+) -> list[np.ndarray]:
     """For blocks of one utterance, each frame's position in the transcript, or -1. One with no path is empty."""
     step = max(1, round(_SECONDS / layout.shift))
     coarse = [
@@ -47,17 +60,17 @@ def rough_words(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, whole
         (frames, build_graphs(block.transcripts, pronunciations)) for frames, block in zip(coarse, blocks, strict=True)
     ]
     words = [word for block in blocks for word in block.transcripts[0]]
-    model = _first_model(np.concatenate(coarse), words, pronunciations, layout, whole_words)
+    model = _first_model(np.concatenate(coarse), words, pronunciations, layout, whole_words, start.loud_vowels)
     floor, before = 0.01 * model.streams[0].variances[0], -np.inf
     for _ in progress.track(range(_ITERATIONS), "training: finding the words", _ITERATIONS):
-        statistics = parallel.total(partial(_statistics, model), recordings).streams[0]
+        statistics = parallel.total(partial(_statistics, model, start.scale), recordings).streams[0]
         model = replace(model, streams=(gmm.maximise(model.streams[0], statistics, floor, smoothing=1e9)[0],))
         before, gain = statistics.log_likelihood, statistics.log_likelihood - before
         if gain <= _SETTLED * statistics.counts.sum():
             break
     found = []
     for block, (_, graph), path in zip(
-        blocks, recordings, parallel.each(partial(_path, model, False), recordings), strict=True
+        blocks, recordings, parallel.each(partial(_path, model, start.scale, False), recordings), strict=True
     ):
         positions = graph.word[path.slots // tying.roots.shape[1]]
         found.append(
@@ -80,7 +93,12 @@ def vowels(spellings: Sequence[Sequence[int]], phones: int) -> np.ndarray:
 
 
 def _first_model(
-    frames: np.ndarray, words: list[str], pronunciations: Pronunciations, layout: Layout, whole_words: bool
+    frames: np.ndarray,
+    words: list[str],
+    pronunciations: Pronunciations,
+    layout: Layout,
+    whole_words: bool,
+    loud_vowels: bool,
 ) -> AcousticModel:
     """Each state has the mean of the quiet, the middling or the loud frames. A word is loud in its middle."""
     tying, variants = pronunciations.tying, pronunciations.variants(sorted(set(words)))
@@ -89,14 +107,14 @@ def _first_model(
     kinds[
         tying.roots[1:, 1] if whole_words else tying.roots[vowels(spellings, len(tying.roots)) & (tying.lengths > 0), 0]
     ] = 2
-    kinds[tying.silent] = 0
+    kinds = np.where(tying.silent, 0, kinds if loud_vowels else 1)
 
     mean, variance = frames.mean(axis=0, dtype=float), frames.var(axis=0, dtype=float)
     means, speech = np.tile(mean, (3, 1)), len(frames)
     if (loudness := layout.loudness(frames)) is not None:
         low, high = np.percentile(loudness, [3, 97])
         loud = loudness >= low + _QUIET * (high - low)
-        kind, speech = loud.astype(int) + (loudness > np.median(loudness[loud])), loud.sum()
+        kind, speech = loud.astype(int) + (loudness > np.median(loudness[loud])) * loud_vowels, loud.sum()
         for each in np.unique(kind):
             means[each] = frames[kind == each].mean(axis=0)
     variances = np.tile(np.maximum(variance, gmm.variance_floor(mean, variance)), (tying.states, 1))
@@ -104,14 +122,14 @@ def _first_model(
     return AcousticModel(tying, (Mixtures.single(means[kinds], variances),), np.where(tying.silent, 0.7, stay))
 
 
-def _path(model: AcousticModel, soft: bool, recording: Recording) -> Path:
+def _path(model: AcousticModel, scale: float, soft: bool, recording: Recording) -> Path:
     frames, graph = recording
-    emissions = GaussianEmissions(model.packed, frames, model.stream_weights(None) * _SCALE)
+    emissions = GaussianEmissions(model.packed, frames, model.stream_weights(None) * scale)
     return sweep(emissions, graph, model.tying.lookup(graph.contexts), model.transitions, _BEAM, soft)
 
 
-def _statistics(model: AcousticModel, recording: Recording) -> Totals:
-    path, (frames, graph) = _path(model, True, recording), recording
+def _statistics(model: AcousticModel, scale: float, recording: Recording) -> Totals:
+    path, (frames, graph) = _path(model, scale, True, recording), recording
     states = model.tying.lookup(graph.contexts).ravel()[path.slots]
     occupancy = Occupancy(path.frame.copy(), states, path.weight.copy())
     return Totals([gmm.accumulate(model.streams[0], frames, occupancy)])

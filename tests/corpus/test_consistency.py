@@ -20,7 +20,7 @@ def modelled(texts, **settings):
 
 
 def split(train, folds=None, **tests):
-    return load_split(Data(train=train, dev=None, tests=tests, folds=folds, prepare=None), "test")
+    return load_split(Data(train=train, dev=None, tests=tests, folds=folds, prepare=None), "test", Cache(None))
 
 
 def corpus(texts, speakers):

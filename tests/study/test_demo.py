@@ -1,6 +1,7 @@
 import re
 import shlex
 
+from asrkit.cache import Cache
 from asrkit.study.cells import check_grid
 from asrkit.study.demo import DEMO_STUDY
 from asrkit.study.file import read_study
@@ -12,7 +13,7 @@ def test_the_demo_and_the_lines_that_it_suggests_are_valid(tmp_path):
     text = re.sub(r'= "(train|dev|test)"', rf"= '{DEMO_STUDY.parent.as_posix()}/\1'", text)
     (tmp_path / "all.toml").write_text(text)
     study = read_study(tmp_path / "all.toml")
-    check_grid(study, load_split(study.data, "test"))
+    check_grid(study, load_split(study.data, "test", Cache(None)))
     assert len(study.systems) > len(read_study(DEMO_STUDY).systems)
 
 
