@@ -83,6 +83,7 @@ FILLED = (
     "test-frontend-bwe.model",
     "test-frontend-fe-bwe.model",
     "gsm-test-frontend.model",
+    "hmmlearn-features.model",
 )
 
 
