@@ -1,4 +1,3 @@
-from .cluster import on_cluster as on_cluster
 from .corpus import feature_corpus as feature_corpus
 from .corpus import read_features as read_features
 from .corpus import write_features as write_features
@@ -11,6 +10,7 @@ from .recogniser import from_hmmlearn as from_hmmlearn
 from .recogniser import load as load
 from .recogniser import to_hmmlearn as to_hmmlearn
 from .recogniser import train as train
+from .runtime.cluster import on_cluster as on_cluster
 from .scoring import Score as Score
 from .scoring import score as score
 from .study import run_study as run_study

@@ -6,10 +6,10 @@ import librosa
 import numpy as np
 
 import asrkit
-from asrkit.cache import Cache
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.frontends import Frontend, fit_frontend
+from asrkit.runtime.cache import Cache
 from benchmarks.harness import Bench, on_each
 
 CHAINS = ["logmel | vts", "logmel | vpp", "wiener | logmel", "mfcc | rasta", "mfcc | sbr", "mfcc | pitch"]

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
-from asrkit import parallel
 from asrkit.corpus import Corpus, Utterance, load_corpus
+from asrkit.runtime import parallel
 
 Work = Callable[[], object]
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from asrkit import language
-from asrkit.cache import Cache
+from asrkit.runtime.cache import Cache
 from benchmarks.harness import Bench, program
 
 

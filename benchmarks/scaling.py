@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Self
 
 import asrkit
-from asrkit import parallel
-from asrkit.cache import Cache
-from asrkit.cluster import Cluster
 from asrkit.corpus import load_corpus
 from asrkit.language import read_arpa
+from asrkit.runtime import parallel
+from asrkit.runtime.cache import Cache
+from asrkit.runtime.cluster import Cluster
 from benchmarks.harness import Bench
 
 _PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

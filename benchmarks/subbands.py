@@ -7,10 +7,10 @@ import numpy as np
 import pywt
 
 import asrkit
-from asrkit.cache import Cache
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus
 from asrkit.frontends import Frontend, stream_weights
+from asrkit.runtime.cache import Cache
 from benchmarks.harness import Bench, Work, on_each, seconds
 
 FULL, FOUR, FIVE = "mfcc | deltas", "subbands(full=False) | mfcc | deltas", "subbands | mfcc | deltas"

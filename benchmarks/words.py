@@ -7,8 +7,8 @@ import numpy as np
 from hmmlearn.hmm import GMMHMM
 
 import asrkit
-from asrkit.cache import Cache
 from asrkit.corpus import Corpus
+from asrkit.runtime.cache import Cache
 from benchmarks.harness import Bench
 
 STATES, MIXTURES, ITERATIONS = 6, 2, 20

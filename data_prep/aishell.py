@@ -17,7 +17,7 @@ from preparation import Splits, command_line, located, run
 
 from asrkit import AsrkitError, language
 from asrkit.corpus import Utterance, load_corpus
-from asrkit.files import new_folder, read_text, write_text
+from asrkit.runtime.files import new_folder, read_text, write_text
 
 PUBLISHED = OpenSlr(33, "data_aishell.tgz", "md5:2f494334227864a8a8fec932999db9d8")
 TRANSCRIPTS = "transcript/aishell_transcript_v0.8.txt"

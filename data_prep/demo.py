@@ -15,7 +15,7 @@ import numpy as np
 import soundfile
 
 from asrkit.corpus import Audio, Utterance, write_kaldi_directory
-from asrkit.files import new_folder
+from asrkit.runtime.files import new_folder
 
 RATE = 16000
 WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]

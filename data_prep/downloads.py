@@ -11,7 +11,7 @@ from pathlib import Path
 import pooch
 
 from asrkit import AsrkitError
-from asrkit.files import new_folder
+from asrkit.runtime.files import new_folder
 
 FOLDER = pooch.os_cache("asrkit-corpora")
 

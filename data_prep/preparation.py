@@ -12,7 +12,7 @@ from downloads import FOLDER, Downloads
 
 from asrkit import AsrkitError
 from asrkit.corpus import Corpus, Utterance, load_corpus, save_audio, write_kaldi_directory
-from asrkit.files import new_folder
+from asrkit.runtime.files import new_folder
 
 Splits = Mapping[str, Iterable[Utterance]]
 Prepare = Callable[[argparse.Namespace, Downloads, Path], Splits]

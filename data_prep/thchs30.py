@@ -13,7 +13,7 @@ from preparation import Splits, command_line, copy_file, located, run
 
 from asrkit import AsrkitError, language
 from asrkit.corpus import Utterance
-from asrkit.files import read_text
+from asrkit.runtime.files import read_text
 
 PUBLISHED = OpenSlr(18, "data_thchs30.tgz", "md5:2d2252bde5c8429929e1841d4cb95e90")
 LM = "lm_word/word.3gram.lm"

@@ -13,7 +13,7 @@ from preparation import Splits, command_line, located, run
 
 from asrkit import AsrkitError, language
 from asrkit.corpus import Utterance
-from asrkit.files import read_text
+from asrkit.runtime.files import read_text
 
 DEV = (
     "fadg0 faks0 fcal1 fcmh0 fdac1 fdms0 fdrw0 fedw0 fgjd0 fjem0 fjmg0 fjsj0 fkms0 fmah0 fmml0 fnmr0 frew0 fsem0 "

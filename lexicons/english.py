@@ -6,7 +6,7 @@ from importlib.resources import as_file, files
 
 from asrkit import AsrkitError, language
 from asrkit.errors import listing
-from asrkit.files import protect_inputs
+from asrkit.runtime.files import protect_inputs
 
 
 def main(arguments: list[str] | None = None) -> None:

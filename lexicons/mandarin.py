@@ -12,7 +12,7 @@ from pypinyin.contrib.tone_convert import to_finals, to_initials
 
 from asrkit import AsrkitError, language
 from asrkit.errors import listing
-from asrkit.files import protect_inputs
+from asrkit.runtime.files import protect_inputs
 
 _SHORT_FINALS = {"iou": "iu", "uei": "ui", "uen": "un"}
 _APICAL_VOWELS = dict.fromkeys(["z", "c", "s"], "iy") | dict.fromkeys(["zh", "ch", "sh"], "ix") | {"r": "iz"}

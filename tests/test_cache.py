@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from asrkit import AsrkitError, housekeeping, parallel
-from asrkit.cache import Cache, file_digest, fingerprint
+from asrkit import AsrkitError
 from asrkit.frontends import FeatureStage, Mfcc
+from asrkit.runtime import housekeeping, parallel
+from asrkit.runtime.cache import Cache, file_digest, fingerprint
 
 
 @pytest.fixture
@@ -124,7 +125,9 @@ def test_a_bad_limit_is_refused(cache, monkeypatch, limit):
 
 
 def test_scratch_is_removed_once_its_process_is_dead(cache):
-    script = "from asrkit.cache import Cache\nwith Cache().scratch() as folder: print(folder, flush=True); input()"
+    script = (
+        "from asrkit.runtime.cache import Cache\nwith Cache().scratch() as folder: print(folder, flush=True); input()"
+    )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as other:
         folder = other.stdout.readline().decode().strip()
         housekeeping.clear(cache.folder)

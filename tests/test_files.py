@@ -7,7 +7,7 @@ import zipfile
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.files import Output, read_text
+from asrkit.runtime.files import Output, read_text
 
 
 def zipped(*names):

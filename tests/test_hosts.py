@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from asrkit.cache import Cache
-from asrkit.jit import kernel
+from asrkit.runtime.cache import Cache
+from asrkit.runtime.jit import kernel
 
 
 def test_a_kernel_runs_where_it_cannot_be_cached():

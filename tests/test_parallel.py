@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from asrkit import AsrkitError, parallel, progress
+from asrkit import AsrkitError
+from asrkit.runtime import parallel, progress
 
 
 def nest(depth, item):

@@ -13,7 +13,7 @@ from asrkit.chain.dependencies import Stamp, named_files, package_digests, stamp
 from asrkit.chain.sources import Sources, module_sources, module_text, with_imports
 from asrkit.chain.stage import Stage
 from asrkit.errors import AsrkitError
-from asrkit.files import PathLike, read_text
+from asrkit.runtime.files import PathLike, read_text
 
 _loaded: dict[str, Sources] = {}
 _helpers: Sources = {}  # The user's modules that plugins import, as they were last loaded.

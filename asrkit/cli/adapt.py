@@ -18,8 +18,8 @@ def command(
 ) -> None:
     """Adapt a model to transcribed speech."""
     import asrkit
-    from asrkit import archive
     from asrkit.corpus import load_corpus
+    from asrkit.runtime import archive
 
     with session(jobs, plugins):
         utterances = load_corpus(corpus)

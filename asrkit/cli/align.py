@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from asrkit.cli.options import CTM, Jobs, Model, Out, Plugins, Scheduler, emit, session
-from asrkit.files import Output, check_new_folder
+from asrkit.runtime.files import Output, check_new_folder
 
 _FITS = Output("what 'asrkit align --fits' wrote there", receipt=True)
 
@@ -27,9 +27,9 @@ def command(
 ) -> None:
     """Find word and phone times, as CTM or TextGrid."""
     import asrkit
+    from asrkit.alignment import ctm_text, write_textgrids
     from asrkit.corpus import load_corpus
     from asrkit.hmm.fillers import MIN_FIT
-    from asrkit.recogniser import ctm_text, write_textgrids
 
     with session(jobs, plugins, scheduler):
         utterances = load_corpus(corpus)

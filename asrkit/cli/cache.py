@@ -10,8 +10,8 @@ def command(clear: Annotated[bool, Option("--clear", help="Remove what asrkit wr
     """Show where finished work is kept, and how much. ASRKIT_CACHE sets the folder, and ASRKIT_CACHE_GB its limit."""
     from rich.filesize import decimal
 
-    from asrkit import housekeeping
-    from asrkit.cache import default_folder
+    from asrkit.runtime import housekeeping
+    from asrkit.runtime.cache import default_folder
 
     folder, limit = default_folder().expanduser(), housekeeping.limit()
     housekeeping.remove_leftovers(folder)

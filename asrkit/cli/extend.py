@@ -36,10 +36,10 @@ def command(
     if out and save and save.resolve().is_relative_to(out.resolve()):
         raise AsrkitError(f"the extender and the audio cannot both go to {out}. Give --save another path")
 
-    from asrkit import archive
     from asrkit.corpus import load_corpus
-    from asrkit.files import protect_inputs
     from asrkit.frontends.extension.extender import Extender, check_output
+    from asrkit.runtime import archive
+    from asrkit.runtime.files import protect_inputs
 
     with session(jobs, plugins):
         narrow, wide = (load_corpus(path) if path else None for path in (audio, fit_on))

@@ -23,9 +23,9 @@ def command(
     """Write a corpus's features as NumPy, Kaldi or HTK files."""
     import asrkit
     from asrkit.corpus import load_corpus, write_features
-    from asrkit.corpus.feature_writing import FORMATS
-    from asrkit.files import check_new_folder
+    from asrkit.corpus.features.writing import FORMATS
     from asrkit.recogniser.extraction import ready_frontend, stream_features
+    from asrkit.runtime.files import check_new_folder
 
     if model and frontend:
         raise AsrkitError("give either --frontend or --model, not both")

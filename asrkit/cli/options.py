@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from asrkit.errors import AsrkitError
-from asrkit.files import Output, first_bytes
+from asrkit.runtime.files import Output, first_bytes
 
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Threads. [default: one for each core]")]
 Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE", help="A Python file of your own stages.")]
@@ -34,8 +34,8 @@ HYPOTHESES = Output("what 'asrkit decode --out' wrote there", receipt=True)
 def session(jobs: int | None = None, plugins: list[Path] | None = None, scheduler: str | None = None) -> Iterator[None]:
     """Run a command's work with the shared options in force."""
     import asrkit
-    from asrkit import parallel
     from asrkit.chain import load_plugin
+    from asrkit.runtime import parallel
 
     for plugin in plugins or []:
         load_plugin(plugin)

@@ -23,7 +23,7 @@ def command(
     scheduler: Scheduler = None,
 ) -> None:
     """Run each system under each condition, and test the differences."""
-    from asrkit.cache import Cache
+    from asrkit.runtime.cache import Cache
     from asrkit.study import run_study
 
     with session(jobs, plugins, scheduler):
@@ -34,7 +34,7 @@ def show(results: "Results", out: Path) -> None:
     """Print the tables, and where the rest is."""
     from rich.filesize import decimal
 
-    from asrkit import housekeeping
+    from asrkit.runtime import housekeeping
     from asrkit.study import format_results
 
     if folder := results.cache.folder:

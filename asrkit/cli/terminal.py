@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from asrkit import progress
+from asrkit.runtime import progress
 
 if TYPE_CHECKING:
     from rich.progress import Progress

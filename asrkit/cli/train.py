@@ -37,8 +37,8 @@ def command(
 ) -> None:
     """Train a recogniser."""
     import asrkit
-    from asrkit import archive
     from asrkit.corpus import load_corpus
+    from asrkit.runtime import archive
 
     with session(jobs, plugins, scheduler):
         chains = {"frontend": frontend, "test_frontend": test_frontend, "adapt": adapt, "train_on": train_on}

@@ -11,7 +11,7 @@ import soxr
 
 from asrkit.conditions.condition import Condition, Draw, Role
 from asrkit.corpus import Audio, Utterance
-from asrkit.corpus.recording import Recording, Segment
+from asrkit.corpus.audio.recording import Recording, Segment
 from asrkit.dsp.filters import Filter, band_pass, biquad_response, zero_phase
 
 TELEPHONE_RATE = 8000

@@ -11,13 +11,13 @@ from typing import Literal
 
 import numpy as np
 
-from asrkit import cache, progress
 from asrkit.chain import ChainLike, Stage, parse
 from asrkit.chain.probe import Probe, probe_signal, take_probe
 from asrkit.corpus import Audio, Corpus, CorpusLike, load_corpus
-from asrkit.corpus.audio import require_finite, valid_rate
+from asrkit.corpus.audio.signal import require_finite, valid_rate
 from asrkit.errors import unknown
-from asrkit.files import PathLike
+from asrkit.runtime import cache, progress
+from asrkit.runtime.files import PathLike
 
 Role = Literal["train", "test"]
 

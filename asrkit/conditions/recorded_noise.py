@@ -11,8 +11,8 @@ from asrkit.conditions.condition import Draw, Role
 from asrkit.conditions.gaps import QUIET, sounding
 from asrkit.conditions.synthetic_noise import Band
 from asrkit.corpus import Audio
-from asrkit.corpus.folder import audio_files
-from asrkit.corpus.recording import Recording
+from asrkit.corpus.audio.recording import Recording
+from asrkit.corpus.manifests.folder import audio_files
 from asrkit.dsp.filters import band_pass
 from asrkit.dsp.level import offset, power
 from asrkit.errors import AsrkitError

@@ -9,7 +9,7 @@ import soxr
 from asrkit.conditions.condition import Condition, Draw
 from asrkit.conditions.synthetic_noise import gaussian
 from asrkit.corpus import Audio
-from asrkit.corpus.audio import valid_rate
+from asrkit.corpus.audio.signal import valid_rate
 from asrkit.dsp.level import centred, offset, power
 
 _ROUNDING_NOISE = 2.0**-15 / math.sqrt(12)

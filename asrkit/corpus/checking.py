@@ -10,16 +10,16 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from asrkit import parallel
 from asrkit.corpus import consistency
-from asrkit.corpus.audio import Audio
+from asrkit.corpus.audio.recording import Segment
+from asrkit.corpus.audio.signal import Audio
 from asrkit.corpus.corpus import HOW_TO_TRANSCRIBE, Corpus
 from asrkit.corpus.loading import CorpusLike, load_corpus, read_corpus
-from asrkit.corpus.manifest import Problems, collector_paused
+from asrkit.corpus.manifests.common import Problems, collector_paused
 from asrkit.corpus.overlap import check_disjoint
-from asrkit.corpus.recording import Segment
 from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError, listing
+from asrkit.runtime import parallel
 
 SHORTEST_WORD = 0.03
 """Seconds: three frames, the least in which a phone's model can be passed."""

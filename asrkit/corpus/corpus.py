@@ -9,11 +9,11 @@ from typing import overload
 
 import numpy as np
 
-from asrkit import cache
+from asrkit.corpus.audio.recording import Recording, Segment, read_digests
 from asrkit.corpus.consistency import person
-from asrkit.corpus.recording import Recording, Segment, read_digests
 from asrkit.corpus.utterance import Step, Utterance
 from asrkit.errors import AsrkitError, listing
+from asrkit.runtime import cache
 
 HOW_TO_TRANSCRIBE = (
     "Give a table with audio and text columns, a name pattern such as 'audio/{speaker}/{text}_*.wav', or a folder with "

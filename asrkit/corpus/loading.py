@@ -12,19 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from asrkit.corpus import folder, kaldi, lhotse, sphinx
-from asrkit.corpus.audio import Audio, require_finite
-from asrkit.corpus.channels import MIX
+from asrkit.corpus.audio.channels import MIX
+from asrkit.corpus.audio.headers import AUDIO_SUFFIXES
+from asrkit.corpus.audio.recording import Recording, Segment
+from asrkit.corpus.audio.signal import Audio, require_finite
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.feature_reading import FEATURE_SUFFIXES, INDEX, MATRIX_SUFFIXES, feature_corpus
-from asrkit.corpus.headers import AUDIO_SUFFIXES
-from asrkit.corpus.manifest import Problems, collector_paused, file_ids
-from asrkit.corpus.recording import Recording, Segment
-from asrkit.corpus.tables import is_table
-from asrkit.corpus.tabular import read_tabular_corpus
+from asrkit.corpus.features.reading import FEATURE_SUFFIXES, INDEX, MATRIX_SUFFIXES, feature_corpus
+from asrkit.corpus.manifests import folder, kaldi, lhotse, sphinx
+from asrkit.corpus.manifests.common import Problems, collector_paused, file_ids
+from asrkit.corpus.manifests.table import read_tabular_corpus
+from asrkit.corpus.rows import is_table
 from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError, listing
-from asrkit.files import PathLike
+from asrkit.runtime.files import PathLike
 
 _METADATA = ("metadata.csv", "metadata.jsonl", "metadata.tsv", "metadata.parquet")
 _MANIFEST = re.compile(r"metadata\.|\.jsonl", re.IGNORECASE)

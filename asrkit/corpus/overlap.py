@@ -10,14 +10,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit import parallel
-from asrkit.cache import Cache
-from asrkit.corpus.channels import MIX
+from asrkit.corpus.audio.channels import MIX
+from asrkit.corpus.audio.landmarks import landmarks, whole_hash
+from asrkit.corpus.audio.recording import Recording, Segment, read_digests
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.landmarks import landmarks, whole_hash
-from asrkit.corpus.recording import Recording, Segment, read_digests
 from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError, listing
+from asrkit.runtime import parallel
+from asrkit.runtime.cache import Cache
 
 _TOUCHING = 0.011  # Seconds of overlap that rounding gives neighbouring segments.
 _FEWEST = 3

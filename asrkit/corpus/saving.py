@@ -11,14 +11,14 @@ from typing import Literal
 import numpy as np
 import soundfile
 
-from asrkit import parallel
-from asrkit.corpus.audio import Audio
+from asrkit.corpus.audio.recording import Recording, Segment
+from asrkit.corpus.audio.signal import Audio
 from asrkit.corpus.corpus import Corpus
-from asrkit.corpus.recording import Recording, Segment
 from asrkit.corpus.utterance import Utterance
 from asrkit.dsp.pcm import as_pcm16
 from asrkit.errors import AsrkitError, listing
 from asrkit.gsm.codec import wav49
+from asrkit.runtime import parallel
 
 logger = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
-from asrkit.corpus.tables import by_id, numbered_lines
+from asrkit.corpus.rows import by_id, numbered_lines
 from asrkit.corpus.transcripts import untagged
 from asrkit.errors import AsrkitError
-from asrkit.files import PathLike, read_text
+from asrkit.runtime.files import PathLike, read_text
 
 Track = tuple[str, str]  # A recording and one of its channels.
 

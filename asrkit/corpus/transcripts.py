@@ -6,9 +6,9 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
-from asrkit.corpus.tables import by_id, numbered_lines, read_keyed_lines
+from asrkit.corpus.rows import by_id, numbered_lines, read_keyed_lines
 from asrkit.errors import AsrkitError
-from asrkit.files import PathLike, read_text
+from asrkit.runtime.files import PathLike, read_text
 
 # Sphinx's decoders write their scores after the id.
 _TRN_ID = re.compile(r"\(\s*([^\s()]+)((?:\s+[-+]?\d[\d.e+-]*)*)\s*\)")

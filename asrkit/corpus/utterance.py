@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from asrkit.corpus.audio import Audio, as_samples, require_finite, valid_rate
-from asrkit.corpus.feature_source import FeatureSource
-from asrkit.corpus.recording import Recording, Segment
+from asrkit.corpus.audio.recording import Recording, Segment
+from asrkit.corpus.audio.signal import Audio, as_samples, require_finite, valid_rate
+from asrkit.corpus.features.source import FeatureSource
 from asrkit.errors import AsrkitError
-from asrkit.files import PathLike
+from asrkit.runtime.files import PathLike
 
 
 class Step(Protocol):

@@ -12,8 +12,8 @@ from itertools import accumulate, pairwise
 import numpy as np
 import scipy.fft
 
-from asrkit.archive import expect, storable
-from asrkit.jit import kernel
+from asrkit.runtime.archive import expect, storable
+from asrkit.runtime.jit import kernel
 
 _BLOCK = 256
 _WINDOWS = {"hamming": np.hamming, "hann": lambda length: np.hanning(length + 2)[1:-1], "rectangular": np.ones}

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.archive import expect, storable
 from asrkit.dsp.frames import Framing
-from asrkit.jit import kernel
+from asrkit.runtime.archive import expect, storable
+from asrkit.runtime.jit import kernel
 
 QUANTISATION_POWER = 2.0**-30 / 12
 """Of 16-bit samples' rounding error, with full scale 1."""

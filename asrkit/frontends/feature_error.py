@@ -5,15 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from asrkit import parallel
 from asrkit.chain import ChainLike
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus, CorpusLike, Utterance
-from asrkit.corpus.recording import Segment
+from asrkit.corpus.audio.recording import Segment
 from asrkit.errors import AsrkitError
+from asrkit.frontends.analysis.gsm_cepstra import GsmLogmel
 from asrkit.frontends.fitting import fit_frontend
 from asrkit.frontends.frontend import Frontend, speaker_groups
-from asrkit.frontends.gsm_cepstra import GsmLogmel
+from asrkit.runtime import parallel
 
 
 def nmse(

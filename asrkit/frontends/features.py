@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from asrkit.archive import expect, storable
 from asrkit.corpus import Audio
 from asrkit.dsp.mel import CosineTransform, FilterBank
+from asrkit.runtime.archive import expect, storable
 
 Domain = Literal["audio", "logmel", "cepstral", "other"]
 

@@ -10,8 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from asrkit import archive, parallel
-from asrkit.cache import Cache
 from asrkit.chain.plugins import blamed
 from asrkit.chain.probe import take_probe
 from asrkit.corpus import Audio, Corpus
@@ -20,6 +18,8 @@ from asrkit.frontends.features import Layout
 from asrkit.frontends.frontend import Frontend, Stages, speaker_groups
 from asrkit.frontends.probing import quietly
 from asrkit.frontends.stage import FeatureStage
+from asrkit.runtime import archive, parallel
+from asrkit.runtime.cache import Cache
 
 _log = logging.getLogger(__name__)
 

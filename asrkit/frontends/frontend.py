@@ -10,7 +10,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from asrkit.archive import expect, storable
 from asrkit.chain import ChainLike, parse
 from asrkit.chain.plugins import blamed
 from asrkit.chain.probe import Probe
@@ -19,6 +18,7 @@ from asrkit.errors import AsrkitError
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.probing import Hear, Run, observe, probe_speaker, quietly, true_layout
 from asrkit.frontends.stage import FeatureStage
+from asrkit.runtime.archive import expect, storable
 
 POOLED_SECONDS = 900.0
 """A speaker with more audio is treated as several. Statistics have long settled by then, and memory stays bounded."""

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from asrkit import progress
 from asrkit.chain.probe import Probe, flattened, probe_signal, take_probe
 from asrkit.corpus import Audio
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
+from asrkit.runtime import progress
 
 Hear = Callable[[list[Audio]], list[Features]]
 Run = Callable[[list[Features]], list[Features]]

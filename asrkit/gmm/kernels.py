@@ -9,7 +9,7 @@ import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401 (the kernels' BLAS must be loaded before its threads can be limited)
 from numpy import float32
 
-from asrkit.jit import inlined, kernel, subroutine
+from asrkit.runtime.jit import inlined, kernel, subroutine
 
 _TILE = 256
 _FEW = 6  # With no more Gaussians than this, BLAS spends longer packing the frames than a loop takes.

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from asrkit.archive import expect, indexes, storable
 from asrkit.gmm.kernels import Packed, score_states
+from asrkit.runtime.archive import expect, indexes, storable
 
 _BLOCK = 240
 

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from asrkit import parallel
 from asrkit.gmm.mixtures import Mixtures
 from asrkit.gmm.statistics import Occupancy, Statistics, accumulate
+from asrkit.runtime import parallel
 
 MAX_COMPONENTS = 4096
 

@@ -7,7 +7,7 @@ predictor's gain and N its lag.
 import numpy as np
 
 from asrkit.gsm.frames import FRAME_SAMPLES
-from asrkit.jit import kernel
+from asrkit.runtime.jit import kernel
 
 _SHORTEST_LAG, _LONGEST_LAG = 40, 120
 _GAINS = np.array([3277, 11469, 21299, 32767], np.int32)

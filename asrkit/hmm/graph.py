@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.arrays import spread
 from asrkit.hmm.tying import FIRST, LAST, SILENCE, Tying
 from asrkit.language import Lexicon
+from asrkit.runtime.arrays import spread
 
 START = -1
 Variants = list[tuple[int, ...]]

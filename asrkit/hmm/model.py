@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.archive import expect, storable
 from asrkit.gmm import Mixtures, log_likelihoods, pack
 from asrkit.gmm.kernels import Packed
 from asrkit.hmm.tying import Tying
+from asrkit.runtime.archive import expect, storable
 
 
 @storable

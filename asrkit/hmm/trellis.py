@@ -9,7 +9,7 @@ import numpy as np
 from numpy import float32
 
 from asrkit.gmm.kernels import Packed, score_states
-from asrkit.jit import inlined, kernel, subroutine
+from asrkit.runtime.jit import inlined, kernel, subroutine
 
 _BLOCK = 20  # Frames scored at once, on just the states that can be reached within them.
 _SMALL = 48  # A graph with no more cells than this is not worth that care.

@@ -10,8 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from asrkit.archive import expect, indexes, storable
-from asrkit.arrays import distinct_rows
+from asrkit.runtime.archive import expect, indexes, storable
+from asrkit.runtime.arrays import distinct_rows
 
 SILENCE = 0
 INSIDE, FIRST, LAST, ALONE = range(4)

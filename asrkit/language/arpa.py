@@ -13,12 +13,12 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit.cache import Cache
 from asrkit.errors import AsrkitError, listing
-from asrkit.files import Output, PathLike, first_bytes, require_plain
 from asrkit.language.automaton import WordAutomaton
 from asrkit.language.ngram import END_ID, MAX_ORDER, Ngrams, Table
 from asrkit.language.spelling import MARKERS
+from asrkit.runtime.cache import Cache
+from asrkit.runtime.files import Output, PathLike, first_bytes, require_plain
 
 MAX_LINE = 1 << 20
 IMPOSSIBLE = -99

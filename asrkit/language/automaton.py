@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.archive import expect, indexes, storable
 from asrkit.errors import AsrkitError
 from asrkit.language.spelling import MARKERS, WordIndex
+from asrkit.runtime.archive import expect, indexes, storable
 
 
 @storable

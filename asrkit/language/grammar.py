@@ -4,11 +4,11 @@ import math
 from collections import deque
 
 from asrkit.errors import AsrkitError, unknown
-from asrkit.files import PathLike, read_text
 from asrkit.language.automaton import WordAutomaton
 from asrkit.language.jsgf import HALF, Choice, Expansion, LineError, Reference, Repeat, Rule, parse
 from asrkit.language.network import FINAL, START, Network
 from asrkit.language.spelling import MARKERS
+from asrkit.runtime.files import PathLike, read_text
 
 MAX_CHARACTERS = 1_000_000
 

@@ -10,10 +10,10 @@ from itertools import chain, dropwhile
 from pathlib import Path
 
 from asrkit.errors import AsrkitError
-from asrkit.files import Output, PathLike
 from asrkit.language.lexicon import Lexicon, base_phone
 from asrkit.language.lexicon_rows import DECIMAL, Fields, Row, is_number, mistake, read_rows
 from asrkit.language.spelling import fold
+from asrkit.runtime.files import Output, PathLike
 
 _SILENCE_PHONES = {"sil", "sp", "<sil>"}
 _SILENCE_WORDS = {"sil", "sp", "silence", "sent-start", "sent-end", "sent_start", "sent_end"}

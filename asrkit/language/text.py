@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 
 from asrkit.corpus import CorpusLike, load_corpus
-from asrkit.corpus.tables import is_table, read_table, starts_with_headings
+from asrkit.corpus.rows import is_table, read_table, starts_with_headings
 from asrkit.corpus.transcripts import MLF_HEADER, read_kaldi_text, read_mlf, read_trn
 from asrkit.errors import AsrkitError, unknown
-from asrkit.files import PathLike, read_text
 from asrkit.language.spelling import BEGIN, END
+from asrkit.runtime.files import PathLike, read_text
 
 _CHARACTER = re.compile(r"<[^<>\s]{1,30}>|\S")
 _ID = re.compile(r"[^0-9_]*[0-9_].*")

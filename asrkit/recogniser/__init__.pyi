@@ -7,7 +7,3 @@ from .recogniser import Recogniser as Recogniser
 from .recogniser import Recognition as Recognition
 from .recogniser import load as load
 from .settings import Settings as Settings
-from .timing import Span as Span
-from .timing import Timing as Timing
-from .timing import ctm_text as ctm_text
-from .timing import write_textgrids as write_textgrids

@@ -9,26 +9,26 @@ from typing import Any
 
 import numpy as np
 
-from asrkit import parallel
-from asrkit.cache import Cache
+from asrkit.adaptation.noise_adaptive import levelled, train_in_noise
 from asrkit.chain import ChainLike
 from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus, CorpusLike, check_disjoint, load_corpus
 from asrkit.errors import listing
 from asrkit.frontends import Frontend, fit_frontend
 from asrkit.language import Lexicon
+from asrkit.multiband.recombination import WordRecombiner, list_sentences, one_stream
 from asrkit.recogniser.bandwidth import typical_upper_band
 from asrkit.recogniser.hearing import noise_rates
 from asrkit.recogniser.probing import probed
 from asrkit.recogniser.recogniser import Recogniser
-from asrkit.recogniser.recombination import WordRecombiner, list_sentences, one_stream
 from asrkit.recogniser.settings import Settings
 from asrkit.recogniser.tuning import DEFAULT_WEIGHTS, tune, tuning_system
 from asrkit.recogniser.vocabulary import default_grammar, distinct_words, read_language, training_lexicon
+from asrkit.runtime import parallel
+from asrkit.runtime.cache import Cache
 from asrkit.training import Acoustics, Ladder
 from asrkit.training.blocks import extract_blocks, frame_store
 from asrkit.training.cutting import check_lengths, cut_long
-from asrkit.training.noise_adaptive import levelled, train_in_noise
 
 _log = logging.getLogger(__name__)
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from asrkit.chain import Chain
 from asrkit.corpus import Corpus, CorpusLike
-from asrkit.corpus.feature_source import FeatureSource, as_matrix
+from asrkit.corpus.features.source import FeatureSource, as_matrix
 from asrkit.errors import AsrkitError, listing
 from asrkit.frontends import FeatureStage, Frontend
 from asrkit.gmm import Mixtures

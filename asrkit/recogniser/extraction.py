@@ -5,8 +5,6 @@ from functools import partial
 
 import numpy as np
 
-from asrkit import parallel
-from asrkit.cache import Cache
 from asrkit.chain import ChainLike
 from asrkit.corpus import Corpus, CorpusLike, load_corpus
 from asrkit.errors import AsrkitError
@@ -14,6 +12,8 @@ from asrkit.frontends import Frontend, fit_frontend
 from asrkit.recogniser.passes import speaker_batches
 from asrkit.recogniser.recogniser import Recogniser
 from asrkit.recogniser.settings import Settings
+from asrkit.runtime import parallel
+from asrkit.runtime.cache import Cache
 
 FrontendLike = ChainLike | Frontend | Recogniser | None
 

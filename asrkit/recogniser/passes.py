@@ -5,19 +5,19 @@ from functools import partial
 
 import numpy as np
 
-from asrkit import parallel
+from asrkit.adaptation.stage import Adaptation, FirstPass, View
 from asrkit.chain import Chain
 from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Features, Frontend
 from asrkit.frontends.frontend import speaker_groups
-from asrkit.frontends.weighting import Weighting
-from asrkit.frontends.weights import stream_weights
+from asrkit.frontends.streams.weighting import Weighting
+from asrkit.frontends.streams.weights import stream_weights
 from asrkit.hmm import Pronunciations, build_graphs
 from asrkit.recogniser.bandwidth import lacks_band
+from asrkit.runtime import parallel
 from asrkit.search import Decoder, Lattice, Network, SearchOptions
-from asrkit.training import Acoustics, Adaptation, View
-from asrkit.training.adaptation import FirstPass
+from asrkit.training import Acoustics
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from asrkit.adaptation.stage import Adaptation, View
 from asrkit.chain import Chain, Stage
 from asrkit.chain.probe import Probe, take_probe
 from asrkit.corpus import Audio, Corpus
@@ -16,8 +17,7 @@ from asrkit.errors import AsrkitError
 from asrkit.frontends import Features, Frontend
 from asrkit.frontends.fitting import real_speaker
 from asrkit.frontends.probing import is_oracle, probe_speaker, quietly
-from asrkit.frontends.weighting import Weighting
-from asrkit.training import Adaptation, View
+from asrkit.frontends.streams.weighting import Weighting
 
 if TYPE_CHECKING:
     from asrkit.recogniser.recogniser import Recogniser

@@ -8,27 +8,28 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from asrkit import archive, parallel
-from asrkit.archive import expect, storable
-from asrkit.cache import Cache
+from asrkit.adaptation.stage import Adaptation
+from asrkit.alignment.forced import Aligner, fitting
+from asrkit.alignment.timing import Timing
 from asrkit.chain import Chain, ChainLike
 from asrkit.corpus import Corpus, CorpusLike, load_corpus
 from asrkit.errors import AsrkitError, listing, unknown
-from asrkit.files import PathLike
 from asrkit.frontends import Frontend, fit_frontend
-from asrkit.frontends.weighting import OwnFunction, Weighting
-from asrkit.frontends.weights import check_weights
+from asrkit.frontends.streams.weighting import OwnFunction, Weighting
+from asrkit.frontends.streams.weights import check_weights
 from asrkit.hmm import Pronunciations
 from asrkit.hmm.fillers import MIN_FIT
 from asrkit.language import Lexicon, WordAutomaton
-from asrkit.recogniser.forced import Aligner, fitting
 from asrkit.recogniser.passes import Listener, Passes, speaker_batches
 from asrkit.recogniser.probing import checked, probed
 from asrkit.recogniser.settings import Settings
-from asrkit.recogniser.timing import Timing
 from asrkit.recogniser.vocabulary import read_language
+from asrkit.runtime import archive, parallel
+from asrkit.runtime.archive import expect, storable
+from asrkit.runtime.cache import Cache
+from asrkit.runtime.files import PathLike
 from asrkit.search import Hypothesis, Lattice, Network, SearchOptions, build_network
-from asrkit.training import Acoustics, Adaptation
+from asrkit.training import Acoustics
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -222,7 +223,7 @@ class Recogniser:
 
 def load(path: PathLike) -> Recogniser:
     """Read a model file. Plugins that its front end uses must be loaded first, and behave as they did."""
-    import asrkit.recogniser.recombination  # noqa: F401 (it defines the other kind of recogniser that a file may hold)
+    import asrkit.multiband.recombination  # noqa: F401 (it defines the other kind of recogniser that a file may hold)
 
     recogniser = archive.load(path, "model")
     if not isinstance(recogniser, Recogniser):

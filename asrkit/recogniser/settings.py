@@ -11,16 +11,17 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from asrkit.adaptation.stage import Adaptation
+from asrkit.adaptation.vts import RAW_FRONTEND
 from asrkit.chain import Chain, Stage, parse
 from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError, unknown
 from asrkit.frontends import FeatureStage, Frontend
-from asrkit.frontends.concatenation import Concatenated
-from asrkit.frontends.weighting import Weighting
-from asrkit.frontends.weights import check_weights, parse_weights
-from asrkit.training import Adaptation, TrainingOptions
+from asrkit.frontends.streams.concatenation import Concatenated
+from asrkit.frontends.streams.weighting import Weighting
+from asrkit.frontends.streams.weights import check_weights, parse_weights
+from asrkit.training import TrainingOptions
 from asrkit.training.options import Units
-from asrkit.training.vts import RAW_FRONTEND
 
 DEFAULT_FRONTEND = "mfcc | cms | deltas"
 # The second is for adapt = "vts".

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrkit import parallel
 from asrkit.chain import Chain
 from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus
@@ -15,6 +14,7 @@ from asrkit.recogniser.passes import Passes, speaker_batches
 from asrkit.recogniser.probing import uses_oracle
 from asrkit.recogniser.recogniser import Recogniser
 from asrkit.recogniser.settings import Settings
+from asrkit.runtime import parallel
 from asrkit.scoring import count_errors
 
 DEFAULT_WEIGHTS = 14.0, 0.0

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from asrkit import language
-from asrkit.cache import Cache
 from asrkit.corpus import consistency
 from asrkit.errors import AsrkitError, listing
 from asrkit.language import Lexicon, WordAutomaton
 from asrkit.recogniser.settings import Settings
+from asrkit.runtime.cache import Cache
 
 _log = logging.getLogger(__name__)
 

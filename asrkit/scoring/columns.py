@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
-from asrkit.corpus import tables
-from asrkit.corpus.tables import OTHER, Row
+from asrkit.corpus import rows as tables
+from asrkit.corpus.rows import OTHER, Row
 from asrkit.errors import AsrkitError, listing, unknown
-from asrkit.files import read_text
+from asrkit.runtime.files import read_text
 from asrkit.scoring.transcripts import Place, Transcripts
 
 _KNOWN = {name: tables.COLUMNS[name] for name in ("id", "audio", "speaker")}

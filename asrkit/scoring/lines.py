@@ -4,7 +4,8 @@ import re
 from itertools import islice
 from pathlib import Path
 
-from asrkit.corpus import tables, transcripts
+from asrkit.corpus import rows as tables
+from asrkit.corpus import transcripts
 from asrkit.errors import AsrkitError
 from asrkit.scoring.columns import is_heading_row
 from asrkit.scoring.transcripts import Transcripts

@@ -5,9 +5,9 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from asrkit.corpus.manifest import channel_index, file_ids
-from asrkit.corpus.stretches import Placement, _time
-from asrkit.corpus.tables import Row
+from asrkit.corpus.manifests.common import channel_index, file_ids
+from asrkit.corpus.manifests.stretches import Placement, _time
+from asrkit.corpus.rows import Row
 from asrkit.errors import AsrkitError
 from asrkit.scoring.transcripts import Place, Transcripts
 

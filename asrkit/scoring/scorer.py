@@ -7,7 +7,7 @@ from typing import Any
 
 from asrkit.corpus.timed import named_tracks, spoken
 from asrkit.errors import AsrkitError, listing
-from asrkit.files import PathLike
+from asrkit.runtime.files import PathLike
 from asrkit.scoring.alignment import Alignment, as_text, edit_strings
 from asrkit.scoring.alternatives import FEWEST_ERRORS, SCLITE_COSTS, align_items
 from asrkit.scoring.by_time import align_times, pieces

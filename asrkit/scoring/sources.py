@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from asrkit.corpus import tables, timed, transcripts
+from asrkit.corpus import rows as tables
+from asrkit.corpus import timed, transcripts
 from asrkit.errors import AsrkitError, listing, unknown
-from asrkit.files import PathLike, read_text
+from asrkit.runtime.files import PathLike, read_text
 from asrkit.scoring.alignment import as_text
 from asrkit.scoring.columns import is_heading_row, read_columns
 from asrkit.scoring.lines import format_of_text, read_lines
@@ -86,8 +87,8 @@ def _from_corpus(source: Any, side: str) -> Transcripts:
     if source is None or (isinstance(source, list | tuple) and all(isinstance(item, str) for item in source)):
         raise AsrkitError(f"the {side} has no ids. Give a file, a corpus, or a mapping such as dict(enumerate(texts))")
     from asrkit.corpus import load_corpus
-    from asrkit.corpus.manifest import file_ids
-    from asrkit.corpus.recording import Segment
+    from asrkit.corpus.audio.recording import Segment
+    from asrkit.corpus.manifests.common import file_ids
 
     corpus = load_corpus(source)
     speakers = {utterance.id: utterance.speaker for utterance in corpus if utterance.speaker != utterance.id}

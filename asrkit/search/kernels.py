@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.jit import kernel, subroutine
+from asrkit.runtime.jit import kernel, subroutine
 
 START, END = 0, 1  # nodes
 FINAL = -2  # END's scope

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asrkit.arrays import distinct_rows, spread
 from asrkit.errors import AsrkitError
 from asrkit.hmm.graph import Pronunciations
 from asrkit.hmm.tying import ALONE, FIRST, INSIDE, LAST, SILENCE, Tying
 from asrkit.language import WordAutomaton
+from asrkit.runtime.arrays import distinct_rows, spread
 from asrkit.search.kernels import END, FINAL, START, Language
 
 

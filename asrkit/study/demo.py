@@ -4,9 +4,9 @@ import logging
 import shutil
 from pathlib import Path
 
-from asrkit.files import PathLike, new_folder
-from asrkit.study.results import Results
-from asrkit.study.run import run_study
+from asrkit.runtime.files import PathLike, new_folder
+from asrkit.study.run.results import Results
+from asrkit.study.study import run_study
 
 DEMO_STUDY = Path(__file__).parent / "demo_data" / "demo.toml"
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from asrkit.jit import kernel
+from asrkit.runtime.jit import kernel
 
 _TILE = 128
 

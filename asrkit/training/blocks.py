@@ -10,16 +10,16 @@ from pathlib import Path
 
 import numpy as np
 
-from asrkit import parallel
-from asrkit.arrays import spread
-from asrkit.cache import Cache
 from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
-from asrkit.files import new_file
 from asrkit.frontends import Frontend
 from asrkit.frontends.frontend import speaker_groups
-from asrkit.frontends.weights import training_weights
+from asrkit.frontends.streams.weights import training_weights
 from asrkit.hmm import Graphs, Pronunciations, build_graphs
+from asrkit.runtime import parallel
+from asrkit.runtime.arrays import spread
+from asrkit.runtime.cache import Cache
+from asrkit.runtime.files import new_file
 
 IN_MEMORY_SECONDS = 5 * 3600.0
 """The most audio whose features are kept in memory."""

@@ -13,9 +13,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit import parallel
-from asrkit.arrays import spread
-from asrkit.cache import Cache
 from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError, listing
 from asrkit.frontends import Layout
@@ -23,6 +20,9 @@ from asrkit.hmm import AcousticModel, Pronunciations
 from asrkit.hmm.emissions import GaussianEmissions
 from asrkit.hmm.fillers import ForcedPath, force
 from asrkit.language import Lexicon
+from asrkit.runtime import parallel
+from asrkit.runtime.arrays import spread
+from asrkit.runtime.cache import Cache
 from asrkit.training.blocks import Block, FrameStore
 from asrkit.training.ladder import Ladder
 from asrkit.training.options import TrainingOptions

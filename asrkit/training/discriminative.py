@@ -15,10 +15,10 @@ from typing import Self
 import numpy as np
 import scipy.sparse
 
-from asrkit import parallel
 from asrkit.gmm import Mixtures, Occupancy, Statistics
 from asrkit.hmm import AcousticModel, align
-from asrkit.jit import kernel
+from asrkit.runtime import parallel
+from asrkit.runtime.jit import kernel
 from asrkit.training.reestimation import Aligned, Totals, Trainer
 
 _log = logging.getLogger(__name__)

@@ -5,12 +5,12 @@ from functools import partial
 
 import numpy as np
 
-from asrkit import parallel
-from asrkit.arrays import spread
 from asrkit.frontends import Layout
 from asrkit.gmm import Mixtures
 from asrkit.hmm import AcousticModel, Tying
 from asrkit.language import Lexicon, base_phone
+from asrkit.runtime import parallel
+from asrkit.runtime.arrays import spread
 from asrkit.training.blocks import Block
 from asrkit.training.options import TrainingOptions
 from asrkit.training.reestimation import global_gaussians

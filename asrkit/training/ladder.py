@@ -11,17 +11,16 @@ from typing import Any
 
 import numpy as np
 
-from asrkit import parallel
-from asrkit.archive import expect, storable
-from asrkit.cache import Cache
 from asrkit.frontends import Layout
 from asrkit.hmm import AcousticModel, Pronunciations
 from asrkit.hmm.alignment import BEAM
 from asrkit.language import Lexicon
+from asrkit.runtime import parallel
+from asrkit.runtime.archive import expect, storable
+from asrkit.runtime.cache import Cache
 from asrkit.training.blocks import Block, FrameStore, with_graphs
 from asrkit.training.discriminative import discriminate
 from asrkit.training.flat_start import first_tying, flat_model
-from asrkit.training.fmllr import estimate_transforms, transform_frames
 from asrkit.training.options import TrainingOptions
 from asrkit.training.projection import Projection, estimate_lda, estimate_mllt
 from asrkit.training.reestimation import Aligned, Trainer
@@ -241,6 +240,8 @@ def _project(projection: Projection, store: FrameStore, block: Block) -> Block:
 
 
 def _adapt_block(model: AcousticModel, store: FrameStore, pair: tuple[Block, Aligned]) -> Block:
+    from asrkit.adaptation.fmllr import estimate_transforms, transform_frames
+
     plain, data = pair
     frames, current = plain.frames, data.block.frames
     mapped = [

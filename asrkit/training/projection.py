@@ -10,11 +10,12 @@ from functools import partial
 import numpy as np
 import scipy.linalg
 
-from asrkit import gmm, parallel
-from asrkit.archive import expect, storable
-from asrkit.arrays import group_sums
+from asrkit import gmm
 from asrkit.gmm import Occupancy
 from asrkit.hmm import AcousticModel
+from asrkit.runtime import parallel
+from asrkit.runtime.archive import expect, storable
+from asrkit.runtime.arrays import group_sums
 from asrkit.training.affine import AffineStatistics, apply_affine
 from asrkit.training.reestimation import Aligned, global_gaussians
 

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from asrkit import gmm, parallel, progress
+from asrkit import gmm
 from asrkit.errors import AsrkitError, listing
 from asrkit.gmm import Mixtures, Occupancy, Statistics
 from asrkit.hmm import AcousticModel, align
 from asrkit.hmm.alignment import BEAM
-from asrkit.jit import kernel
+from asrkit.runtime import parallel, progress
+from asrkit.runtime.jit import kernel
 from asrkit.training.blocks import Block
 
 MOST_FAILURES = 0.3

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit import gmm, parallel, progress
+from asrkit import gmm
 from asrkit.frontends import Layout
 from asrkit.gmm import Mixtures, Occupancy
 from asrkit.hmm import AcousticModel, Pronunciations, build_graphs
@@ -20,6 +20,7 @@ from asrkit.hmm.emissions import GaussianEmissions
 from asrkit.hmm.graph import Graphs
 from asrkit.hmm.sweep import Path, sweep
 from asrkit.language import Lexicon
+from asrkit.runtime import parallel, progress
 from asrkit.training.blocks import Block
 from asrkit.training.flat_start import first_tying
 from asrkit.training.options import TrainingOptions

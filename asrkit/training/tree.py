@@ -13,12 +13,12 @@ import numpy as np
 import scipy.linalg
 import scipy.sparse
 
-from asrkit import parallel
-from asrkit.arrays import distinct_rows, group_sums
 from asrkit.gmm import Mixtures
 from asrkit.hmm import SILENCE, AcousticModel, Tying
 from asrkit.hmm.tying import ALONE, FIRST, INSIDE, LAST, LEFT, PHONE, POSITION, RIGHT
 from asrkit.language import base_phone
+from asrkit.runtime import parallel
+from asrkit.runtime.arrays import distinct_rows, group_sums
 from asrkit.training.reestimation import Aligned, global_gaussians
 
 STEP = 4  # The column after a context's: which of the phone's states.

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.cache import fingerprint
 from asrkit.chain import load_plugin, stage_class
+from asrkit.runtime.cache import fingerprint
 
 STAGE = """
 from asrkit.frontends import FeatureStage

@@ -6,10 +6,11 @@ import pytest
 import soundfile
 
 import asrkit
-from asrkit import AsrkitError, archive, language
+from asrkit import AsrkitError, language
 from asrkit.corpus import write_kaldi_directory
 from asrkit.frontends.extension.extender import Extender
-from asrkit.study.feature_error import plot_nmse
+from asrkit.runtime import archive
+from asrkit.study.report.feature_error import plot_nmse
 
 COMMANDS = {
     "train": ["train", "data", "{}", "--set", "iterations=1"],

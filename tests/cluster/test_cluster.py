@@ -10,10 +10,11 @@ import numpy as np
 import pytest
 
 import asrkit
-from asrkit import AsrkitError, parallel
-from asrkit.cache import Cache, fingerprint
+from asrkit import AsrkitError
 from asrkit.corpus import Corpus, Utterance, load_corpus
 from asrkit.frontends import FeatureStage
+from asrkit.runtime import parallel
+from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.study.demo import DEMO_STUDY
 
 DIGITS = DEMO_STUDY.parent
@@ -41,7 +42,7 @@ def cluster(dask, pids):
 
 @pytest.mark.parametrize("count", [2, 7, 15, 37])
 def test_sums_have_the_bits_that_threads_give(dask, pids, count, monkeypatch):
-    monkeypatch.setattr("asrkit.cluster.client._MERGED_HERE", 2)
+    monkeypatch.setattr("asrkit.runtime.cluster.client._MERGED_HERE", 2)
     values = np.random.default_rng(count).lognormal(0, 20, (count, 5000))
     with asrkit.on_cluster(dask.address):
         remote = parallel.total(np.copy, values)
@@ -140,6 +141,6 @@ def test_storage_that_workers_lack_is_named(dask, pids, tmp_path):
 
 
 def test_workers_with_other_code_are_refused(dask, pids, monkeypatch):
-    monkeypatch.setattr("asrkit.cluster.client.code_digest", lambda: "another")
+    monkeypatch.setattr("asrkit.runtime.cluster.client.code_digest", lambda: "another")
     with pytest.raises(AsrkitError, match="another version of asrkit"), asrkit.on_cluster(dask.address):
         pass

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 import asrkit
-from asrkit import AsrkitError, parallel
+from asrkit import AsrkitError
+from asrkit.runtime import parallel
 
 
 def test_the_missing_extra_is_named(monkeypatch):

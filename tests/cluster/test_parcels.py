@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.cluster.parcels import Shelf, already_shelved, pack
+from asrkit.runtime.cluster.parcels import Shelf, already_shelved, pack
 
 pytest.importorskip("xxhash", reason="needs the cluster extra")
 

@@ -6,9 +6,10 @@ import scipy.signal
 import scipy.stats
 import soundfile
 
-from asrkit import AsrkitError, parallel
+from asrkit import AsrkitError
 from asrkit.conditions import Condition, Noise, degrade, prepare
 from asrkit.corpus import Utterance
+from asrkit.runtime import parallel
 
 
 def decibels(signal, noise):

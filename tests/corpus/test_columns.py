@@ -9,7 +9,7 @@ import pytest
 
 from asrkit import AsrkitError
 from asrkit.corpus import check_corpus, load_corpus
-from asrkit.corpus.tables import read_table
+from asrkit.corpus.rows import read_table
 
 
 def bounds(source):

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from asrkit.corpus import Utterance, check_corpus, headers, kept
+from asrkit.corpus import Utterance, check_corpus
+from asrkit.corpus.audio import headers, kept
 
 RATE = 48000
 TIMES = np.arange(2 * RATE) / RATE

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.cache import Cache
 from asrkit.corpus import Corpus, Utterance, check_corpus
 from asrkit.corpus.consistency import speaker_spellings
 from asrkit.recogniser.settings import Settings
 from asrkit.recogniser.vocabulary import training_lexicon
-from asrkit.study.file import Data
-from asrkit.study.splits import load_split
+from asrkit.runtime.cache import Cache
+from asrkit.study.run.file import Data
+from asrkit.study.run.splits import load_split
 
 USUAL = ["one", "two"] * 20
 

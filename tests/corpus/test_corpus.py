@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 import soundfile
 
-from asrkit import AsrkitError, parallel
+from asrkit import AsrkitError
 from asrkit.corpus import Corpus, Utterance, check_disjoint, load_corpus, write_kaldi_directory
+from asrkit.runtime import parallel
 
 
 def spoken_by(speakers):

@@ -12,8 +12,9 @@ import pytest
 
 from asrkit import AsrkitError, feature_corpus, read_features, score, write_features
 from asrkit.conditions import degrade
-from asrkit.corpus import check_disjoint, feature_reading, load_corpus
-from asrkit.corpus.matrices import htk_bytes, kaldi_bytes
+from asrkit.corpus import check_disjoint, load_corpus
+from asrkit.corpus.features import reading as feature_reading
+from asrkit.corpus.features.matrices import htk_bytes, kaldi_bytes
 
 RANDOM = np.random.default_rng(0)
 FEATURES = {

@@ -3,8 +3,8 @@ import gzip
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.corpus import tables
-from asrkit.corpus.tables import read_keyed_lines, read_table
+from asrkit.corpus import rows as tables
+from asrkit.corpus.rows import read_keyed_lines, read_table
 
 EXPECTED = [{"id": "007", "text": "NA"}, {"id": "1e3", "text": 'well, "yes"'}]
 JSONL = '{"id": "007", "text": "NA", "extra": {}}\n\n{"id": 1e3, "text": ["well,", "\\"yes\\""]}\n'

@@ -8,10 +8,10 @@ import pytest
 
 import asrkit
 from asrkit import AsrkitError, extract_features, feature_corpus, read_features, write_features
-from asrkit.cache import fingerprint
 from asrkit.conditions import degrade
 from asrkit.corpus import load_corpus, write_kaldi_directory
 from asrkit.frontends import Precomputed
+from asrkit.runtime.cache import fingerprint
 
 DIGITS = Path(asrkit.__file__).parent / "study/demo_data"
 NOISE = "noise('white', snr=0)"

@@ -6,8 +6,8 @@ import random
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.cache import Cache
 from asrkit.language import read_arpa
+from asrkit.runtime.cache import Cache
 
 SMALL = """\\data\\
 ngram 1=5

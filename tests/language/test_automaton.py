@@ -6,8 +6,9 @@ import sys
 import numpy as np
 import pytest
 
-from asrkit import AsrkitError, archive
+from asrkit import AsrkitError
 from asrkit.language import isolated_words, word_loop
+from asrkit.runtime import archive
 
 
 def test_isolated_words():

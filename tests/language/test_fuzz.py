@@ -8,8 +8,8 @@ import re
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.cache import Cache
 from asrkit.language import read_arpa, read_grammar, read_lexicon
+from asrkit.runtime.cache import Cache
 from tests.caps import capped
 
 ARPA = (

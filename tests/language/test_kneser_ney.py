@@ -8,8 +8,8 @@ from collections import Counter
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.cache import Cache
 from asrkit.language import estimate_ngrams, isolated_words, perplexity, read_arpa, write_arpa
+from asrkit.runtime.cache import Cache
 
 
 def random_text(seed, sentences, size=400):

@@ -3,8 +3,9 @@ import dataclasses
 import numpy as np
 import pytest
 
-from asrkit import AsrkitError, archive
+from asrkit import AsrkitError
 from asrkit.language import Lexicon, base_phone, read_lexicon, write_lexicon
+from asrkit.runtime import archive
 
 ENTRIES = {"a": [("AH",), ("EY",)], "'em": [("AH", "M")], "007": [("S", "P", "AY")]}
 

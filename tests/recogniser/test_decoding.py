@@ -6,9 +6,9 @@ import soxr
 from praatio import textgrid
 
 import asrkit
+from asrkit.alignment import ctm_text, write_textgrids
 from asrkit.conditions import degrade
 from asrkit.corpus import Utterance
-from asrkit.recogniser import ctm_text, write_textgrids
 from tests.builders import LEXICONS, connected
 
 

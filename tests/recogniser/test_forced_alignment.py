@@ -6,8 +6,8 @@ import soundfile
 
 import asrkit
 from asrkit import AsrkitError
+from asrkit.alignment import ctm_text
 from asrkit.corpus import Utterance
-from asrkit.recogniser import ctm_text
 from tests.builders import LEXICONS, connected, joined
 
 

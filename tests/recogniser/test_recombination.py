@@ -5,10 +5,10 @@ import pytest
 
 import asrkit
 from asrkit import AsrkitError
-from asrkit.cache import Cache
 from asrkit.conditions import degrade
 from asrkit.corpus import Utterance, write_kaldi_directory
 from asrkit.frontends import stream_weights
+from asrkit.runtime.cache import Cache
 from asrkit.training import Ladder
 from tests.builders import LEXICONS, connected, naive_forward, naive_scores, spoken_rows
 

@@ -5,9 +5,9 @@ import pytest
 
 import asrkit
 from asrkit import AsrkitError
-from asrkit.cache import Cache
 from asrkit.corpus import Corpus, Utterance
 from asrkit.frontends import Deltas, FeatureStage, Mfcc
+from asrkit.runtime.cache import Cache
 from asrkit.training import blocks
 from tests.builders import LEXICONS, connected
 

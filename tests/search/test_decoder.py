@@ -3,9 +3,9 @@ import itertools
 import numpy as np
 import pytest
 
-from asrkit.cache import Cache
 from asrkit.hmm import Pronunciations, align, build_graphs
 from asrkit.language import Lexicon, estimate_ngrams, read_arpa, word_loop, write_arpa
+from asrkit.runtime.cache import Cache
 from asrkit.search import Decoder, SearchOptions, build_network
 from tests.builders import random_model, spoken_rows
 

@@ -1,11 +1,11 @@
 import re
 import shlex
 
-from asrkit.cache import Cache
-from asrkit.study.cells import check_grid
+from asrkit.runtime.cache import Cache
 from asrkit.study.demo import DEMO_STUDY
-from asrkit.study.file import read_study
-from asrkit.study.splits import load_split
+from asrkit.study.run.cells import check_grid
+from asrkit.study.run.file import read_study
+from asrkit.study.run.splits import load_split
 
 
 def test_the_demo_and_the_lines_that_it_suggests_are_valid(tmp_path):

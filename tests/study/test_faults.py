@@ -7,8 +7,9 @@ import time
 
 import pytest
 
-from asrkit import housekeeping, run_study
-from asrkit.cache import Cache
+from asrkit import run_study
+from asrkit.runtime import housekeeping
+from asrkit.runtime.cache import Cache
 
 GRID = """
 [systems]

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.study.file import read_study
+from asrkit.study.run.file import read_study
 
 DATA = '[data]\ntrain = "a"\ntest = "b"\n'
 EXAMPLE = f"""measures = ["wer", "cer"]

@@ -11,12 +11,12 @@ import pytest
 
 import asrkit
 from asrkit import AsrkitError
-from asrkit.cache import fingerprint
 from asrkit.chain import dependencies, load_plugin, parse, sources, stage, stage_class
 from asrkit.conditions import Condition
 from asrkit.corpus import load_corpus
 from asrkit.frontends import FeatureStage, Frontend, Logmel
 from asrkit.recogniser import building
+from asrkit.runtime.cache import fingerprint
 from asrkit.study import format_results
 from tests.builders import connected
 
@@ -26,7 +26,7 @@ import numpy as np
 from dataclasses import replace
 from asrkit.conditions import Condition
 from asrkit.frontends import FeatureStage, Weighting
-from asrkit.training import Adaptation
+from asrkit.adaptation.stage import Adaptation
 
 def gain():
     return float(os.environ["PLUGIN_GAIN"])

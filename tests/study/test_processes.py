@@ -5,8 +5,9 @@ import time
 
 import pytest
 
-from asrkit import AsrkitError, parallel
-from asrkit.study.processes import side_by_side
+from asrkit import AsrkitError
+from asrkit.runtime import parallel
+from asrkit.runtime.forks import side_by_side
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
 

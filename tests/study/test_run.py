@@ -9,10 +9,10 @@ import soundfile
 
 import asrkit
 from asrkit import AsrkitError, run_study
-from asrkit.cache import Cache
 from asrkit.conditions import degrade, prepare
 from asrkit.frontends import FeatureStage
-from asrkit.study import cells, system
+from asrkit.runtime.cache import Cache
+from asrkit.study.run import cells, system
 
 GRID = """
 [systems]

@@ -6,7 +6,7 @@ An example is (transcript, frames), or (transcript, frames, speaker).
 import numpy as np
 
 import asrkit
-from asrkit.cache import Cache
+from asrkit.runtime.cache import Cache
 
 
 def corpus_of(examples, prefix="u"):

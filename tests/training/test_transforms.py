@@ -5,11 +5,11 @@ import pytest
 import scipy.optimize
 
 from asrkit import gmm
+from asrkit.adaptation.fmllr import estimate_transforms, identity_statistics
+from asrkit.adaptation.supervised import map_update, mllr_update
 from asrkit.gmm import Mixtures, Occupancy
 from asrkit.hmm import AcousticModel, Tying
 from asrkit.training.affine import AffineStatistics, apply_affine
-from asrkit.training.fmllr import estimate_transforms, identity_statistics
-from asrkit.training.supervised import map_update, mllr_update
 
 STATES, WIDTH = 40, 4
 

@@ -13,13 +13,13 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from asrkit.archive import expect, storable
 from asrkit.dsp.mel import CosineTransform
 from asrkit.frontends.compensation.cepstral_vts import CepstralVts, Visits
 from asrkit.frontends.compensation.environment import Environment, quiet_frames
 from asrkit.frontends.compensation.zero_variance import Gaussians, infer
 from asrkit.gmm import Mixtures, fit_mixture
-from asrkit.jit import kernel
+from asrkit.runtime.archive import expect, storable
+from asrkit.runtime.jit import kernel
 
 MOST_COMPONENTS = 1024
 _STRETCH = 1500  # Frames that share a noise estimate.

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit import gmm, parallel
+from asrkit import gmm
 from asrkit.dsp.mel import CosineTransform
 from asrkit.frontends.compensation.environment import (
     Environment,
@@ -25,6 +25,7 @@ from asrkit.frontends.compensation.environment import (
     refine,
 )
 from asrkit.gmm import Mixtures, Occupancy, Statistics
+from asrkit.runtime import parallel
 
 _STEADY_FRAMES = 10.0  # A noise variance is held to its last value as if by so many frames.
 _BATCH, _GAUSSIANS = 3000, 1024  # The frames, and the Gaussians, that are worked on at once.

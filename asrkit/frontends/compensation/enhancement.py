@@ -11,7 +11,7 @@ from functools import partial
 
 import numpy as np
 
-from asrkit import gmm, parallel
+from asrkit import gmm
 from asrkit.frontends.compensation.environment import (
     Environment,
     Evidence,
@@ -23,6 +23,7 @@ from asrkit.frontends.compensation.environment import (
 )
 from asrkit.frontends.compensation.mismatch import Approximation, Line, taylor
 from asrkit.gmm import Mixtures, Occupancy
+from asrkit.runtime import parallel
 
 _VARIANCES = 0.01, 4.0  # The range of a noise's, in a log-mel channel.
 _SETTLED = 0.02  # The gain in log likelihood per frame at which EM stops.

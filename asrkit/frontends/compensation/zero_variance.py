@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.dsp.mel import CosineTransform
-from asrkit.jit import kernel
+from asrkit.runtime.jit import kernel
 
 _LANES = 128
 

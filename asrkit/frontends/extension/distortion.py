@@ -8,12 +8,12 @@ from functools import partial
 
 import numpy as np
 
-from asrkit import parallel
 from asrkit.corpus import Audio, Corpus, CorpusLike, load_corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends.extension.envelope import BANDS, FREQUENCIES, WIDE, Analysis
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.frontend import Frontend, speaker_groups
+from asrkit.runtime import parallel
 
 Bands = Mapping[str, tuple[float, float]]
 

@@ -9,12 +9,12 @@ from typing import Self
 
 import numpy as np
 
-from asrkit.archive import expect, storable
 from asrkit.corpus import Audio
 from asrkit.dsp.bandwidth import upper_band_level
 from asrkit.dsp.frames import Framing
 from asrkit.dsp.mel import QUANTISATION_POWER, CosineTransform, FilterBank, to_mel
 from asrkit.frontends.features import Layout
+from asrkit.runtime.archive import expect, storable
 
 NARROW_RATE, WIDE_RATE = 8000, 16000
 BANDS = {"low": (50.0, 300.0), "narrow": (300.0, 3400.0), "high": (3400.0, 8000.0)}

@@ -8,20 +8,20 @@ from typing import Self
 import numpy as np
 import soundfile
 
-from asrkit import archive, cache, parallel
-from asrkit.archive import expect, storable
 from asrkit.chain import ChainLike, parse
 from asrkit.corpus import Audio, Corpus, CorpusLike, load_corpus, write_kaldi_directory
-from asrkit.corpus.headers import AUDIO_SUFFIXES
+from asrkit.corpus.audio.headers import AUDIO_SUFFIXES
 from asrkit.dsp.pcm import as_pcm16
 from asrkit.errors import AsrkitError
-from asrkit.files import Output, PathLike, check_new_folder, protect_inputs
 from asrkit.frontends.extension.envelope import WIDE, WIDE_RATE, is_wideband
 from asrkit.frontends.extension.stages import Bwe
 from asrkit.frontends.extension.waveform import synthesise
 from asrkit.frontends.fitting import fit_frontend
 from asrkit.frontends.frontend import Frontend
 from asrkit.frontends.stage import FeatureStage
+from asrkit.runtime import archive, cache, parallel
+from asrkit.runtime.archive import expect, storable
+from asrkit.runtime.files import Output, PathLike, check_new_folder, protect_inputs
 
 _log = logging.getLogger(__name__)
 

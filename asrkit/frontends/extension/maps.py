@@ -10,9 +10,9 @@ from functools import partial
 
 import numpy as np
 
-from asrkit import parallel
 from asrkit.frontends.compensation.cepstral_prior import Posterior, neighbours
-from asrkit.jit import kernel
+from asrkit.runtime import parallel
+from asrkit.runtime.jit import kernel
 
 _RIDGE = 200.0  # Frames times squared cepstral units.
 _OFFSET_RIDGE = 2.0  # Frames.

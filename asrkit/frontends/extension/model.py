@@ -11,14 +11,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from asrkit import parallel
-from asrkit.archive import expect, storable
 from asrkit.chain import ChainLike
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus
 from asrkit.frontends.compensation.cepstral_prior import CepstralPrior, Inference, Posterior
 from asrkit.frontends.extension.envelope import Analysis, is_wideband
 from asrkit.frontends.extension.maps import apply_maps, fit_maps, input_count
+from asrkit.runtime import parallel
+from asrkit.runtime.archive import expect, storable
 
 _SAMPLE = 48  # About how many frames of an utterance choose its channel.
 _PREFERENCE = 1.0  # Log likelihood per frame, for the first channel. A codec's noise blurs its edges about so much.

@@ -11,7 +11,6 @@ from typing import Literal, Self
 
 import numpy as np
 
-from asrkit import parallel
 from asrkit.chain import Chain, parse
 from asrkit.conditions import Condition
 from asrkit.conditions.bandpass import Bandpass
@@ -22,6 +21,7 @@ from asrkit.frontends.extension.envelope import NARROW_RATE, WIDE, Analysis, is_
 from asrkit.frontends.extension.model import Extension, stereo_data
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.fitting import TrainingData, sample_speakers
+from asrkit.runtime import parallel
 
 _log = logging.getLogger(__name__)
 

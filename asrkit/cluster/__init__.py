@@ -1,5 +1,0 @@
-"""Maps on Dask distributed workers that share storage with the caller."""
-
-from asrkit.cluster.client import Cluster, Traffic, on_cluster
-
-__all__ = ["Cluster", "Traffic", "on_cluster"]

@@ -1,0 +1,1 @@
+"""Signals, and reading them from files."""

@@ -1,0 +1,103 @@
+"""Decodings of compressed files, kept so that each segment is an exact cut that costs no decoding of its own.
+
+Such files seek slowly, inexactly or not at all. A short decoding is kept in memory, and a long one in a temporary file.
+"""
+
+import itertools
+import os
+import tempfile
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from asrkit.corpus.audio.decoders import Blocks
+from asrkit.errors import AsrkitError
+
+_LONG = 1 << 22
+_MEMORY, _DISK, _OPEN_FILES = 1 << 27, 1 << 32, 100
+"""Bytes, bytes and a count. Each thread's latest decoding is kept as well."""
+
+
+class Decoding(NamedTuple):
+    """``values`` is (samples, channels), or GSM frames. ``size`` is in bytes."""
+
+    rate: int
+    values: Any
+    size: int
+    damage: str = ""
+
+
+def gathered(path: str, blocks: Blocks) -> Decoding:
+    """Blocks of samples as one array, which is mapped from a temporary file if it is long."""
+    rate, size, first = 0, 0, []
+    for rate, block in blocks:  # noqa: B007
+        first.append(block)
+        if (size := size + block.nbytes) > _LONG:
+            break
+    if not first:
+        raise AsrkitError(f"{path} holds no audio that decodes. Replace it, or leave it out")
+    if size <= _LONG:
+        return Decoding(rate, np.concatenate(first), size)
+    try:
+        with tempfile.TemporaryFile() as file:
+            for block in itertools.chain(first, (block for _, block in blocks)):
+                file.write(np.ascontiguousarray(block).data)
+            file.flush()
+            values = np.memmap(file, np.float32, "r").reshape(-1, block.shape[1])
+    except OSError as error:
+        raise AsrkitError(f"cannot decode {path} into {tempfile.gettempdir()}: {error.strerror}") from None
+    return Decoding(rate, values, values.nbytes)
+
+
+@dataclass
+class _Entry:
+    lock: threading.Lock
+    decoding: Decoding | None = None
+
+
+class _Kept:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._pending: dict[Hashable, _Entry] = {}
+        self._shelves: list[OrderedDict[Hashable, Decoding]] = [OrderedDict(), OrderedDict()]
+        self._sizes = [0, 0]
+        self._latest = threading.local()
+
+    def get(self, path: str, decode: Callable[[], Decoding]) -> Decoding:
+        """Each thread also keeps its latest, or threads on different long files would evict each other's."""
+        status = os.stat(path)  # noqa: PTH116
+        key = path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if getattr(self._latest, "key", None) != key:
+            self._latest.decoding, self._latest.key = self._shared(key, decode), key
+        return self._latest.decoding
+
+    def _shared(self, key: Hashable, decode: Callable[[], Decoding]) -> Decoding:
+        with self._lock:
+            for shelf in self._shelves:
+                if key in shelf:
+                    shelf.move_to_end(key)
+                    return shelf[key]
+            entry = self._pending.setdefault(key, _Entry(threading.Lock()))
+        with entry.lock:
+            if entry.decoding is None:
+                entry.decoding = decode()
+                self._shelve(key, entry.decoding)
+            return entry.decoding
+
+    def _shelve(self, key: Hashable, decoding: Decoding) -> None:
+        on_disk = isinstance(decoding.values, np.memmap)
+        shelf = self._shelves[on_disk]
+        with self._lock:
+            del self._pending[key]
+            shelf[key] = decoding
+            self._sizes[on_disk] += decoding.size
+            while self._sizes[on_disk] > (_DISK if on_disk else _MEMORY) or (on_disk and len(shelf) > _OPEN_FILES):
+                self._sizes[on_disk] -= shelf.popitem(last=False)[1].size
+
+
+kept = _Kept().get
+"""The decoding of a file as it is now, from ``decode`` if it is not at hand."""

@@ -1,0 +1,157 @@
+"""A signal, and what is known of how it was made."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import soxr
+
+from asrkit.corpus.audio.channels import MIX, choose_channel, excerpts, mono
+from asrkit.errors import AsrkitError
+from asrkit.gsm import RATE, GsmFrames
+
+LOWEST_RATE, HIGHEST_RATE = 1000, 768_000
+MOST_CHANNELS = 64
+
+_NUMBER = int, float, np.number
+
+
+@dataclass(frozen=True, eq=False)
+class Audio:
+    """Mono float32 ``samples`` with full scale 1. Other arrays are converted: see :func:`as_samples`.
+
+    The other fields are aligned in time with the samples, and are ``None`` when unknown. Arrays may be shared with
+    other objects, so make new ones and never write to these.
+    """
+
+    samples: np.ndarray
+    rate: int
+    id: str = ""
+    clean: "Audio | None" = None
+    """The signal before the degrading conditions, at its own rate and padded alike."""
+    noise: np.ndarray | None = None
+    """The added noise, after any later linear filters and resampling."""
+    gsm: GsmFrames | None = None
+    """The frames that decode to exactly these samples."""
+    uncoded: np.ndarray | None = None
+    """The samples that were encoded to give ``gsm``."""
+    span: tuple[int, int] | None = None
+    """Where the samples that are not padding start and stop."""
+    after_gsm: bool = False
+    """Whether the samples were decoded from GSM frames and then changed, so that coding them is a second coding."""
+    conditions: tuple[str, ...] = ()
+    """The conditions that have been applied since it was read, as text."""
+    features: np.ndarray | None = None
+    """In a corpus that has features and no audio: (frames, columns). There are then no samples."""
+
+    def __post_init__(self) -> None:
+        name = self.id or "audio"
+        object.__setattr__(self, "rate", valid_rate(self.rate, name))
+        object.__setattr__(self, "samples", as_samples(self.samples, self.rate, name))
+
+    @staticmethod
+    def from_gsm(frames: GsmFrames, **fields: Any) -> "Audio":
+        """The audio that ``frames`` hold. They are decoded only if something asks for the samples."""
+        audio = object.__new__(_Coded)
+        vars(audio).update(fields, rate=RATE, gsm=frames)
+        return audio
+
+    @property
+    def seconds(self) -> float:
+        """The duration."""
+        return len(self.samples) / self.rate
+
+    @property
+    def unpadded(self) -> slice:
+        """The samples that are not padding."""
+        return slice(*self.span) if self.span else slice(0, len(self.samples))
+
+    def with_fields(self, **changes: Any) -> "Audio":
+        """Like ``dataclasses.replace`` but faster: it neither checks the changes nor decodes GSM frames."""
+        audio = object.__new__(type(self))
+        vars(audio).update(vars(self), **changes)
+        return audio
+
+    def with_samples(self, samples: np.ndarray, **changes: Any) -> "Audio":
+        """This audio with other samples at the same times, to which its GSM frames no longer apply."""
+        lost = {"gsm": None, "uncoded": None, "after_gsm": self.after_gsm or self.gsm is not None}
+        return Audio(**{**vars(self), "samples": samples, **lost, **changes})
+
+    def filtered(self, linear: Callable[[np.ndarray], np.ndarray], **changes: Any) -> "Audio":
+        """This audio, and the noise in it, through a linear filter."""
+        noise = None if self.noise is None else linear(self.noise)
+        return self.with_samples(linear(self.samples), noise=noise, **changes)
+
+    def resampled(self, rate: int) -> "Audio":
+        """This audio at another sample rate."""
+        if rate == self.rate:
+            return self
+        span = self.span and (round(self.span[0] * rate / self.rate), round(self.span[1] * rate / self.rate))
+        return self.filtered(lambda samples: soxr.resample(samples, self.rate, rate), rate=rate, span=span)
+
+
+class _Coded(Audio):
+    def __getattr__(self, name: str) -> np.ndarray:
+        """Not a ``cached_property``, which in Python 3.11 would let only one thread decode at a time."""
+        if name != "samples" or self.gsm is None:
+            raise AttributeError(name)
+        return vars(self).setdefault(name, self.gsm.samples())
+
+    @property
+    def seconds(self) -> float:
+        return self.gsm.length / RATE if self.gsm else super().seconds
+
+
+def valid_rate(rate: Any, name: str) -> int:
+    """A sample rate as a whole number of hertz."""
+    if not isinstance(rate, _NUMBER) or not LOWEST_RATE <= rate <= HIGHEST_RATE:
+        raise AsrkitError(f"{name}: the sample rate must be {LOWEST_RATE} to {HIGHEST_RATE} Hz, not {rate!r}")
+    return round(float(rate))
+
+
+def as_samples(values: Any, rate: int, name: str, channel: int | None = None) -> np.ndarray:
+    """Mono float32 samples: see :func:`full_scale`. Channels lie along the shorter axis.
+
+    With no ``channel``, the samples decide: see :mod:`asrkit.corpus.audio.channels`.
+    """
+    array = np.asarray(values)
+    if array.dtype.kind not in "fiu" or array.ndim not in (1, 2):
+        raise AsrkitError(f"{name}: audio is a 1-D or 2-D array of numbers, not {array.dtype} of shape {array.shape}")
+    if array.dtype.kind != "f":
+        array = full_scale(array)
+        if array.size and np.abs(array).max() > 1:
+            raise AsrkitError(f"{name}: the scale of 64-bit integer samples is unknown. Give floats with full scale 1")
+    if array.size and (array.ndim == 2 or channel is not None):
+        array = array.reshape(len(array), -1)
+        if min(array.shape) > MOST_CHANNELS:
+            raise AsrkitError(f"{name}: an array of shape {array.shape} is not audio. Give (samples, channels)")
+        array = _one_channel(array if array.shape[1] <= array.shape[0] else array.T, rate, name, channel)
+    return np.ascontiguousarray(array if array.size else array.ravel(), np.float32)
+
+
+def _one_channel(array: np.ndarray, rate: int, name: str, channel: int | None) -> np.ndarray:
+    count = array.shape[1]
+    if channel is None or channel == MIX:
+        require_finite(array, name)
+        heard = np.concatenate([array[start:stop] for start, stop in excerpts(len(array), rate)])
+        channel = choose_channel(heard, rate, channel == MIX)
+    if channel is None:
+        raise AsrkitError(f"{name} has different speech on its {count} channels. Give one, such as samples[:, 0]")
+    if not MIX <= channel < count:
+        raise AsrkitError(f"{name} has no channel {channel}: it has {count}, counted from 0")
+    return mono(array, channel)
+
+
+def full_scale(array: np.ndarray) -> np.ndarray:
+    """Float32 with full scale 1. Integers are scaled by their type's range, and those of 64 bits are taken as 16."""
+    if array.dtype.kind != "f":
+        half = 2.0 ** (15 if array.itemsize == 8 else 8 * array.itemsize - 1)
+        array = array / half - (array.dtype.kind == "u")
+    return array.astype(np.float32, copy=False)
+
+
+def require_finite(samples: np.ndarray, name: str) -> None:
+    """Refuse NaN and infinity, which would spoil every statistic that they reach."""
+    if not np.isfinite(samples).all():
+        raise AsrkitError(f"{name}: the samples include NaN or infinity. Repair this audio, or leave it out")

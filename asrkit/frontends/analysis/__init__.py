@@ -1,0 +1,1 @@
+"""Stages that turn audio into features."""

@@ -1,0 +1,1 @@
+"""Stages that normalise or filter features, with no model of the noise."""

@@ -1,0 +1,1 @@
+"""Splitting audio into streams, and how far to trust each."""

@@ -1,0 +1,1 @@
+"""Recognition from several streams that are modelled apart."""

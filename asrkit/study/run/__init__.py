@@ -1,0 +1,1 @@
+"""The study file, its grid, and the cells that are run."""

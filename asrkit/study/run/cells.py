@@ -1,0 +1,201 @@
+"""The order in which a study's work is done.
+
+Small trainings and cells run side by side. Large ones run one at a time, each on all the threads or workers, so
+memory stays bounded.
+"""
+
+import itertools
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from asrkit.chain import Chain
+from asrkit.conditions import Condition, Noise, degrade, prepare
+from asrkit.corpus import Audio, Corpus
+from asrkit.errors import AsrkitError, listing
+from asrkit.frontends import Frontend, Logmel
+from asrkit.recogniser.hearing import noise_rates
+from asrkit.runtime import housekeeping, parallel, progress
+from asrkit.runtime.cache import Cache, fingerprint
+from asrkit.runtime.forks import side_by_side
+from asrkit.study.run.file import Study
+from asrkit.study.run.memory import Journal, Step, located
+from asrkit.study.run.results import Cell, Key, Results, Training
+from asrkit.study.run.splits import Fold, Split
+from asrkit.study.run.system import Heard, System, hear
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+SMALL_TRAINING = 2 * 3600.0
+"""Seconds of audio, up to which trainings run side by side."""
+SMALL_VOCABULARY = 2000
+"""Words, up to which cells run side by side."""
+_SYSTEMS_AT_ONCE = 12  # Their recognisers are in memory together, each with its language model.
+_LARGE_LM = 20_000_000  # Bytes.
+
+log = logging.getLogger(__name__)
+
+
+def check_grid(study: Study, split: Split) -> None:
+    """Refuse, before any work, a system or condition that cannot suit the corpora or whose files are missing."""
+    with located("[data] prepare"):
+        apply = _preparation(study, split.whole.train)
+        train = apply(_one_of_each_rate([split.whole.train]), role="train")
+        test = apply(_one_of_each_rate(list(split.whole.tests.values())))
+        train.rates()
+    for name, system in study.systems.items():
+        with located(f"[systems] {name}"):
+            fingerprint(system.value)
+            system.value.check(int(train.rates().min()))
+            if system.value.oracle and all(_noiseless(each.value) for each in study.conditions.values()):
+                raise AsrkitError("oracle weights need known noise, and no condition adds any. Use estimated_snr")
+    for name, condition in study.conditions.items():
+        with located(f"[conditions] {name}"):
+            degrade(test, condition.value).rates()
+            fingerprint(condition.value)
+
+
+def run_grid(study: Study, split: Split, cache: Cache) -> Results:
+    """Every cell of the study."""
+    keys = itertools.product(split.whole.tests, study.systems, study.conditions)
+    cells = {Key(system, condition, test): Cell() for test, system, condition in keys}
+    trainings: dict[str, list[Training]] = {system: [] for system in study.systems}
+    names, places, journal = list(study.systems), {key: place for place, key in enumerate(cells)}, Journal()
+    copies = max(len(system.value.train_on) for system in study.systems.values())
+    small = copies * split.whole.train.durations().sum() <= SMALL_TRAINING
+    largest = max(system.value.lm.stat().st_size if system.value.lm else 0 for system in study.systems.values())
+    at_once = _SYSTEMS_AT_ONCE if largest < _LARGE_LM else 3
+    with journal.listening(), nullcontext(cache.folder) if cache.folder else cache.scratch() as folder:
+        housekeeping.tidy(folder)
+        runs = [
+            _Run(study, fold, seed, names[first : first + at_once], Cache(folder), small)
+            for seed, fold in itertools.product(study.seeds, split.folds)
+            for first in range(0, len(names), at_once)
+        ]
+        outcomes = _map(_Run.outcome, runs, "runs" if len(runs) > 1 else None, small)
+        for run, (trained, steps) in zip(runs, outcomes, strict=True):
+            for name, step in trained.items():
+                history, summary, _ = journal.note(step)
+                trainings[name].append(Training(history, summary, step.seconds))
+            for key in sorted(steps, key=places.__getitem__):
+                cell, (decoding, *measures) = cells[key], steps[key]
+                cell.hypotheses.setdefault(run.seed, {}).update(hypotheses := journal.note(decoding))
+                cell.seconds += decoding.seconds
+                for name, step in zip(study.signal_measures, measures, strict=True):
+                    cell.values.setdefault(name, []).append((len(hypotheses), journal.note(step)))
+    return Results(study, split, cells, trainings, journal.warnings(), cache)
+
+
+@dataclass(frozen=True)
+class _Run:
+    """Some of the systems, on one fold with one seed."""
+
+    study: Study
+    fold: Fold
+    seed: int
+    names: list[str]
+    cache: Cache
+    small: bool
+
+    def outcome(self) -> tuple[dict[str, Step], dict[Key, list[Step]]]:
+        """Each system's training; and each cell's decoding, followed by its signal measures."""
+        study, fold = self.study, _prepared(self.fold, self.study, self.seed)
+        run = f", seed {self.seed}" * (len(study.seeds) > 1) + f", without {fold.name}" * bool(fold.name)
+        shared = fold.train, fold.dev, self.seed, ["hypotheses", *study.signal_measures], self.cache
+        systems = [System(name, name + run, study.systems[name].value, *shared).recalled() for name in self.names]
+        systems = _trained(systems, run, self.small)
+        chains, train = [each.value for each in study.conditions.values()], _one_of_each_rate([fold.train])
+        by_rates: dict[tuple[int, ...], list[System]] = {}
+        for system in systems:
+            by_rates.setdefault(tuple(noise_rates(system.settings, train, chains)), []).append(system)
+        cells: dict[Key, list[Step]] = {}
+        for rates, alike in by_rates.items():
+            cells |= _cells(alike, self._heard(fold, rates), run)
+        return {system.name: system.training for system in systems if system.training}, cells
+
+    def _heard(self, fold: Fold, rates: Sequence[int]) -> list[Heard]:
+        """Each test set under each condition, whose SNR is set at its own one of ``rates``."""
+        return [
+            Heard(
+                name,
+                test,
+                name + f", {test}" * (len(self.study.data.tests) > 1),
+                degrade(corpus, each.value, self.seed, rate=rate),
+                _noiseless(each.value),
+            )
+            for test, corpus in fold.tests.items()
+            for (name, each), rate in zip(self.study.conditions.items(), rates, strict=True)
+        ]
+
+
+def _trained(systems: list[System], run: str, small: bool) -> list[System]:
+    """First one system for each acoustic model, and then those that will find theirs in the cache."""
+    done = {system.name: system for system in systems if system.training}
+    first = {system.model_name(): system for system in reversed(systems) if system.name not in done}
+    for wave in list(first.values())[::-1], systems:
+        if wave := [system for system in wave if system.name not in done]:
+            _start_numba()
+            log.info("Training %s%s", listing(system.name for system in wave), run)
+            done |= {system.name: system for system in _map(System.trained, wave, "training" + run, small)}
+    return [done[system.name] for system in systems]
+
+
+def _cells(systems: list[System], heard: list[Heard], run: str) -> dict[Key, list[Step]]:
+    wanted = [[index for index, system in enumerate(systems) if system.missing(each)] for each in heard]
+    needed = set().union(*wanted)
+    systems = [system.loaded() if index in needed else system for index, system in enumerate(systems)]
+    cells: dict[Key, list[Step]] = {}
+    for each, indices in zip(heard, wanted, strict=True):
+        cells |= hear(systems, (each, [index for index in range(len(systems)) if index not in indices]))
+    if not needed:
+        return cells
+    # A large vocabulary's search is compiled code throughout, and keeps the threads busy by itself.
+    small = all(len(system.recogniser.language.words) <= SMALL_VOCABULARY for system in systems if system.recogniser)
+    cluster = parallel.workers()
+    small, cores = (True, cluster.threads()) if cluster else (small, parallel.jobs())
+    parts = -(-3 * cores // sum(map(bool, wanted))) if small and cores > 1 else 1
+    tasks = [
+        (each, indices[part::parts])
+        for each, indices in zip(heard, wanted, strict=True)
+        for part in range(min(parts, len(indices)))
+    ]
+    log.info("Decoding %d cells%s", sum(map(len, wanted)), run)
+    for found in _map(partial(hear, systems), tasks, "cells" + run, small):
+        cells |= found
+    return cells
+
+
+def _map(function: Callable[[T], R], items: Sequence[T], label: str | None, small: bool) -> Iterator[R]:
+    return side_by_side(function, items, label) if small else progress.track(map(function, items), label, len(items))
+
+
+def _noiseless(chain: Chain[Condition]) -> bool:
+    return all(stage.built_in() and not isinstance(stage, Noise) for stage in chain)
+
+
+def _start_numba() -> None:
+    """The first kernel takes a third of a second to load, which each forked process would otherwise spend again."""
+    Frontend.plan(Logmel(), 8000)(Audio(np.zeros(800, np.float32), 8000))
+
+
+def _preparation(study: Study, train: Corpus) -> Callable[..., Corpus]:
+    """All systems share the prepared audio, so any noise in it is set in the widest of their bands."""
+    lowest = int(train.rates().min())
+    rate = max(system.value.model_rate(lowest) for system in study.systems.values())
+    return partial(prepare, chain=study.data.prepare, rate=rate)
+
+
+def _prepared(fold: Fold, study: Study, seed: int) -> Fold:
+    apply = partial(_preparation(study, fold.train), seed=seed)
+    tests = {name: apply(corpus) for name, corpus in fold.tests.items()}
+    return Fold(fold.name, apply(fold.train, role="train"), fold.dev and apply(fold.dev, role="train"), tests)
+
+
+def _one_of_each_rate(corpora: list[Corpus]) -> Corpus:
+    return corpora[0].with_utterances({each.source.rate: each for corpus in corpora for each in corpus}.values())

@@ -1,0 +1,209 @@
+"""What a study found: each cell's hypotheses, and the scores, means and paired tests that follow from them."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from asrkit import scoring
+from asrkit.errors import AsrkitError, listing, unknown
+from asrkit.runtime.cache import Cache, fingerprint
+from asrkit.scoring import Comparison, Score
+from asrkit.study.run.file import Study
+from asrkit.study.run.measures import ERROR_RATES
+from asrkit.study.run.splits import Split
+
+Conditions = str | Iterable[str] | None
+
+
+class Key(NamedTuple):
+    """The names that identify a cell."""
+
+    system: str
+    condition: str
+    test: str
+
+
+@dataclass
+class Cell:
+    """One system on one test set under one condition.
+
+    ``hypotheses`` is by seed, then id. ``values`` is by signal measure: each run's utterance count and numbers.
+    """
+
+    hypotheses: dict[int, dict[str, str]] = field(default_factory=dict)
+    values: dict[str, list[tuple[int, dict[str, float]]]] = field(default_factory=dict)
+    seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Training:
+    """One system's training, on one fold with one seed."""
+
+    history: list[dict[str, Any]]
+    summary: dict[str, Any]
+    seconds: float
+
+
+@dataclass(repr=False)
+class Results:
+    """Wherever a method takes ``conditions``, they are pooled: give a condition's name, the name of a sweep, a list of
+    those, or ``None`` for all. ``test`` is needed only if there are several, and ``measure`` defaults to the first.
+    """
+
+    study: Study
+    split: Split
+    cells: dict[Key, Cell]
+    trainings: dict[str, list[Training]]
+    warnings: list[str]
+    cache: Cache
+    _scores: dict[tuple[str, tuple[str, ...], str, str], Score] = field(default_factory=dict, init=False)
+    _tested: dict[tuple[str, str], dict[tuple[str, str], Comparison]] = field(default_factory=dict, init=False)
+
+    @property
+    def systems(self) -> list[str]:
+        """The systems' names. The first is the baseline."""
+        return list(self.study.systems)
+
+    @property
+    def conditions(self) -> list[str]:
+        """The conditions' names, such as ``white snr=10``."""
+        return list(self.study.conditions)
+
+    @property
+    def degraded(self) -> list[str]:
+        """The conditions that change the audio."""
+        return [name for name, condition in self.study.conditions.items() if len(condition.value)]
+
+    @property
+    def tests(self) -> list[str]:
+        """The test sets' names."""
+        return list(self.split.whole.tests)
+
+    def score(
+        self, system: str, conditions: Conditions = None, *, test: str | None = None, measure: str | None = None
+    ) -> Score:
+        """A system's errors, pooled over folds, seeds and ``conditions``."""
+        keys, measure = self._keys(system, conditions, test), measure or self.study.error_rates[0]
+        if measure not in ERROR_RATES:
+            raise unknown("error rate", measure, ERROR_RATES)
+        known = system, tuple(key.condition for key in keys), keys[0].test, measure
+        if known not in self._scores:
+            if len(keys) > 1:
+                parts = [self.score(system, key.condition, test=key.test, measure=measure) for key in keys]
+            else:
+                reference, runs = self.split.whole.tests[keys[0].test], self.cells[keys[0]].hypotheses.values()
+                parts = [scoring.score(reference, run, unit=ERROR_RATES[measure][0]) for run in runs]
+            self._scores[known] = scoring.pool(parts)
+        return self._scores[known]
+
+    def compare(
+        self,
+        baseline: str,
+        system: str,
+        conditions: Conditions = None,
+        *,
+        test: str | None = None,
+        measure: str | None = None,
+    ) -> Comparison:
+        """The paired test between any two systems, not corrected for other comparisons."""
+        conditions = self._conditions(conditions)
+        return scoring.compare(
+            *(self.score(name, conditions, test=test, measure=measure) for name in (baseline, system))
+        )
+
+    def values(
+        self, system: str, conditions: Conditions = None, *, measure: str, test: str | None = None
+    ) -> dict[str, float]:
+        """A signal measure's numbers, averaged over folds, seeds and ``conditions``."""
+        if measure not in self.study.signal_measures:
+            raise unknown("signal measure of this study", measure, self.study.signal_measures)
+        runs = defaultdict(list)
+        for key in self._keys(system, conditions, test):
+            for count, numbers in self.cells[key].values[measure]:
+                for name, number in numbers.items():
+                    runs[name].append((number, count))
+        return {name: float(np.average([n for n, _ in run], weights=[c for _, c in run])) for name, run in runs.items()}
+
+    @functools.cached_property
+    def rows(self) -> dict[str, list[str]]:
+        """The conditions in each row of a table: every condition, a mean after each sweep, and the overall mean."""
+        rows: dict[str, list[str]] = {}
+
+        def add_mean(name: str, members: list[str]) -> None:
+            if len(members) > 1 and members not in rows.values():
+                while name in self.study.conditions or name in rows:
+                    name += "'"
+                rows[name] = members
+
+        for entry, members in self._entries.items():
+            rows |= {name: [name] for name in members}
+            add_mean(f"{entry}, mean", members)
+        add_mean("all degraded, mean", self.degraded)
+        return rows
+
+    def against_baseline(self, test: str, measure: str) -> dict[tuple[str, str], Comparison]:
+        """The test of each (system, row). Holm's correction runs over the table's cells, and apart over its means."""
+        if (test, measure) not in self._tested:
+            baseline, *others = self.systems
+            score = functools.partial(self.score, test=test, measure=measure)
+            tested: dict[tuple[str, str], Comparison] = {}
+            for means in (False, True):
+                places = [(system, row) for row in self.rows for system in others if (len(self.rows[row]) > 1) == means]
+                pairs = [(score(baseline, self.rows[row]), score(system, self.rows[row])) for system, row in places]
+                tested |= zip(places, scoring.compare_all(pairs), strict=True)
+            self._tested[test, measure] = tested
+        return self._tested[test, measure]
+
+    def is_oracle(self, system: str) -> bool:
+        """Whether a system decodes with something that it could not know in use, such as the clean audio."""
+        return any(training.summary.get("oracle") for training in self.trainings[system])
+
+    def title(self, system: str) -> str:
+        """A system's name as it is shown, which says if it uses an oracle."""
+        return system + " (oracle)" * self.is_oracle(system)
+
+    def fingerprint(self) -> str | None:
+        """A hash of everything in the results."""
+        return self._fingerprint
+
+    def __repr__(self) -> str:
+        return f"<Results of {self.study.path}: {len(self.cells)} cells>"
+
+    @functools.cached_property
+    def _fingerprint(self) -> str | None:
+        corpora = [corpus for _, corpus in self.split.corpora()]
+        grid = [self.study.systems, self.study.conditions, self.study.plugins]
+        source = [str(self.study.path), self.study.text, self.split.name, [corpus.name for corpus in corpora]]
+        return fingerprint(source, grid, corpora, self.cells, self.trainings, self.warnings)
+
+    @functools.cached_property
+    def _entries(self) -> Mapping[str, list[str]]:
+        entries: dict[str, list[str]] = {}
+        for name, condition in self.study.conditions.items():
+            entries.setdefault(condition.entry, []).append(name)
+        return entries
+
+    def _conditions(self, conditions: Conditions) -> list[str]:
+        names = []
+        for name in (
+            self.conditions if conditions is None else [conditions] if isinstance(conditions, str) else conditions
+        ):
+            if name not in self.study.conditions and name not in self._entries:
+                raise unknown("condition", name, {*self.conditions, *self._entries})
+            names += [name] if name in self.study.conditions else self._entries[name]
+        if not names:
+            raise AsrkitError("there are no conditions to pool. Name at least one")
+        return list(dict.fromkeys(names))
+
+    def _keys(self, system: str, conditions: Conditions, test: str | None) -> list[Key]:
+        if system not in self.study.systems:
+            raise unknown("system", system, self.systems)
+        if test is None and len(self.tests) > 1:
+            raise AsrkitError(f"the study has several test sets. Choose one with test=: {listing(self.tests)}")
+        if test is not None and test not in self.tests:
+            raise unknown("test set", test, self.tests)
+        return [Key(system, name, test or self.tests[0]) for name in self._conditions(conditions)]
