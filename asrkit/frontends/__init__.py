@@ -5,12 +5,14 @@ from asrkit.frontends.analysis.gsm_cepstra import GsmCepstra, GsmLogmel
 from asrkit.frontends.analysis.mfcc import Dct, Logmel, Mfcc
 from asrkit.frontends.analysis.pitch import Pitch
 from asrkit.frontends.analysis.precomputed import Precomputed
+from asrkit.frontends.analysis.spectrum import Spectrum
 from asrkit.frontends.compensation.cepstral_vts import CepstralVts
 from asrkit.frontends.compensation.enhancement import Enhancer, estimate_environment
 from asrkit.frontends.compensation.environment import Environment
 from asrkit.frontends.compensation.mismatch import piecewise, taylor
 from asrkit.frontends.compensation.vts import Vpp, Vts
 from asrkit.frontends.compensation.zvm import Zvm
+from asrkit.frontends.enhancement.gain_rule import GainRule
 from asrkit.frontends.enhancement.wiener import Wiener
 from asrkit.frontends.extension import Bwe, Extender, FeBwe, log_spectral_distortion, mean_distortion
 from asrkit.frontends.feature_error import nmse
@@ -47,6 +49,7 @@ __all__ = [
     "Fixed",
     "Floor",
     "Frontend",
+    "GainRule",
     "GsmCepstra",
     "GsmLogmel",
     "Layout",
@@ -57,6 +60,7 @@ __all__ = [
     "Precomputed",
     "Rasta",
     "Sbr",
+    "Spectrum",
     "Subband",
     "Subbands",
     "TrainingData",

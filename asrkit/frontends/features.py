@@ -1,15 +1,16 @@
 """Feature vectors, and what is known of how they were made."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from asrkit.corpus import Audio
-from asrkit.dsp.mel import CosineTransform, FilterBank
+from asrkit.dsp.filterbank import CosineTransform, FilterBank
+from asrkit.dsp.stft import Framing
 from asrkit.runtime.archive import expect, storable
 
-Domain = Literal["audio", "logmel", "cepstral", "other"]
+Domain = Literal["audio", "spectrum", "logmel", "cepstral", "other"]
 
 
 @storable
@@ -30,9 +31,15 @@ class Layout:
     orders: int = 1
     altered_by: tuple[str, ...] = ()  # The stages since which noise no longer adds to speech as powers do.
     band: tuple[float, float] | None = None  # The hertz that the audio came from, if it is a sub-band.
+    width: int | None = None  # The number of columns. Unknown for audio, and until a user's stage has been measured.
+    framing: Framing | None = None  # In the "spectrum" domain, the analysis whose bins' powers are the columns.
 
     def __post_init__(self) -> None:
         expect(1000 <= self.rate <= 768_000 and self.shift > 0 and self.orders >= 1, "feature layout")
+
+    def widened(self, columns: int) -> "Layout":
+        """This layout with so many more columns."""
+        return replace(self, width=self.width and self.width + columns)
 
     def loudness(self, values: np.ndarray) -> np.ndarray | None:
         """Something that rises with each frame's log power, if the features have it."""

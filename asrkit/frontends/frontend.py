@@ -52,7 +52,7 @@ class Frontend:
             streams = [(*stream, *_tailored(stream, branch)) for stream in streams for branch in stage.branches()]
         target = model.layout if model else Layout("audio", rate)
         frontend = cls(Layout("audio", rate, target.shift, target.bank, target.dct), tuple(streams))
-        if frontend.layout.domain == "audio":
+        if frontend.layout.domain in ("audio", "spectrum"):
             raise AsrkitError(
                 f'the front end "{stages}" makes no features. Add mfcc or logmel, as in: mfcc | cms | deltas'
             )
@@ -180,6 +180,7 @@ def _output(layout: Layout, stage: FeatureStage) -> Layout:
     declared = stage.output(layout)
     if stage.built_in():
         return declared
+    declared = replace(declared, width=None)
     if stage.probe and stage.probe.layout is not None:
         return replace(declared, **stage.probe.layout)
     # Until it has been seen to keep the blocks of deltas, it may not.
@@ -216,4 +217,5 @@ def _check_values(stage: FeatureStage, values: np.ndarray, layout: Layout, name:
 
 def _side_by_side(audio: Audio, streams: tuple[Features, ...]) -> Features:
     frames = min(len(stream.values) for stream in streams)
-    return Features(np.hstack([stream.values[:frames] for stream in streams]), streams[0].layout, audio, {}, streams)
+    values = np.hstack([stream.values[:frames] for stream in streams])
+    return Features(values, replace(streams[0].layout, width=values.shape[1]), audio, {}, streams)

@@ -81,6 +81,7 @@ def true_layout(stage: FeatureStage, run: Run, hear: Hear, speaker: list[Audio],
         return {}
     longest = max(range(len(given)), key=lambda index: len(given[index].values))
     changes = _columns(stage, given[longest], results[longest].values, declared)
+    changes["width"] = results[longest].values.shape[1]
     lengths = [(_seconds(before), len(after.values)) for before, after in zip(given, results, strict=True)]
     if all(abs(seconds / declared.shift - frames) < 0.6 for seconds, frames in lengths):
         return changes
@@ -142,6 +143,8 @@ def _columns(stage: FeatureStage, given: Features, values: np.ndarray, declared:
         changes |= {"dct": None} | _domain(stage, leading)
     elif declared.domain == "logmel" and declared.bank and not (leading and width >= declared.bank.filters):
         changes |= {"bank": None} | _domain(stage, leading)
+    elif declared.domain == "spectrum" and declared.framing and width != declared.framing.bins:
+        changes |= {"framing": None, "domain": "other"}
     elif declared.domain == "cepstral":
         changes |= _domain(stage, leading)
     return changes

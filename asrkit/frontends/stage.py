@@ -12,8 +12,13 @@ from asrkit.frontends.features import Domain, Features, Layout
 if TYPE_CHECKING:
     from asrkit.frontends.fitting import TrainingData
 
-_ORIGINS = {"audio": "audio", "logmel": "logmel features", "cepstral": "cepstra", "other": "other features"}
-_PLACES = {"audio": "before mfcc or logmel", "logmel": "after logmel and before dct"}
+_ORIGINS = {"spectrum": "a spectrum", "logmel": "logmel features", "cepstral": "cepstra", "other": "other features"}
+_PLACES = {
+    ("audio",): "before spectrum, logmel or mfcc",
+    ("audio", "spectrum"): "before mfcc or logmel",
+    ("spectrum",): "after spectrum and before mfcc or logmel",
+    ("logmel",): "after logmel and before dct",
+}
 
 
 @dataclass(frozen=True)
@@ -62,16 +67,14 @@ class FeatureStage(Stage):
         What a user's stage does to the frame rate and the width is measured, and corrects this.
         """
         self.check_input(layout)
-        return replace(layout, domain=self.gives or layout.domain)
+        return layout if self.gives in (None, layout.domain) else replace(layout, domain=self.gives, width=None)
 
     def check_input(self, layout: Layout) -> None:
         """Refuse a layout whose domain is not one that the stage ``takes``."""
-        place = _PLACES.get(self.takes[0], "") if len(self.takes) == 1 else ""
-        remedy = f"Put it {place or 'after mfcc'}"
-        wanted = " or ".join(_ORIGINS[domain] for domain in self.takes)
-        self.require(
-            layout.domain in self.takes, f"it takes {wanted}, but is given {_ORIGINS[layout.domain]}. {remedy}"
-        )
+        if layout.domain not in self.takes:
+            given, *wanted = (_ORIGINS.get(domain, domain) for domain in (layout.domain, *self.takes))
+            place = _PLACES.get(tuple(self.takes), "after mfcc")
+            self.require(False, f"it takes {' or '.join(wanted)}, but is given {given}. Put it {place}")
 
     def expand(self) -> tuple["FeatureStage", ...]:
         """The stages that this one is short for."""

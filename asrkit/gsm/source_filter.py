@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from asrkit.dsp import lpc
-from asrkit.dsp.frames import Framing
+from asrkit.dsp.stft import Framing
 from asrkit.gsm import ratios
 from asrkit.gsm.analysis import analyse
 from asrkit.gsm.frames import FRAME_SAMPLES, RATE

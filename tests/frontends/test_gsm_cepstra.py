@@ -10,7 +10,7 @@ from asrkit import AsrkitError, Settings, gsm
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.dsp import lpc
-from asrkit.dsp.frames import Framing
+from asrkit.dsp.stft import Framing
 from asrkit.frontends import Frontend, nmse
 from asrkit.gsm import ratios
 from asrkit.gsm.frames import LARGEST
@@ -157,8 +157,8 @@ def test_the_default_set_follows_its_equation(speech):
         frame = coded.excitation()[80 * t - 60 : 80 * t + 140]
         residual = np.abs(np.fft.rfft((frame - frame.mean()) * np.hamming(200), 256)) ** 2
         envelope = np.exp([np.interp(10 * t + 5, np.arange(200) * 20 + 10, each) for each in log_envelopes.T])
-        r, w = np.log(residual @ bank.matrix / bank.matrix.sum(axis=0)), np.interp(bank.edges, (1000, 2400), (1, 0))
-        expected = np.log((residual * envelope * emphasis) @ bank.matrix) - (1 - w[1:-1]) * (r - r.mean())
+        r, w = np.log(residual @ bank.matrix / bank.matrix.sum(axis=0)), np.interp(bank.centres, (1000, 2400), (1, 0))
+        expected = np.log((residual * envelope * emphasis) @ bank.matrix) - (1 - w) * (r - r.mean())
         np.testing.assert_allclose(found[t], expected, atol=0.01)
 
 

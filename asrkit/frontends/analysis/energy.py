@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asrkit.dsp.frames import Framing
-from asrkit.dsp.mel import QUANTISATION_POWER
+from asrkit.dsp.stft import QUANTISATION_POWER, Framing
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
 
@@ -20,7 +19,7 @@ class Energy(FeatureStage):
         self.check_input(layout)
         self.require(layout.orders == 1, "put it before deltas")
         self.require(layout.domain == "cepstral" or not self.replace_c0, "only cepstra have a c0 to replace")
-        return replace(layout, altered_by=(*layout.altered_by, self.name)) if self.replace_c0 else layout
+        return replace(layout, altered_by=(*layout.altered_by, self.name)) if self.replace_c0 else layout.widened(1)
 
     def apply(self, features: Features) -> np.ndarray:
         audio, layout, values = features.audio, features.layout, features.values

@@ -19,8 +19,8 @@ import scipy.fft
 from asrkit import gsm
 from asrkit.corpus import Audio
 from asrkit.dsp import lpc
-from asrkit.dsp.frames import Framing
-from asrkit.dsp.mel import QUANTISATION_POWER, FilterBank
+from asrkit.dsp.filterbank import FilterBank
+from asrkit.dsp.stft import QUANTISATION_POWER, Framing
 from asrkit.frontends.analysis.mfcc import Dct, Logmel
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
@@ -38,6 +38,7 @@ class GsmLogmel(Logmel):
     With ``quantised=False`` they come from the encoder's analysis of the uncoded audio, as a reference.
     """
 
+    takes = ("audio",)
     any_rate = True
     reads_samples = False
 
@@ -109,7 +110,7 @@ class GsmCepstra(GsmLogmel, _Kind):
         if self.scale == "linear":
             self.require(self.kind != "weighted", "scale='linear' needs another kind, such as 'lar' or 'sum'")
             self.require(self._count <= self.length * gsm.RATE / 2, "the frames are too short for so many cepstra")
-            for option in ("filters", "low", "high", "preemphasis", "lifter"):
+            for option in ("filters", "low", "high", "bank", "preemphasis", "lifter"):
                 self.require(getattr(self, option) == getattr(GsmCepstra, option), f"{option} needs scale='mel'")
 
     def expand(self) -> tuple[FeatureStage, ...]:
@@ -121,7 +122,7 @@ class GsmCepstra(GsmLogmel, _Kind):
     def output(self, layout: Layout) -> Layout:
         logmel = super().output(layout)
         if self.scale == "linear":
-            return Layout("cepstral", gsm.RATE, self.shift, altered_by=(str(self),))
+            return Layout("cepstral", gsm.RATE, self.shift, altered_by=(str(self),), width=self._count)
         cepstral = Dct(self._count, self.lifter).output(logmel)
         return cepstral if self.kind in ("weighted", "sum") else replace(cepstral, altered_by=(str(self),))
 
@@ -167,7 +168,7 @@ class _MelAnalysis:
         self._emphasis = np.abs((1 - bank.framing.preemphasis * delay) / (1 - PREEMPHASIS * delay)).astype(np.float32)
         self._filters = bank.matrix * self._emphasis[:, None] ** 2
         self._log_areas = np.log(bank.matrix.sum(axis=0))
-        w = np.interp(bank.edges[1:-1], _FADE, (1, 0))
+        w = np.interp(bank.centres, _FADE, (1, 0))
         self._image = ((np.eye(bank.filters) - 1 / bank.filters) * (1 - w)).astype(np.float32)
 
     def speech(self, signal: SourceFilter, faded: bool) -> np.ndarray:

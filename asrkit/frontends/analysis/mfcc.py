@@ -1,14 +1,15 @@
 """Mel-frequency cepstra: c = C log(W |X|²), for a frame's spectrum X, the mel filters W and the DCT C."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Literal
 
 import numpy as np
 
-from asrkit.dsp.frames import Framing
-from asrkit.dsp.mel import CosineTransform, FilterBank
+from asrkit.dsp.filterbank import BankKind, CosineTransform, FilterBank
+from asrkit.dsp.stft import Framing
 from asrkit.frontends.analysis.energy import Energy
+from asrkit.frontends.analysis.spectrum import check_framing
 from asrkit.frontends.batching import BatchedStage
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
@@ -18,10 +19,10 @@ from asrkit.frontends.stage import FeatureStage
 class Logmel(BatchedStage):
     """Log mel filter-bank energies. ``length`` and ``shift`` are seconds; ``high`` defaults to 95% of Nyquist.
 
-    By default there are 23 filters, or as many as a low rate's short frames can resolve.
+    By default there are 23 filters, or as many as a low rate's short frames can resolve. ``bank`` chooses their kind.
     """
 
-    takes = ("audio",)
+    takes = ("audio", "spectrum")
 
     filters: int | None = None
     low: float = 20.0
@@ -30,29 +31,40 @@ class Logmel(BatchedStage):
     shift: float = 0.01
     window: Literal["hamming", "hann", "rectangular"] = "hamming"
     preemphasis: float = 0.97
+    bank: BankKind = field(default="mel", kw_only=True)
 
     def check(self) -> None:
         self.require(self.filters is None or 1 <= self.filters <= 512, "filters must be 1 to 512")
-        self.require(
-            0.002 <= self.length <= 0.08 and 0.001 <= self.shift <= 0.08, "length and shift are seconds, up to 0.08"
-        )
-        self.require(0 <= self.preemphasis <= 1, "preemphasis must be 0 to 1")
+        check_framing(self)
 
     def output(self, layout: Layout) -> Layout:
         self.check_input(layout)
-        return Layout("logmel", layout.rate, self.shift, _bank(self, layout.rate), band=layout.band)
+        bank = self.filter_bank(layout)
+        return replace(
+            layout, domain="logmel", shift=bank.framing.shift, bank=bank, dct=None, width=bank.filters, framing=None
+        )
+
+    def filter_bank(self, layout: Layout) -> FilterBank:
+        """The filters for the audio or spectrum that ``layout`` describes."""
+        return _bank(self, layout.rate, layout.framing, layout.domain == "spectrum")
 
     def apply_joined(self, values: np.ndarray, starts: list[int], layout: Layout) -> tuple[np.ndarray, list[int]]:
-        bank = _bank(self, layout.rate)
+        bank = self.filter_bank(layout)
+        if layout.domain == "spectrum":
+            return bank.filtered(values), starts
         return bank.log_energies(values, starts), bank.framing.first_frames(starts)
 
 
 @lru_cache(maxsize=64)
-def _bank(stage: Logmel, rate: int) -> FilterBank:
+def _bank(stage: Logmel, rate: int, given: Framing | None, framed: bool) -> FilterBank:
     high = 0.475 * rate if stage.high is None else stage.high
     stage.require(0 <= stage.low < high <= rate / 2, f"it needs 0 <= low < high <= {rate / 2:g} for audio at {rate} Hz")
     framing = Framing(rate, stage.length, stage.shift, stage.window, stage.preemphasis)
-    bank = FilterBank(framing, stage.filters or min(23, max(1, framing.fft_size // 4)), stage.low, high)
+    if framed:
+        stage.require(given is not None, "the frequencies of its input are unknown. Start with spectrum")
+        stage.require(framing in (given, Framing(rate)), "give length, shift, window and preemphasis to spectrum")
+        framing = given or framing
+    bank = FilterBank(framing, stage.filters or min(23, max(1, framing.fft_size // 4)), stage.low, high, stage.bank)
     stage.require(
         bool(bank.matrix.any(axis=0).all()), "some filters fall between FFT bins. Use fewer, or longer frames"
     )
@@ -80,7 +92,8 @@ class Dct(FeatureStage):
         self.require(layout.orders == 1, "put it before deltas")
         filters = layout.bank.filters if layout.bank else 0
         self.require((self.cepstra or 1) <= filters, f"{filters} filters cannot give {self.cepstra} cepstra")
-        return replace(layout, domain="cepstral", dct=_transform(self, filters))
+        dct = _transform(self, filters)
+        return replace(layout, domain="cepstral", dct=dct).widened(dct.cepstra - filters)
 
     def apply(self, features: Features) -> np.ndarray:
         assert features.layout.bank

@@ -42,7 +42,7 @@ class Pitch(FeatureStage):
     def output(self, layout: Layout) -> Layout:
         self.check_input(layout)
         self.require(layout.orders == 1, "put it before deltas")
-        return layout
+        return layout.widened(1 + self.voicing)
 
     def apply_speaker(self, utterances: list[Features]) -> list[Features]:
         tracks = [self._track(features) for features in utterances]

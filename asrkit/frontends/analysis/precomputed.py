@@ -63,7 +63,8 @@ class Precomputed(FeatureStage):
         return cache.fingerprint(self.name, self.shift, self.c0, self.learned, self._shelves.digest)
 
     def output(self, layout: Layout) -> Layout:
-        return Layout("cepstral" if self.c0 else "other", layout.rate, self.shift, altered_by=(self.name,))
+        width = self.learned["columns"] if self.learned else None
+        return Layout("cepstral" if self.c0 else "other", layout.rate, self.shift, altered_by=(self.name,), width=width)
 
     def fit(self, data: TrainingData) -> dict[str, Any]:
         """Note the width, so that features of another are refused by name."""

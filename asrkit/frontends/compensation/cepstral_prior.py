@@ -13,7 +13,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from asrkit.dsp.mel import CosineTransform
+from asrkit.dsp.filterbank import CosineTransform
 from asrkit.frontends.compensation.cepstral_vts import CepstralVts, Visits
 from asrkit.frontends.compensation.environment import Environment, quiet_frames
 from asrkit.frontends.compensation.zero_variance import Gaussians, infer

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit import gmm
-from asrkit.dsp.mel import CosineTransform
+from asrkit.dsp.filterbank import CosineTransform
 from asrkit.frontends.compensation.environment import (
     Environment,
     Evidence,

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.dsp.mel import CosineTransform
+from asrkit.dsp.filterbank import CosineTransform
 from asrkit.runtime.jit import kernel
 
 _LANES = 128

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asrkit.dsp.mel import CosineTransform
+from asrkit.dsp.filterbank import CosineTransform
 from asrkit.frontends.compensation.cepstral_prior import MOST_COMPONENTS, CepstralPrior, Inference
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.fitting import TrainingData

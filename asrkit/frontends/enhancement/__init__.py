@@ -1,1 +1,1 @@
-"""Stages that turn audio into cleaner audio."""
+"""Stages that turn audio or its spectrum into a cleaner one."""

@@ -11,8 +11,8 @@ import numpy as np
 
 from asrkit.corpus import Audio
 from asrkit.dsp.bandwidth import upper_band_level
-from asrkit.dsp.frames import Framing
-from asrkit.dsp.mel import QUANTISATION_POWER, CosineTransform, FilterBank, to_mel
+from asrkit.dsp.filterbank import CosineTransform, FilterBank, to_mel
+from asrkit.dsp.stft import QUANTISATION_POWER, Framing
 from asrkit.frontends.features import Layout
 from asrkit.runtime.archive import expect, storable
 
@@ -44,8 +44,10 @@ class Analysis:
 
     @property
     def layout(self) -> Layout:
-        framing = self.bank.framing
-        return Layout("cepstral" if self.dct else "logmel", framing.rate, framing.shift, self.bank, self.dct)
+        framing, width = self.bank.framing, self.dct.cepstra if self.dct else self.bank.filters
+        return Layout(
+            "cepstral" if self.dct else "logmel", framing.rate, framing.shift, self.bank, self.dct, width=width
+        )
 
     def __call__(self, audio: Audio) -> np.ndarray:
         """(frames, columns)."""
@@ -62,7 +64,7 @@ class Analysis:
         bank = self.bank
         smooth = CosineTransform(bank.filters, min(19, bank.filters)).matrix
         rows = (self.dct.inverse.T if self.dct else np.eye(bank.filters)) @ smooth.T @ smooth
-        return np.array([np.interp(to_mel(FREQUENCIES), to_mel(bank.edges[1:-1]), row) for row in rows], np.float32)
+        return np.array([np.interp(to_mel(FREQUENCIES), to_mel(bank.centres), row) for row in rows], np.float32)
 
     def density(self, frames: np.ndarray) -> np.ndarray:
         """The envelopes as power per hertz, (frames, bins), with the filters' widths and pre-emphasis undone."""

@@ -9,18 +9,19 @@ The filters are applied to the spectra of 20 ms frames, which are overlapped and
 filter can run away, and one frame's filter fades into the next.
 """
 
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 import scipy.fft
 
 from asrkit.dsp.lpc import levinson
+from asrkit.dsp.stft import Stft
 from asrkit.frontends.extension.envelope import BANDS, FREQUENCIES, WIDE, WIDE_RATE, Analysis
 
 ORDER = 32
-_HOP, _SIZE, _BLOCK = 160, 512, 256
-_WINDOW = np.sin(np.pi * (np.arange(2 * _HOP, dtype=np.float32) + 0.5) / (2 * _HOP))  # Its square adds to 1.
-_WINDOW_SPECTRUM = scipy.fft.rfft(_WINDOW / _WINDOW.sum(), _SIZE)
+_HOP, _SIZE = 160, 512
+_STFT = Stft(WIDE_RATE, 0.02, 0.01, size=_SIZE, lead=3 * _HOP // 2, padding="constant")  # Its frame 1 is Framing's 0.
+_WINDOW_SPECTRUM = scipy.fft.rfft(_STFT.taper / _STFT.taper.sum(), _SIZE)
 _LEAST_GAIN = 1e-3  # Of H.
 
 # Bins. A modulation by a multiple of 16 bins turns whole cycles in a hop, so it has no jump in phase between frames.
@@ -37,26 +38,18 @@ def synthesise(samples: np.ndarray, envelope: np.ndarray, noisy: tuple[Analysis,
     """
     if not len(envelope):
         return samples
-    # Frame 0 here is centred half a hop before the audio, so that every sample has two frames.
-    lead = 3 * _HOP // 2
-    count = (lead + len(samples)) // _HOP + 1
-    padded = np.pad(samples, (lead, (count + 1) * _HOP - lead - len(samples)))
-    frames = np.lib.stride_tricks.sliding_window_view(padded, 2 * _HOP)[::_HOP]
-    result = np.zeros((count + 1, _HOP), np.float32)
-    for start in range(0, count, _BLOCK):
-        stop = min(start + _BLOCK, count)
-        rows = np.arange(start, stop) - 1
+
+    def extended(block: slice, spectra: np.ndarray) -> tuple[slice, np.ndarray]:
+        rows = np.arange(block.start, block.stop) - 1
         density = WIDE.density(envelope.take(rows, axis=0, mode="clip"))
-        spectra = scipy.fft.rfft(frames[start:stop] * _WINDOW, _SIZE)
         spectra[:, _HIGH:] = 0
         if noisy:
-            heard = noisy[0].density(noisy[1].take(rows, axis=0, mode="clip"))
-            spectra *= np.sqrt(np.clip(density / heard, _LEAST_GAIN, 1))
+            observed = noisy[0].density(noisy[1].take(rows, axis=0, mode="clip"))
+            spectra *= np.sqrt(np.clip(density / observed, _LEAST_GAIN, 1))
         _add_bands(spectra, density * (WIDE_RATE / 2 * _HOP))
-        extended = scipy.fft.irfft(spectra)[:, : 2 * _HOP] * _WINDOW
-        result[start:stop] += extended[:, :_HOP]
-        result[start + 1 : stop + 1] += extended[:, _HOP:]
-    return result.ravel()[lead : lead + len(samples)]
+        return block, spectra
+
+    return _STFT.inverse(starmap(extended, _STFT.spectra(samples)), len(samples))
 
 
 def predictors(power: np.ndarray) -> np.ndarray:

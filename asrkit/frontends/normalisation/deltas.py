@@ -22,7 +22,8 @@ class Deltas(BatchedStage):
     def output(self, layout: Layout) -> Layout:
         self.check_input(layout)
         self.require(layout.orders == 1, "the features have deltas already. Use deltas(order=...) once")
-        return replace(layout, orders=self.order + 1, altered_by=(*layout.altered_by, self.name))
+        width = layout.width and layout.width * (self.order + 1)
+        return replace(layout, orders=self.order + 1, width=width, altered_by=(*layout.altered_by, self.name))
 
     def apply_joined(self, values: np.ndarray, starts: list[int], layout: Layout) -> tuple[np.ndarray, list[int]]:
         values = np.require(values, requirements=["C", "W"])

@@ -23,8 +23,10 @@ class Concatenated(Frontend):
 
     @property
     def layout(self) -> Layout:
-        first = super().layout
-        return replace(first, altered_by=(*first.altered_by, "feature recombination"))
+        first, widths = super().layout, [each.width or 0 for each in super().layouts]
+        return replace(
+            first, width=sum(widths) if all(widths) else None, altered_by=(*first.altered_by, "feature recombination")
+        )
 
     def for_training(self) -> Frontend:
         return Concatenated(self.source, super().for_training().streams)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from asrkit.dsp.mel import CosineTransform
+from asrkit.dsp.filterbank import CosineTransform
 from asrkit.frontends.compensation.cepstral_vts import CepstralVts, Visits
 from asrkit.frontends.compensation.environment import Environment
 from asrkit.gmm import Mixtures

@@ -3,7 +3,7 @@ import pytest
 from scipy.optimize import least_squares
 from scipy.stats import multivariate_normal, norm
 
-from asrkit.dsp.mel import CosineTransform
+from asrkit.dsp.filterbank import CosineTransform
 from asrkit.frontends.compensation.zero_variance import Gaussians, infer
 
 

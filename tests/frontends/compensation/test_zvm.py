@@ -7,7 +7,7 @@ import pytest
 from asrkit import AsrkitError
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, load_corpus
-from asrkit.dsp.mel import CosineTransform
+from asrkit.dsp.filterbank import CosineTransform
 from asrkit.frontends import Frontend, fit_frontend, mean_distortion
 from asrkit.frontends.compensation.cepstral_prior import CepstralPrior, Inference
 from asrkit.gmm import Mixtures

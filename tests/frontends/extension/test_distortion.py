@@ -5,7 +5,7 @@ from scipy.fft import dct, idct
 from asrkit import AsrkitError
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio
-from asrkit.dsp.mel import to_mel
+from asrkit.dsp.filterbank import to_mel
 from asrkit.frontends import Frontend, fit_frontend, log_spectral_distortion, mean_distortion
 from asrkit.frontends.extension.envelope import WIDE, narrow_analysis
 
@@ -22,7 +22,7 @@ def test_a_gain_is_its_own_decibels_in_every_band():
 
 def test_it_equals_the_formula_frame_by_frame(calls):
     heard = calls[0].load()
-    hertz, peaks = np.arange(257) * 31.25, to_mel(WIDE.bank.edges[1:-1])
+    hertz, peaks = np.arange(257) * 31.25, to_mel(WIDE.bank.centres)
     energies = [WIDE.bank.log_energies(audio.resampled(16000).samples) for audio in (heard.clean, heard)]
     errors = []
     for wanted, found in zip(*energies, strict=False):

@@ -1,16 +1,17 @@
-"""Mel filter banks and cepstra: c = C log(W |X|² + floor)."""
+"""Filter banks and cepstra: c = C log(W |X|² + floor)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
-from asrkit.dsp.frames import Framing
+from asrkit.dsp.stft import Framing
 from asrkit.runtime.archive import expect, storable
 from asrkit.runtime.jit import kernel
 
-QUANTISATION_POWER = 2.0**-30 / 12
-"""Of 16-bit samples' rounding error, with full scale 1."""
+BankKind = Literal["mel", "linear", "bark", "gammatone"]
 
 
 def to_mel(hertz: np.ndarray | float) -> np.ndarray:
@@ -21,37 +22,64 @@ def to_hertz(mel: np.ndarray | float) -> np.ndarray:
     return 700 * np.expm1(np.asarray(mel) / 1127)
 
 
+# From hertz to each kind's scale, and back.
+_SCALES: dict[str, tuple[Callable, Callable]] = {
+    "mel": (to_mel, to_hertz),
+    "linear": (np.asarray, np.asarray),
+    "bark": (lambda hertz: 6 * np.arcsinh(hertz / 600), lambda bark: 600 * np.sinh(bark / 6)),
+    "gammatone": (lambda hertz: np.log1p(0.00437 * hertz), lambda erb_rate: np.expm1(erb_rate) / 0.00437),
+}
+
+
 @storable
 @dataclass(frozen=True)
 class FilterBank:
-    """Triangles of height 1, evenly spaced in mel from ``low`` to ``high`` Hz."""
+    """Weights on the power spectrum, of height 1 and evenly spaced on the scale of their ``kind``.
+
+    "mel" and "linear" are triangles that span ``low`` to ``high`` Hz. "bark" is Hermansky's (1990) critical-band curve,
+    and "gammatone" a fourth-order filter 1.019 ERB wide, cut off at -46 dB; their centres run from ``low`` to ``high``.
+    """
 
     framing: Framing
     filters: int
     low: float
     high: float
+    kind: BankKind = "mel"
 
     def __post_init__(self) -> None:
         expect(1 <= self.filters <= 512 and 0 <= self.low < self.high <= self.framing.rate / 2, "filter bank")
+        expect(self.kind in _SCALES, "kind of filter bank")
 
     @cached_property
-    def edges(self) -> np.ndarray:
-        """Filter i rises from ``edges[i]`` Hz, peaks at ``edges[i + 1]`` and ends at ``edges[i + 2]``."""
-        return to_hertz(np.linspace(to_mel(self.low), to_mel(self.high), self.filters + 2))
+    def centres(self) -> np.ndarray:
+        """Where each filter peaks, in Hz."""
+        return _SCALES[self.kind][1](self._peaks)
 
     @cached_property
     def matrix(self) -> np.ndarray:
         """Wᵀ, as (bins, filters)."""
-        peaks = to_mel(self.edges)
-        distance = np.abs(to_mel(self.framing.frequencies)[:, None] - peaks[1:-1]) / (peaks[1] - peaks[0])
-        return np.maximum(1 - distance, 0).astype(np.float32)
+        hertz, scale = self.framing.frequencies[:, None], _SCALES[self.kind][0]
+        above = scale(hertz) - self._peaks
+        if self.kind == "gammatone":
+            weights = (1 + ((hertz - self.centres) / (1.019 * 24.7 * (1 + 0.00437 * self.centres))) ** 2) ** -4.0
+            weights *= weights > 0.005**2
+        elif self.kind == "bark":
+            weights = 10 ** np.minimum(0, np.minimum(above + 0.5, 2.5 * (0.5 - above))) * (abs(above + 0.6) <= 1.9)
+        else:
+            weights = np.maximum(1 - np.abs(above) / (self._peaks[0] - scale(self.low)), 0)
+        return weights.astype(np.float32)
 
     @cached_property
     def floor(self) -> np.ndarray:
         """What 16-bit rounding adds to each filter. With it, digital silence is merely quiet, and needs no dither."""
-        framing = self.framing
-        emphasis = np.abs(1 - framing.preemphasis * np.exp(-2j * np.pi * framing.frequencies / framing.rate)) ** 2
-        return (QUANTISATION_POWER * (framing.taper**2).sum() * (emphasis + 1e-4) @ self.matrix).astype(np.float32)
+        return (self.framing.floor @ self.matrix).astype(np.float32)
+
+    @cached_property
+    def _peaks(self) -> np.ndarray:
+        low, high = map(_SCALES[self.kind][0], (self.low, self.high))
+        if self.kind in ("mel", "linear"):
+            return np.linspace(low, high, self.filters + 2)[1:-1]
+        return np.linspace(low, high, self.filters)
 
     @cached_property
     def _sparse(self) -> tuple[np.ndarray, np.ndarray]:
@@ -66,20 +94,30 @@ class FilterBank:
         return parts[0] if len(parts) == 1 else np.concatenate([np.empty((0, self.filters), np.float32), *parts])
 
     def filtered(self, spectra: np.ndarray) -> np.ndarray:
-        """The same from complex64 ``spectra`` (frames, bins)."""
-        expect(spectra.dtype == np.complex64 and spectra.shape[1:] == self.matrix.shape[:1], "spectra")
-        energies = np.empty((len(spectra), self.filters), np.float32)
-        _filter(spectra.view(np.float32), *self._sparse, self.floor, energies)
+        """The same from ``spectra``, as :meth:`energies` takes them."""
+        energies = self.energies(spectra)
         return np.log(energies, out=energies)
+
+    def energies(self, spectra: np.ndarray) -> np.ndarray:
+        """W |X|² + floor, as (frames, filters), from (frames, bins) of complex X or of real |X|²."""
+        expect(spectra.shape[1:] == (self.framing.bins,), "spectra")
+        parts = np.require(spectra, np.complex64 if spectra.dtype.kind == "c" else np.float32, ["C", "W"])
+        energies = np.empty((len(spectra), self.filters), np.float32)
+        _filter(parts.view(np.float32), *self._sparse, self.floor, energies)
+        return energies
 
 
 @kernel
 def _filter(parts: np.ndarray, weights: np.ndarray, spans: np.ndarray, floor: np.ndarray, out: np.ndarray) -> None:
-    """``parts`` are real and imaginary, side by side. A bin is in just two filters, so this beats a matrix product."""
+    """``parts`` are powers, or real and imaginary parts in turn. Filters are narrow, so this beats a matrix product."""
     power = np.empty(weights.shape[1], np.float32)
     for t in range(len(parts)):
-        for k in range(len(power)):
-            power[k] = parts[t, 2 * k] * parts[t, 2 * k] + parts[t, 2 * k + 1] * parts[t, 2 * k + 1]
+        if parts.shape[1] == len(power):
+            for k in range(len(power)):
+                power[k] = parts[t, k]
+        else:
+            for k in range(len(power)):
+                power[k] = parts[t, 2 * k] * parts[t, 2 * k] + parts[t, 2 * k + 1] * parts[t, 2 * k + 1]
         for i in range(len(weights)):
             total = floor[i]
             for k in range(spans[i, 0], spans[i, 1]):
