@@ -1,5 +1,5 @@
 from .demo import run_demo as run_demo
-from .report.feature_error import plot_nmse as plot_nmse
+from .report.figures import plot_nmse as plot_nmse
 from .report.outputs import format_results as format_results
 from .run.results import Results as Results
 from .study import run_study as run_study

@@ -9,9 +9,9 @@ from asrkit.study.report.folder import check_folder, write_folder
 from asrkit.study.report.outputs import ALWAYS_WRITTEN, output_files
 from asrkit.study.run.cells import check_grid, run_grid
 from asrkit.study.run.file import read_study
-from asrkit.study.run.memory import located
 from asrkit.study.run.results import Results
 from asrkit.study.run.splits import load_split
+from asrkit.study.run.steps import located
 
 
 def run_study(

@@ -10,7 +10,7 @@ from asrkit import AsrkitError, language
 from asrkit.corpus import write_kaldi_directory
 from asrkit.frontends.extension.extender import Extender
 from asrkit.runtime import archive
-from asrkit.study.report.feature_error import plot_nmse
+from asrkit.study import plot_nmse
 
 COMMANDS = {
     "train": ["train", "data", "{}", "--set", "iterations=1"],

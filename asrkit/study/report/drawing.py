@@ -6,7 +6,7 @@ import warnings
 from dataclasses import dataclass, field
 
 from asrkit.runtime.cache import Cache
-from asrkit.study.run.memory import fetch_files
+from asrkit.study.report.folder import fetch_files
 
 # Okabe and Ito's colours stay distinct for colour-blind readers; the markers do the same in black and white.
 _COLOURS = ["#000000", "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]

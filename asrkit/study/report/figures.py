@@ -1,16 +1,23 @@
-"""Which figures a study's results call for."""
+"""The plots of a study's error rates, feature errors and training."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
-from asrkit.study.report.drawing import Line, Plot
-from asrkit.study.report.feature_error import nmse_plot
-from asrkit.study.run.grid import Variant, label
+import numpy as np
+
+from asrkit.errors import AsrkitError
+from asrkit.runtime.cache import Cache
+from asrkit.runtime.files import Output, PathLike
+from asrkit.study.report.drawing import Line, Plot, draw
 from asrkit.study.run.measures import ERROR_RATES
 from asrkit.study.run.results import Results
+from asrkit.study.run.sweeps import Variant, label
 
 _MOST_LINES = 8
+
+Curves = Mapping[str, Sequence[float] | np.ndarray]
 
 
 def error_plots(results: Results, test: str, measure: str) -> list[Plot]:
@@ -80,3 +87,20 @@ def _curves(variants: Mapping[str, Variant[Any]]) -> dict[tuple[str, str], list[
 
 def _axis(option: str) -> str:
     return "SNR (dB)" if option == "snr" else option
+
+
+def nmse_plot(curves: Curves, title: str) -> Plot:
+    """A line for each named list of errors."""
+    lines = [Line(name, list(range(len(errors))), list(map(float, errors))) for name, errors in curves.items()]
+    return Plot(title, "Coefficient", "Normalised mean-square error", lines)
+
+
+def plot_nmse(curves: Curves, path: PathLike, title: str = "") -> None:
+    """Draw named results of :func:`asrkit.frontends.nmse` in an SVG or PDF file."""
+    suffix = Path(path).suffix.lower()[1:]
+    if suffix not in ("svg", "pdf"):
+        raise AsrkitError(f"cannot draw {path}: end its name with .svg or .pdf")
+    if not isinstance(curves, Mapping) or not curves or any(np.ndim(errors) != 1 for errors in curves.values()):
+        raise AsrkitError("plot_nmse takes a name for each list of errors, as in {'mfcc': nmse(corpus, 'mfcc')}")
+    with Output("a figure that plot_nmse drew there", receipt=True).new_file(path) as draft:
+        draft.write_bytes(draw(nmse_plot(curves, title), Cache(None))[suffix])

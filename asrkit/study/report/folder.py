@@ -4,12 +4,15 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from asrkit.errors import AsrkitError
-from asrkit.runtime.cache import file_digest
+from asrkit.runtime.cache import Cache, file_digest
 from asrkit.runtime.files import new_file, protect_inputs, read_text, write_text
 
 MANIFEST = ".asrkit-study.json"
@@ -84,3 +87,9 @@ def _manifest(folder: Path) -> dict[str, str]:
         return dict(json.loads(read_text(folder / MANIFEST)))
     except (AsrkitError, ValueError, TypeError):
         return {}
+
+
+def fetch_files(cache: Cache, kind: str, inputs: Any, make: Callable[[], dict[str, bytes]]) -> dict[str, bytes]:
+    """:meth:`Cache.fetch` for the contents of files, by name."""
+    stored = cache.fetch(kind, inputs, lambda: {name: np.frombuffer(data, np.uint8) for name, data in make().items()})
+    return {name: array.tobytes() for name, array in stored.items()}

@@ -2,8 +2,8 @@
 
 import re
 
+from asrkit.study.report.plain_text import caption
 from asrkit.study.report.tables import Entry, Table
-from asrkit.study.report.typesetting import caption
 
 _COLUMN = 60  # Characters. A table with more is too wide for one column of two, even a little shrunk.
 _GREEK = "αβγδεζηθικλμνξοπρςστυφχψωΓΔΘΛΞΠΣΦΨΩ\N{MICRO SIGN}"

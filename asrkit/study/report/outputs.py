@@ -5,13 +5,12 @@ from dataclasses import replace
 from asrkit.runtime import progress
 from asrkit.study.report.drawing import Plot, draw
 from asrkit.study.report.figures import error_plots, nmse_plots, training_plot
-from asrkit.study.report.folder import file_names
+from asrkit.study.report.folder import fetch_files, file_names
 from asrkit.study.report.latex import as_latex
 from asrkit.study.report.page import TEMPLATES, as_html, versions
+from asrkit.study.report.plain_text import as_markdown, as_text
 from asrkit.study.report.records import record_files
 from asrkit.study.report.tables import Table, file_prefix, make_tables
-from asrkit.study.report.typesetting import as_markdown, as_text
-from asrkit.study.run.memory import fetch_files
 from asrkit.study.run.results import Results
 
 ALWAYS_WRITTEN = ["results.json", "results.csv", "report.html"]

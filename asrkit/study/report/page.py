@@ -1,4 +1,4 @@
-"""The report: one HTML file that needs no other."""
+"""The report: one self-contained HTML file."""
 
 import functools
 import importlib.metadata
@@ -13,8 +13,8 @@ from typing import Any
 from asrkit.chain import Chain
 from asrkit.runtime.cache import file_digest
 from asrkit.scoring import Score
+from asrkit.study.report.plain_text import caption
 from asrkit.study.report.tables import Table
-from asrkit.study.report.typesetting import caption
 from asrkit.study.run.results import Results
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -72,14 +72,14 @@ def confusion_matrix(score: Score) -> dict[str, Any]:
     """
     counts = score.confusions(correct=True)
     involved: Counter[str] = Counter()
-    for (said, heard), count in counts.items():
-        for token in {said, heard} - {""}:
-            involved[token] += count * (said != heard)
+    for (reference, hypothesis), count in counts.items():
+        for token in {reference, hypothesis} - {""}:
+            involved[token] += count * (reference != hypothesis)
     kept = {token for token, _ in involved.most_common(_MATRIX_TOKENS)} | {""}
     merged: Counter[tuple[str | None, str | None]] = Counter()
-    for (said, heard), count in counts.items():
-        if said in kept or heard in kept:
-            merged[said if said in kept else None, heard if heard in kept else None] += count
+    for (reference, hypothesis), count in counts.items():
+        if reference in kept or hypothesis in kept:
+            merged[reference if reference in kept else None, hypothesis if hypothesis in kept else None] += count
     tokens: list[Any] = [*sorted(kept - {""}), *[None] * (len(involved) > _MATRIX_TOKENS), ""]
     rows = []
     for token in tokens:

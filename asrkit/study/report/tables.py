@@ -1,4 +1,4 @@
-"""The results as tables of conditions by systems, ready for any typesetting."""
+"""The results as tables of conditions by systems, independent of the output format."""
 
 from dataclasses import dataclass
 
@@ -71,13 +71,8 @@ def _error_rates(results: Results, test: str, measure: str) -> Table:
         entries = []
         for system, score in scores.items():
             comparison = tested.get((system, label))
-            verdict = (
-                ""
-                if not comparison or not comparison.significant
-                else "better"
-                if comparison.difference < 0
-                else "worse"
-            )
+            differs = comparison and comparison.significant and comparison.difference
+            verdict = "" if not differs else "better" if differs < 0 else "worse"
             entries.append(
                 Entry(
                     f"{100 * score.error_rate:.1f}",

@@ -24,10 +24,10 @@ from asrkit.runtime import housekeeping, parallel, progress
 from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.runtime.forks import side_by_side
 from asrkit.study.run.file import Study
-from asrkit.study.run.memory import Journal, Step, located
 from asrkit.study.run.results import Cell, Key, Results, Training
 from asrkit.study.run.splits import Fold, Split
-from asrkit.study.run.system import Heard, System, hear
+from asrkit.study.run.steps import Step, WarningLog, located
+from asrkit.study.run.system import DegradedSet, System, run_cells
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -62,16 +62,16 @@ def check_grid(study: Study, split: Split) -> None:
 
 
 def run_grid(study: Study, split: Split, cache: Cache) -> Results:
-    """Every cell of the study."""
+    """Train every system, and run every cell."""
     keys = itertools.product(split.whole.tests, study.systems, study.conditions)
     cells = {Key(system, condition, test): Cell() for test, system, condition in keys}
     trainings: dict[str, list[Training]] = {system: [] for system in study.systems}
-    names, places, journal = list(study.systems), {key: place for place, key in enumerate(cells)}, Journal()
+    names, places, warnings = list(study.systems), {key: place for place, key in enumerate(cells)}, WarningLog()
     copies = max(len(system.value.train_on) for system in study.systems.values())
     small = copies * split.whole.train.durations().sum() <= SMALL_TRAINING
     largest = max(system.value.lm.stat().st_size if system.value.lm else 0 for system in study.systems.values())
     at_once = _SYSTEMS_AT_ONCE if largest < _LARGE_LM else 3
-    with journal.listening(), nullcontext(cache.folder) if cache.folder else cache.scratch() as folder:
+    with warnings.collecting(), nullcontext(cache.folder) if cache.folder else cache.scratch() as folder:
         housekeeping.tidy(folder)
         runs = [
             _Run(study, fold, seed, names[first : first + at_once], Cache(folder), small)
@@ -81,15 +81,15 @@ def run_grid(study: Study, split: Split, cache: Cache) -> Results:
         outcomes = _map(_Run.outcome, runs, "runs" if len(runs) > 1 else None, small)
         for run, (trained, steps) in zip(runs, outcomes, strict=True):
             for name, step in trained.items():
-                history, summary, _ = journal.note(step)
+                history, summary, _ = warnings.add(step)
                 trainings[name].append(Training(history, summary, step.seconds))
             for key in sorted(steps, key=places.__getitem__):
                 cell, (decoding, *measures) = cells[key], steps[key]
-                cell.hypotheses.setdefault(run.seed, {}).update(hypotheses := journal.note(decoding))
+                cell.hypotheses.setdefault(run.seed, {}).update(hypotheses := warnings.add(decoding))
                 cell.seconds += decoding.seconds
                 for name, step in zip(study.signal_measures, measures, strict=True):
-                    cell.values.setdefault(name, []).append((len(hypotheses), journal.note(step)))
-    return Results(study, split, cells, trainings, journal.warnings(), cache)
+                    cell.values.setdefault(name, []).append((len(hypotheses), warnings.add(step)))
+    return Results(study, split, cells, trainings, warnings.messages(), cache)
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,9 @@ class _Run:
         study, fold = self.study, _prepared(self.fold, self.study, self.seed)
         run = f", seed {self.seed}" * (len(study.seeds) > 1) + f", without {fold.name}" * bool(fold.name)
         shared = fold.train, fold.dev, self.seed, ["hypotheses", *study.signal_measures], self.cache
-        systems = [System(name, name + run, study.systems[name].value, *shared).recalled() for name in self.names]
+        systems = [
+            System(name, name + run, study.systems[name].value, *shared).with_cached_training() for name in self.names
+        ]
         systems = _trained(systems, run, self.small)
         chains, train = [each.value for each in study.conditions.values()], _one_of_each_rate([fold.train])
         by_rates: dict[tuple[int, ...], list[System]] = {}
@@ -116,13 +118,13 @@ class _Run:
             by_rates.setdefault(tuple(noise_rates(system.settings, train, chains)), []).append(system)
         cells: dict[Key, list[Step]] = {}
         for rates, alike in by_rates.items():
-            cells |= _cells(alike, self._heard(fold, rates), run)
+            cells |= _cells(alike, self._test_sets(fold, rates), run)
         return {system.name: system.training for system in systems if system.training}, cells
 
-    def _heard(self, fold: Fold, rates: Sequence[int]) -> list[Heard]:
+    def _test_sets(self, fold: Fold, rates: Sequence[int]) -> list[DegradedSet]:
         """Each test set under each condition, whose SNR is set at its own one of ``rates``."""
         return [
-            Heard(
+            DegradedSet(
                 name,
                 test,
                 name + f", {test}" * (len(self.study.data.tests) > 1),
@@ -146,13 +148,13 @@ def _trained(systems: list[System], run: str, small: bool) -> list[System]:
     return [done[system.name] for system in systems]
 
 
-def _cells(systems: list[System], heard: list[Heard], run: str) -> dict[Key, list[Step]]:
-    wanted = [[index for index, system in enumerate(systems) if system.missing(each)] for each in heard]
+def _cells(systems: list[System], test_sets: list[DegradedSet], run: str) -> dict[Key, list[Step]]:
+    wanted = [[index for index, system in enumerate(systems) if system.missing(each)] for each in test_sets]
     needed = set().union(*wanted)
     systems = [system.loaded() if index in needed else system for index, system in enumerate(systems)]
     cells: dict[Key, list[Step]] = {}
-    for each, indices in zip(heard, wanted, strict=True):
-        cells |= hear(systems, (each, [index for index in range(len(systems)) if index not in indices]))
+    for each, indices in zip(test_sets, wanted, strict=True):
+        cells |= run_cells(systems, (each, [index for index in range(len(systems)) if index not in indices]))
     if not needed:
         return cells
     # A large vocabulary's search is compiled code throughout, and keeps the threads busy by itself.
@@ -162,11 +164,11 @@ def _cells(systems: list[System], heard: list[Heard], run: str) -> dict[Key, lis
     parts = -(-3 * cores // sum(map(bool, wanted))) if small and cores > 1 else 1
     tasks = [
         (each, indices[part::parts])
-        for each, indices in zip(heard, wanted, strict=True)
+        for each, indices in zip(test_sets, wanted, strict=True)
         for part in range(min(parts, len(indices)))
     ]
     log.info("Decoding %d cells%s", sum(map(len, wanted)), run)
-    for found in _map(partial(hear, systems), tasks, "cells" + run, small):
+    for found in _map(partial(run_cells, systems), tasks, "cells" + run, small):
         cells |= found
     return cells
 

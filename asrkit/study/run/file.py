@@ -14,10 +14,10 @@ from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.recogniser import Settings
 from asrkit.runtime.files import PathLike, read_text
-from asrkit.study.run import grid
-from asrkit.study.run.grid import Variant
+from asrkit.study.run import sweeps
 from asrkit.study.run.measures import ERROR_RATES, SIGNAL_MEASURES
-from asrkit.study.run.memory import located
+from asrkit.study.run.steps import located
+from asrkit.study.run.sweeps import Variant
 
 MAX_BYTES = 200_000
 
@@ -97,13 +97,13 @@ def read_study(path: PathLike) -> Study:
         conditions = _variants(
             "conditions",
             top.get("conditions") or {"clean": ""},
-            lambda entry, text: grid.conditions(entry, text, folder),
+            lambda entry, text: sweeps.conditions(entry, text, folder),
             repeats := len(seeds) * max(len(data.tests), 1),
         )
         systems = _variants(
             "systems",
             top.get("systems") or {"default": {}},
-            lambda entry, own: grid.systems(entry, own, shared, folder),
+            lambda entry, own: sweeps.systems(entry, own, shared, folder),
             repeats * len(conditions),
         )
     rates = [name for name in measures if name in ERROR_RATES] or ["wer"]
@@ -150,7 +150,7 @@ def _listed(value: str | list[str]) -> list[str]:
 
 def _seeds(value: int | list[int]) -> list[int]:
     if isinstance(value, int):
-        grid.check_size(value)
+        sweeps.check_size(value)
         value = list(range(value))
     if not value or len(set(value)) < len(value) or not all(0 <= seed < 2**32 for seed in value):
         raise AsrkitError("seeds is a count from 1 up, or different whole numbers from 0 up, such as [0, 1, 2]")
@@ -194,7 +194,7 @@ def _variants(
     for entry, value in entries.items():
         with located(f"[{table}] {_name(entry)}"):
             variants += expand(entry, value)
-        grid.check_size(len(variants) * cells_each)
+        sweeps.check_size(len(variants) * cells_each)
     if repeated := [name for name, count in Counter(variant.name for variant in variants).items() if count > 1]:
         raise AsrkitError(f"[{table}] has {listing(repeated)} more than once. Remove the repeat from its list")
     return {variant.name: variant for variant in variants}

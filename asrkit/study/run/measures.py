@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from asrkit.corpus import Corpus
-from asrkit.study.report.feature_error import static_nmse
 
 if TYPE_CHECKING:
     from asrkit.recogniser import Recogniser
@@ -28,6 +27,16 @@ def _distortion(recogniser: "Recogniser", corpus: Corpus) -> dict[str, float]:
     return mean_distortion(corpus, recogniser.test_frontend or recogniser.frontend)
 
 
+def _static_nmse(recogniser: "Recogniser", corpus: Corpus) -> dict[str, float]:
+    """The error of each feature that is not a delta, against the model's features of the clean audio."""
+    from asrkit.frontends.feature_error import ideal_frontend, nmse  # A finished study does without numba.
+
+    model = recogniser.frontend
+    errors = nmse(corpus, recogniser.test_frontend or model, ideal_frontend(model, corpus))
+    statics = errors[: len(errors) // model.layout.orders] if len(model.streams) == 1 else errors
+    return {f"c{index}": float(error) for index, error in enumerate(statics)}
+
+
 # The unit that each error rate counts, and its title.
 ERROR_RATES = {
     "wer": ("word", "Word error rate"),
@@ -36,5 +45,5 @@ ERROR_RATES = {
 }
 SIGNAL_MEASURES = {
     "lsd": SignalMeasure("RMS log-spectral distortion (dB)", _distortion),
-    "nmse": SignalMeasure("Normalised mean-square error of the features", static_nmse),
+    "nmse": SignalMeasure("Normalised mean-square error of the features", _static_nmse),
 }

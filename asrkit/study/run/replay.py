@@ -30,9 +30,9 @@ def record_trials(recogniser: "Recogniser") -> list[Trial] | None:
                     continue
                 if stage.learns() or not stage.probe or stage.probe.response is None:
                     return None
-                hear = Frontend(frontend.source, (stages[:index],)).trial(stage)[1]
+                earlier = Frontend(frontend.source, (stages[:index],)).trial(stage)[1]
                 with quietly():
-                    given = hear(probe_speaker(frontend.source.rate))
+                    given = earlier(probe_speaker(frontend.source.rate))
                 trials.append((stage, given[0].layout, [each.values for each in given], frontend.source.rate))
     return trials if replayed(trials) == [stage.probe and stage.probe.digest for stage, *_ in trials] else None
 

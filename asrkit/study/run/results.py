@@ -1,4 +1,4 @@
-"""What a study found: each cell's hypotheses, and the scores, means and paired tests that follow from them."""
+"""A study's results: each cell's hypotheses, and the scores, means and paired tests that follow from them."""
 
 import functools
 from collections import defaultdict

@@ -13,9 +13,9 @@ from asrkit.corpus.audio.recording import Segment
 from asrkit.runtime import parallel, progress
 from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.study.run.measures import SIGNAL_MEASURES
-from asrkit.study.run.memory import Step, is_kept, keep_step, located, run_step
 from asrkit.study.run.replay import Trial, record_trials, replayed
 from asrkit.study.run.results import Key
+from asrkit.study.run.steps import Step, is_cached, located, run_step, store_step
 
 if TYPE_CHECKING:
     from asrkit.recogniser import Recogniser, Settings
@@ -24,7 +24,7 @@ HELD_SECONDS = 1800.0
 """The longest test set that is held in memory once degraded."""
 
 
-class Heard(NamedTuple):
+class DegradedSet(NamedTuple):
     """A test set under a condition. ``where`` names the two in messages."""
 
     condition: str
@@ -49,10 +49,10 @@ class System:
     training: Step | None = None
     recogniser: "Recogniser | None" = None
 
-    def recalled(self) -> "System":
+    def with_cached_training(self) -> "System":
         """This system with its ``training``, if the cache has that."""
         kind = "trials" if self.settings.has_plugins() else "training"
-        return self.trained() if is_kept(self.cache, kind, [self._digest()]) else self
+        return self.trained() if is_cached(self.cache, kind, [self._digest()]) else self
 
     def trained(self) -> "System":
         """This system with its ``training``: the history, the summary and a hash of the recogniser."""
@@ -68,13 +68,13 @@ class System:
 
         if not plugins:
             training = run_step(self.cache, "training", self.where, [digest], describe)
-        elif is_kept(self.cache, "trials", [digest]) and (seen := replayed(self._trials(digest, None))):
+        elif is_cached(self.cache, "trials", [digest]) and (seen := replayed(self._trials(digest, None))):
             training = run_step(self.cache, "training", self.where, [digest, *seen], describe)
         else:  # Users' stages are probed as the recogniser is put together, so that is done anew, from cached parts.
             training = run_step(self.cache, "training", self.where, [None], describe)
             if digest and training.result[2]:
                 seen = replayed(self._trials(digest, recogniser)) or [training.result[2]]
-                training = keep_step(self.cache, "training", [digest, *seen], training)
+                training = store_step(self.cache, "training", [digest, *seen], training)
         return replace(self, training=training, recogniser=recogniser)
 
     def loaded(self) -> "System":
@@ -88,13 +88,13 @@ class System:
         model = self.settings.train_on, self.settings.training, self.settings.recombination
         return fingerprint(stages, model) or self.name
 
-    def missing(self, heard: Heard) -> int:
+    def missing(self, test_set: DegradedSet) -> int:
         """How many of a cell's steps are not in the cache."""
-        return sum(not is_kept(self.cache, kind, self._cell_digests(heard)) for kind in self.kinds)
+        return sum(not is_cached(self.cache, kind, self._cell_digests(test_set)) for kind in self.kinds)
 
-    def cell(self, heard: Heard, corpus: Corpus, warnings: list[str]) -> list[Step]:
-        """A cell's steps. ``corpus`` has the audio of ``heard``, and reading it gave ``warnings``."""
-        if self.settings.oracle and heard.noiseless:
+    def cell(self, test_set: DegradedSet, corpus: Corpus, warnings: list[str]) -> list[Step]:
+        """A cell's steps. ``corpus`` has the audio of ``test_set``, and reading it gave ``warnings``."""
+        if self.settings.oracle and test_set.noiseless:
             corpus = degrade(corpus, Noise(snr=200))  # Tells the oracle that there is none, which it cannot know.
 
         def compute(kind: str) -> Any:
@@ -105,7 +105,7 @@ class System:
                 SIGNAL_MEASURES[kind].compute(recogniser, corpus) if kind != "hypotheses" else recogniser.decode(corpus)
             )
 
-        where, digests = f"{self.where}, {heard.where}", self._cell_digests(heard)
+        where, digests = f"{self.where}, {test_set.where}", self._cell_digests(test_set)
         return [run_step(self.cache, kind, where, digests, partial(compute, kind)) for kind in self.kinds]
 
     def _digest(self) -> str | None:
@@ -114,10 +114,10 @@ class System:
     def _trials(self, digest: str | None, recogniser: "Recogniser | None") -> list[Trial] | None:
         return self.cache.fetch("trials", [digest], lambda: record_trials(recogniser) if recogniser else None)
 
-    def _cell_digests(self, heard: Heard) -> list[str | None]:
+    def _cell_digests(self, test_set: DegradedSet) -> list[str | None]:
         """Test transcripts play no part, so correcting one only rescores."""
         assert self.training
-        return [self.training.result[2], heard.corpus.audio_fingerprint()]
+        return [self.training.result[2], test_set.corpus.audio_fingerprint()]
 
     def _recogniser(self) -> "Recogniser":
         return self.recogniser or asrkit.recogniser.train(
@@ -125,15 +125,18 @@ class System:
         )
 
 
-def hear(systems: list[System], task: tuple[Heard, Iterable[int]]) -> dict[Key, list[Step]]:
+def run_cells(systems: list[System], task: tuple[DegradedSet, Iterable[int]]) -> dict[Key, list[Step]]:
     """Some systems' cells under one condition. The audio is degraded once for them all, if it fits in memory."""
-    heard, chosen = task[0], [systems[index] for index in task[1]]
-    corpus, shared = heard.corpus, sum(system.missing(heard) for system in chosen) > 1
-    with progress.held_warnings() as warnings, located(heard.where):
+    test_set, chosen = task[0], [systems[index] for index in task[1]]
+    corpus, shared = test_set.corpus, sum(system.missing(test_set) for system in chosen) > 1
+    with progress.held_warnings() as warnings, located(test_set.where):
         if shared and corpus.durations().sum() <= HELD_SECONDS and not parallel.workers():
             runs = [corpus[run.start : run.stop] for run in parallel.chunks(corpus.durations(), 60, 300)]
             corpus = corpus.with_utterances(itertools.chain.from_iterable(parallel.each(_in_memory, runs)))
-    return {Key(system.name, heard.condition, heard.test): system.cell(heard, corpus, warnings) for system in chosen}
+    return {
+        Key(system.name, test_set.condition, test_set.test): system.cell(test_set, corpus, warnings)
+        for system in chosen
+    }
 
 
 def _in_memory(corpus: Corpus) -> list[Utterance]:

@@ -14,8 +14,8 @@ from rich.cells import cell_len
 from asrkit import run_study
 from asrkit.study import format_results
 from asrkit.study.report.latex import as_latex
+from asrkit.study.report.plain_text import as_markdown, as_text
 from asrkit.study.report.tables import Entry, Row, Table
-from asrkit.study.report.typesetting import as_markdown, as_text
 
 SYSTEM = "</pre><script>document.title=1</script>"
 CONDITION = "=1+1 | $a_b$ & 50% ../x"

@@ -45,7 +45,7 @@ def as_markdown(table: Table, intervals: bool) -> str:
 
 
 def caption(table: Table, intervals: bool) -> str:
-    """The title and all that a reader needs to know, where bold type is available."""
+    """The title and the notes, for formats that have bold type."""
     bold = any(entry.best for row in table.rows for entry in row.entries)
     return " ".join(filter(None, [f"{table.title}.", table.note, _INTERVALS * intervals, _BOLD * bold]))
 

@@ -1,4 +1,4 @@
-"""What a study keeps in the cache besides plain results: whole files, and the warnings and time of each step."""
+"""A study's cached steps, each with its time and its warnings."""
 
 import os
 import time
@@ -7,19 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from asrkit.errors import AsrkitError, listing
 from asrkit.runtime import progress
 from asrkit.runtime.cache import Cache
 
 _AFTER_PLACE = ":\t"  # No name holds a tab.
-
-
-def fetch_files(cache: Cache, kind: str, inputs: Any, make: Callable[[], dict[str, bytes]]) -> dict[str, bytes]:
-    """:meth:`Cache.fetch` for the contents of files, by name."""
-    stored = cache.fetch(kind, inputs, lambda: {name: np.frombuffer(data, np.uint8) for name, data in make().items()})
-    return {name: array.tobytes() for name, array in stored.items()}
 
 
 @contextmanager
@@ -47,14 +39,14 @@ def run_step(cache: Cache, kind: str, where: str, digests: Sequence[str | None],
         start = time.perf_counter()
         return work(), time.perf_counter() - start
 
-    listening = progress.noted_warnings(where + _AFTER_PLACE) if kind == "training" else progress.held_warnings()
-    with listening as warnings, located(where):
+    collecting = progress.noted_warnings(where + _AFTER_PLACE) if kind == "training" else progress.held_warnings()
+    with collecting as warnings, located(where):
         result, seconds = cache.fetch(kind, digests, timed) if all(digests) else timed()
     return Step(where, result, seconds, warnings)
 
 
-def keep_step(cache: Cache, kind: str, digests: Sequence[str | None], step: Step) -> Step:
-    """Keep a step whose digests were known only once it was done. If it was kept before, it takes that time."""
+def store_step(cache: Cache, kind: str, digests: Sequence[str | None], step: Step) -> Step:
+    """Cache a step whose digests were known only once it was done. An earlier entry's time is kept."""
 
     def done() -> tuple[Any, float]:
         progress.warn(step.warnings)
@@ -64,13 +56,13 @@ def keep_step(cache: Cache, kind: str, digests: Sequence[str | None], step: Step
         return step._replace(seconds=cache.fetch(kind, digests, done)[1])
 
 
-def is_kept(cache: Cache, kind: str, digests: Sequence[str | None]) -> bool:
+def is_cached(cache: Cache, kind: str, digests: Sequence[str | None]) -> bool:
     """Whether the cache has an entry for a step."""
     path = cache.path(kind, digests) if all(digests) else None
     return path is not None and os.access(path, os.R_OK)
 
 
-class Journal:
+class WarningLog:
     """A study's warnings. Each is logged just once: a training's as it comes, and a cell's at the end."""
 
     def __init__(self) -> None:
@@ -78,20 +70,20 @@ class Journal:
         self._logged: set[str] = set()
 
     @contextmanager
-    def listening(self) -> Iterator[None]:
-        """For the block that runs the steps."""
+    def collecting(self) -> Iterator[None]:
+        """Log the warnings of the steps that this block runs."""
         with progress.heard_by(self._log):
             yield
         for message, places in self._places.items():
             self._log(listing(places, 1) + _AFTER_PLACE + message)
 
-    def note(self, step: Step) -> Any:
-        """Take note of a step's warnings, and return its result."""
+    def add(self, step: Step) -> Any:
+        """Record a step's warnings, and return its result."""
         for message in step.warnings:
             self._places[message][step.where] = None
         return step.result
 
-    def warnings(self) -> list[str]:
+    def messages(self) -> list[str]:
         """Each warning, after the first step that gave it."""
         return [f"{listing(places, 1)}: {message}" for message, places in self._places.items()]
 

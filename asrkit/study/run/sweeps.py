@@ -38,7 +38,7 @@ def label(entry: str, swept: Swept) -> str:
 
 
 def check_size(cells: int) -> None:
-    """Refuse a grid that is too large to be meant."""
+    """Refuse a grid of more than ``MAX_CELLS`` cells."""
     if cells > MAX_CELLS:
         raise AsrkitError(
             f"a study has at most {MAX_CELLS} cells (systems x conditions x test sets x seeds), and this one has "
