@@ -14,7 +14,7 @@ import numpy as np
 from asrkit import gmm
 from asrkit.adaptation.stage import Adaptation, FirstPass, Target, View
 from asrkit.frontends import Layout
-from asrkit.frontends.compensation.cepstral_vts import CepstralVts, Visits
+from asrkit.frontends.compensation.cepstral_vts import AlignedBatch, CepstralVts
 from asrkit.frontends.compensation.environment import Environment
 from asrkit.gmm import Mixtures, Occupancy
 from asrkit.hmm import AcousticModel
@@ -36,13 +36,13 @@ class Compensated(Target):
     environment: Environment
     channel: bool  # Whether it is estimated.
     audible: list[np.ndarray]  # Each utterance's frames that say anything of the environment, or of the speaker.
-    visits: list[Visits] = field(default_factory=list)  # of the paths
+    visits: list[AlignedBatch] = field(default_factory=list)  # of the paths
 
     def refitted(
         self, model: AcousticModel, utterances: Sequence[np.ndarray], paths: list[np.ndarray], iterations: int = 1
     ) -> "Compensated":
         paths = [np.where(heard, path, np.int32(-1)) for heard, path in zip(self.audible, paths, strict=True)]
-        visits = Visits.of(model.streams[0], utterances, paths)
+        visits = AlignedBatch.of(model.streams[0], utterances, paths)
         environment = self.environment
         if iterations:
             environment, _ = self.vts.estimate(visits, environment, iterations, self.channel)
@@ -108,7 +108,7 @@ class ModelVts(Adaptation):
         utterances, summary = [view.frames for view in views], _summary(model)
         start = vts.guess(summary, utterances, self.channel)
         audible = vts.audible(summary, start.channel, utterances)
-        visits = Visits.of(summary, utterances, [np.where(heard, 0, -1) for heard in audible])
+        visits = AlignedBatch.of(summary, utterances, [np.where(heard, 0, -1) for heard in audible])
         environment, _ = vts.estimate(visits, start, _ITERATIONS, self.channel)
         target = Compensated(model, vts=vts, environment=environment, channel=self.channel, audible=audible)
         for _ in range(self.passes):

@@ -7,27 +7,28 @@ from asrkit.frontends.analysis.pitch import Pitch
 from asrkit.frontends.analysis.precomputed import Precomputed
 from asrkit.frontends.analysis.spectrum import Spectrum
 from asrkit.frontends.compensation.cepstral_vts import CepstralVts
-from asrkit.frontends.compensation.enhancement import Enhancer, estimate_environment
 from asrkit.frontends.compensation.environment import Environment
+from asrkit.frontends.compensation.logmel_vts import Enhancer, estimate_environment
 from asrkit.frontends.compensation.mismatch import piecewise, taylor
 from asrkit.frontends.compensation.vts import Vpp, Vts
 from asrkit.frontends.compensation.zvm import Zvm
+from asrkit.frontends.data import TrainingData
 from asrkit.frontends.enhancement.gain_rule import GainRule
 from asrkit.frontends.enhancement.wiener import Wiener
 from asrkit.frontends.extension import Bwe, Extender, FeBwe, log_spectral_distortion, mean_distortion
 from asrkit.frontends.feature_error import nmse
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.fitting import TrainingData, fit_frontend
+from asrkit.frontends.fitting import fit_frontend
 from asrkit.frontends.frontend import Frontend
 from asrkit.frontends.normalisation.deltas import Deltas
+from asrkit.frontends.normalisation.floor import Floor
 from asrkit.frontends.normalisation.mean_variance import Cms, Cmvn
 from asrkit.frontends.normalisation.rasta import Rasta
 from asrkit.frontends.normalisation.sbr import Sbr
 from asrkit.frontends.stage import FeatureStage
 from asrkit.frontends.streams.concatenation import Concatenated
-from asrkit.frontends.streams.subbands import Floor, Subband, Subbands
-from asrkit.frontends.streams.weighting import Equal, EstimatedSnr, Fixed, OracleSnr, Weighting, Wth
-from asrkit.frontends.streams.weights import stream_weights
+from asrkit.frontends.streams.subbands import Subband, Subbands
+from asrkit.frontends.streams.weighting import Equal, EstimatedSnr, Fixed, OracleSnr, Weighting, Wth, stream_weights
 
 __all__ = [
     "Bwe",

@@ -11,8 +11,9 @@ from asrkit.corpus import Audio, Corpus, CorpusLike, Utterance
 from asrkit.corpus.audio.recording import Segment
 from asrkit.errors import AsrkitError
 from asrkit.frontends.analysis.gsm_cepstra import GsmLogmel
+from asrkit.frontends.data import speaker_groups
 from asrkit.frontends.fitting import fit_frontend
-from asrkit.frontends.frontend import Frontend, speaker_groups
+from asrkit.frontends.frontend import Frontend
 from asrkit.runtime import parallel
 
 
@@ -29,13 +30,13 @@ def nmse(
     The default reference is ``frontend`` without its test-only stages and, unless the audio is from GSM files, with
     its GSM parameters unquantised. Chains are fitted on ``corpus``. A column that is 0 in both has no error.
     """
-    heard = degrade(corpus, condition)
+    degraded = degrade(corpus, condition)
     with parallel.using(jobs):
-        tested = _fitted(frontend, heard, corpus)
-        ideal = ideal_frontend(tested, heard) if reference is None else _fitted(reference, heard, corpus)
+        tested = _fitted(frontend, degraded, corpus)
+        ideal = ideal_frontend(tested, degraded) if reference is None else _fitted(reference, degraded, corpus)
         if ideal.layout.shift != tested.layout.shift:
             raise AsrkitError("nmse: the two front ends have different frame shifts. Give them the same")
-        speakers = [heard.subset(group) for group in speaker_groups(heard)]
+        speakers = [degraded.subset(group) for group in speaker_groups(degraded)]
         error, power = parallel.total(partial(_sums, tested, ideal), speakers, "comparing features")
     with np.errstate(divide="ignore"):
         return np.divide(error, power, out=np.zeros_like(error), where=error > 0)
@@ -60,18 +61,18 @@ def _is_gsm(utterance: Utterance) -> bool:
     return isinstance(source, Segment) and source.recording.header.coding in ("gsm", "wav49")
 
 
-def _fitted(frontend: ChainLike | Frontend, heard: Corpus, clean: CorpusLike) -> Frontend:
+def _fitted(frontend: ChainLike | Frontend, degraded: Corpus, clean: CorpusLike) -> Frontend:
     if isinstance(frontend, Frontend):
         return frontend
-    return fit_frontend(Frontend.plan(frontend, int(heard.rates().min())), degrade(clean, None))
+    return fit_frontend(Frontend.plan(frontend, int(degraded.rates().min())), degrade(clean, None))
 
 
 def _sums(tested: Frontend, ideal: Frontend, speaker: Corpus) -> np.ndarray:
     """The squared error and the squared reference, as (2, columns)."""
-    heard = [utterance.load() for utterance in speaker]
-    clean = [audio.clean or audio for audio in heard]
+    degraded = [utterance.load() for utterance in speaker]
+    clean = [audio.clean or audio for audio in degraded]
     sums = []
-    for ours, theirs in zip(tested.apply_speaker(heard), ideal.apply_speaker(clean), strict=True):
+    for ours, theirs in zip(tested.apply_speaker(degraded), ideal.apply_speaker(clean), strict=True):
         if ours.values.shape[1] != theirs.values.shape[1]:
             raise AsrkitError(
                 f"nmse: the front end gives {ours.values.shape[1]} columns and the reference "

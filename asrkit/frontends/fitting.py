@@ -4,7 +4,7 @@ import copy
 import logging
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,56 +14,16 @@ from asrkit.chain.plugins import blamed
 from asrkit.chain.probe import take_probe
 from asrkit.corpus import Audio, Corpus
 from asrkit.errors import AsrkitError, listing
-from asrkit.frontends.features import Layout
-from asrkit.frontends.frontend import Frontend, Stages, speaker_groups
+from asrkit.frontends.data import TrainingData, evenly
+from asrkit.frontends.frontend import Frontend, Stages
 from asrkit.frontends.probing import quietly
 from asrkit.frontends.stage import FeatureStage
-from asrkit.runtime import archive, parallel
+from asrkit.runtime import archive
 from asrkit.runtime.cache import Cache
 
 _log = logging.getLogger(__name__)
 
-_SPEAKERS = 200
 _PROBE_UTTERANCES = 8
-
-
-@dataclass(frozen=True)
-class TrainingData:
-    """What a stage may be fitted on."""
-
-    corpus: Corpus
-    """The training audio before ``train_on``."""
-    copies: Sequence[Corpus]
-    """The audio that the acoustic model is trained on: one copy for each entry of ``train_on``."""
-    before: Frontend
-    """The stages before this one."""
-
-    @property
-    def layout(self) -> Layout:
-        """Of the stage's input."""
-        return self.before.layout
-
-    def speakers(self, minutes: float = 30, clean: bool = False) -> list[list[np.ndarray]]:
-        """The stage's input values by speaker and utterance, for about ``minutes`` of audio from across the corpus.
-
-        ``clean`` asks for the audio before ``train_on``.
-        """
-        corpora = [self.corpus] if clean else self.copies
-        groups = [group for corpus in corpora for group in sample_speakers(corpus, minutes / len(corpora))]
-        return list(parallel.each(partial(_values, self.before), groups))
-
-    def frames(self, minutes: float = 30, clean: bool = False) -> np.ndarray:
-        """The same values as one (frames, columns) array."""
-        return np.concatenate([values for speaker in self.speakers(minutes, clean) for values in speaker])
-
-
-def sample_speakers(corpus: Corpus, minutes: float) -> list[Corpus]:
-    """About ``minutes`` of ``corpus``, evenly drawn from its speakers and their utterances."""
-    groups, durations = speaker_groups(corpus), corpus.durations()
-    if durations.sum() > 60 * minutes:
-        groups = _evenly(groups, max(_SPEAKERS, 60 * minutes * len(groups) / durations.sum()))
-    share = 60 * minutes / max(sum(durations[group].sum() for group in groups), 1e-9)
-    return [corpus.subset(_evenly(group, share * len(group))) for group in groups]
 
 
 def fit_frontend(
@@ -111,7 +71,7 @@ def _learned(stage: FeatureStage, data: TrainingData, cache: Cache) -> Any:
     """What a user's stage learns is also keyed by what it learns from a few utterances, unless that is random."""
     trial = None
     if cache.folder and not stage.built_in():
-        few = _evenly(list(range(len(data.corpus))), _PROBE_UTTERANCES)
+        few = evenly(list(range(len(data.corpus))), _PROBE_UTTERANCES)
         sample = TrainingData(data.corpus.subset(few), [each.subset(few) for each in data.copies], data.before)
         with suppress(Exception), quietly():
             trial = take_probe(lambda: _numbers(copy.copy(stage).fit(sample)), repeats=0).digest
@@ -123,12 +83,3 @@ def _numbers(learned: Any) -> list[np.ndarray]:
     arrays: list[np.ndarray] = []
     tree = repr(archive.encode(learned, arrays)).encode()
     return [np.frombuffer(each, np.uint8) for each in (tree, *(array.tobytes() for array in arrays))]
-
-
-def _values(frontend: Frontend, group: Corpus) -> list[np.ndarray]:
-    return [features.values for features in frontend.apply_speaker([utterance.load() for utterance in group])]
-
-
-def _evenly(items: list, count: float) -> list:
-    count = min(max(round(count), 1), len(items))
-    return [items[int((index + 0.5) * len(items) / count)] for index in range(count)]

@@ -13,15 +13,12 @@ import numpy as np
 from asrkit.chain import ChainLike, parse
 from asrkit.chain.plugins import blamed
 from asrkit.chain.probe import Probe
-from asrkit.corpus import Audio, Corpus
+from asrkit.corpus import Audio
 from asrkit.errors import AsrkitError
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.probing import Hear, Run, observe, probe_speaker, quietly, true_layout
+from asrkit.frontends.probing import Extract, Run, observe, probe_speaker, quietly, true_layout
 from asrkit.frontends.stage import FeatureStage
 from asrkit.runtime.archive import expect, storable
-
-POOLED_SECONDS = 900.0
-"""A speaker with more audio is treated as several. Statistics have long settled by then, and memory stays bounded."""
 
 Stages = tuple[FeatureStage, ...]
 
@@ -90,10 +87,10 @@ class Frontend:
 
     def response(self, stage: FeatureStage) -> list[np.ndarray]:
         """What ``stage`` makes of the probe after this front end's one stream."""
-        run, hear = self.trial(stage)
-        return [each.values for each in run(hear(probe_speaker(self.source.rate)))]
+        run, extract = self.trial(stage)
+        return [each.values for each in run(extract(probe_speaker(self.source.rate)))]
 
-    def trial(self, stage: FeatureStage) -> tuple[Run, Hear]:
+    def trial(self, stage: FeatureStage) -> tuple[Run, Extract]:
         """How to run ``stage``, and how to make its input.
 
         Other stages are probed without the test-only ones, so that systems still share an acoustic model.
@@ -157,16 +154,6 @@ class Frontend:
                 batch = _run(stage, batch, layout)
             streams.append(batch)
         return streams[0] if len(streams) == 1 else list(map(_side_by_side, utterances, zip(*streams, strict=True)))
-
-
-def speaker_groups(corpus: Corpus) -> list[list[int]]:
-    """The indices of the utterances that are pooled: one speaker's, in order of id, up to ``POOLED_SECONDS``."""
-    durations, groups = corpus.durations(), []
-    for indices in sorted(corpus.by_speaker(), key=lambda indices: corpus[indices[0]].speaker):
-        indices = sorted(indices, key=lambda index: corpus[index].id)
-        parts = min(len(indices), int(durations[indices].sum() // POOLED_SECONDS) + 1)
-        groups += [indices[part::parts] for part in range(parts)]
-    return groups
 
 
 def _tailored(earlier: Stages, stage: FeatureStage) -> Stages:

@@ -16,7 +16,7 @@ from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
 from asrkit.runtime import progress
 
-Hear = Callable[[list[Audio]], list[Features]]
+Extract = Callable[[list[Audio]], list[Features]]
 Run = Callable[[list[Features]], list[Features]]
 
 _SECONDS, _LONG_SECONDS = 1.2, 13.2  # Most shifts divide their difference.
@@ -43,10 +43,10 @@ def quietly() -> Iterator[None]:
         yield
 
 
-def observe(run: Run, hear: Hear, speaker: list[Audio]) -> Probe:
-    """The response of a stage that ``run`` applies to what ``hear`` gives, and whether it is an oracle."""
-    probe = take_probe(lambda: [each.values for each in run(hear(copy.deepcopy(speaker)))])
-    return replace(probe, oracle=is_oracle(lambda batch: [each.values for each in run(batch)], hear(speaker)))
+def observe(run: Run, extract: Extract, speaker: list[Audio]) -> Probe:
+    """The response of a stage that ``run`` applies to what ``extract`` gives, and whether it is an oracle."""
+    probe = take_probe(lambda: [each.values for each in run(extract(copy.deepcopy(speaker)))])
+    return replace(probe, oracle=is_oracle(lambda batch: [each.values for each in run(batch)], extract(speaker)))
 
 
 def is_oracle(run: Callable[[list[Features]], list[Any]], batch: list[Features]) -> bool:
@@ -72,9 +72,11 @@ def is_oracle(run: Callable[[list[Features]], list[Any]], batch: list[Features])
         return True
 
 
-def true_layout(stage: FeatureStage, run: Run, hear: Hear, speaker: list[Audio], rate: int | None) -> dict[str, Any]:
+def true_layout(
+    stage: FeatureStage, run: Run, extract: Extract, speaker: list[Audio], rate: int | None
+) -> dict[str, Any]:
     """The fields of its declared layout that a stage's results belie. ``rate`` is that of synthetic audio, if used."""
-    given = hear(speaker)
+    given = extract(speaker)
     results = run([replace(each, values=each.values.copy()) for each in given])
     declared = stage.output(given[0].layout)
     if declared.domain == "audio":
@@ -87,7 +89,7 @@ def true_layout(stage: FeatureStage, run: Run, hear: Hear, speaker: list[Audio],
         return changes
     if rate is not None:
         with suppress(Exception):
-            long = hear([copy.deepcopy(probe_audio(rate, _LONG_SECONDS))])
+            long = extract([copy.deepcopy(probe_audio(rate, _LONG_SECONDS))])
             lengths.append((_seconds(long[0]), len(run(long)[0].values)))
     shift = _shift(lengths, declared.shift, given[0].layout.rate)
     return changes if shift == declared.shift else changes | {"shift": shift}

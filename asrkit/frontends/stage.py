@@ -1,16 +1,14 @@
 """The base class of front-end stages, built-in and users' alike."""
 
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from asrkit.chain import Stage
 from asrkit.errors import AsrkitError
+from asrkit.frontends.data import TrainingData
 from asrkit.frontends.features import Domain, Features, Layout
-
-if TYPE_CHECKING:
-    from asrkit.frontends.fitting import TrainingData
 
 _ORIGINS = {"spectrum": "a spectrum", "logmel": "logmel features", "cepstral": "cepstra", "other": "other features"}
 _PLACES = {
@@ -53,7 +51,7 @@ class FeatureStage(Stage):
         """The new values of some of one speaker's utterances: up to a quarter of an hour, and perhaps just one."""
         return [self.apply(features) for features in utterances]
 
-    def fit(self, data: "TrainingData") -> Any:
+    def fit(self, data: TrainingData) -> Any:
         """Learn from the training data. Arrays, numbers, and lists or dicts of them are stored with the model."""
         return None
 

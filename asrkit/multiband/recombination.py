@@ -16,7 +16,7 @@ from asrkit.alignment.timing import Timing
 from asrkit.corpus import Corpus, CorpusLike
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Frontend
-from asrkit.frontends.streams.weights import stream_weights
+from asrkit.frontends.streams.weighting import stream_weights
 from asrkit.hmm import Graphs, align, build_graphs
 from asrkit.hmm.fillers import MIN_FIT
 from asrkit.language import WordAutomaton

@@ -10,9 +10,8 @@ from asrkit.chain import Chain
 from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Features, Frontend
-from asrkit.frontends.frontend import speaker_groups
-from asrkit.frontends.streams.weighting import Weighting
-from asrkit.frontends.streams.weights import stream_weights
+from asrkit.frontends.data import speaker_groups
+from asrkit.frontends.streams.weighting import Weighting, stream_weights
 from asrkit.hmm import Pronunciations, build_graphs
 from asrkit.recogniser.bandwidth import lacks_band
 from asrkit.runtime import parallel

@@ -15,8 +15,7 @@ from asrkit.chain import Chain, ChainLike
 from asrkit.corpus import Corpus, CorpusLike, load_corpus
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.frontends import Frontend, fit_frontend
-from asrkit.frontends.streams.weighting import OwnFunction, Weighting
-from asrkit.frontends.streams.weights import check_weights
+from asrkit.frontends.streams.weighting import OwnFunction, Weighting, check_weights
 from asrkit.hmm import Pronunciations
 from asrkit.hmm.fillers import MIN_FIT
 from asrkit.language import Lexicon, WordAutomaton

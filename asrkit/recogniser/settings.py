@@ -18,8 +18,7 @@ from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError, unknown
 from asrkit.frontends import FeatureStage, Frontend
 from asrkit.frontends.streams.concatenation import Concatenated
-from asrkit.frontends.streams.weighting import Weighting
-from asrkit.frontends.streams.weights import check_weights, parse_weights
+from asrkit.frontends.streams.weighting import Weighting, check_weights, parse_weights
 from asrkit.training import TrainingOptions
 from asrkit.training.options import Units
 

@@ -9,7 +9,7 @@ import numpy as np
 from asrkit.chain import Chain
 from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus
-from asrkit.frontends.fitting import sample_speakers
+from asrkit.frontends.data import sample_speakers
 from asrkit.recogniser.passes import Passes, speaker_batches
 from asrkit.recogniser.probing import uses_oracle
 from asrkit.recogniser.recogniser import Recogniser

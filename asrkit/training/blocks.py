@@ -13,8 +13,8 @@ import numpy as np
 from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Frontend
-from asrkit.frontends.frontend import speaker_groups
-from asrkit.frontends.streams.weights import training_weights
+from asrkit.frontends.data import speaker_groups
+from asrkit.frontends.streams.weighting import training_weights
 from asrkit.hmm import Graphs, Pronunciations, build_graphs
 from asrkit.runtime import parallel
 from asrkit.runtime.arrays import spread

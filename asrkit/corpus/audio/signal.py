@@ -134,8 +134,8 @@ def _one_channel(array: np.ndarray, rate: int, name: str, channel: int | None) -
     count = array.shape[1]
     if channel is None or channel == MIX:
         require_finite(array, name)
-        heard = np.concatenate([array[start:stop] for start, stop in excerpts(len(array), rate)])
-        channel = choose_channel(heard, rate, channel == MIX)
+        sample = np.concatenate([array[start:stop] for start, stop in excerpts(len(array), rate)])
+        channel = choose_channel(sample, rate, channel == MIX)
     if channel is None:
         raise AsrkitError(f"{name} has different speech on its {count} channels. Give one, such as samples[:, 0]")
     if not MIX <= channel < count:

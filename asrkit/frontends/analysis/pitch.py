@@ -46,8 +46,8 @@ class Pitch(FeatureStage):
 
     def apply_speaker(self, utterances: list[Features]) -> list[Features]:
         tracks = [self._track(features) for features in utterances]
-        heard = np.concatenate([pitch[correlation > _VOICED] for pitch, correlation in tracks])
-        centre = np.median(heard) if len(heard) else np.log(self.low * self.high) / 2
+        pooled = np.concatenate([pitch[correlation > _VOICED] for pitch, correlation in tracks])
+        centre = np.median(pooled) if len(pooled) else np.log(self.low * self.high) / 2
         results = []
         for features, (pitch, correlation) in zip(utterances, tracks, strict=True):
             voiced, times = correlation > _VOICED, features.times

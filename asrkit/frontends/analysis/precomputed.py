@@ -20,8 +20,8 @@ from asrkit.corpus import Audio, Utterance, load_corpus
 from asrkit.corpus.features.reading import INDEX, feature_files, feature_sources
 from asrkit.corpus.features.source import FeatureSource
 from asrkit.errors import AsrkitError, listing
+from asrkit.frontends.data import TrainingData
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.stage import FeatureStage
 from asrkit.runtime import cache
 
@@ -56,11 +56,11 @@ class Precomputed(FeatureStage):
         return replace(self, path=absolute[0] if len(absolute) == 1 else absolute)
 
     def files(self) -> list[Path]:
-        return self._shelves.files
+        return self._index.files
 
     def fingerprint(self) -> str | None:
         """A hash of the features themselves, wherever they are kept."""
-        return cache.fingerprint(self.name, self.shift, self.c0, self.learned, self._shelves.digest)
+        return cache.fingerprint(self.name, self.shift, self.c0, self.learned, self._index.digest)
 
     def output(self, layout: Layout) -> Layout:
         width = self.learned["columns"] if self.learned else None
@@ -68,8 +68,8 @@ class Precomputed(FeatureStage):
 
     def fit(self, data: TrainingData) -> dict[str, Any]:
         """Note the width, so that features of another are refused by name."""
-        heard = (utterance.load() for utterance in data.copies[0])
-        found = next(((audio, values) for audio in heard if len(values := self._find(audio))), None)
+        loaded = (utterance.load() for utterance in data.copies[0])
+        found = next(((audio, values) for audio in loaded if len(values := self._find(audio))), None)
         if found is None:
             raise AsrkitError(f"{self.name}: the features of {data.corpus.name} have no frames")
         audio, values = found
@@ -101,14 +101,14 @@ class Precomputed(FeatureStage):
             f"{audio.id} is audio, and no features are named. Give the features as the corpus, such as "
             f"data/test/{INDEX}, or name them, as in precomputed('data/*/{INDEX}')",
         )
-        return self._shelves.find(audio).values(audio.id)
+        return self._index.find(audio).values(audio.id)
 
     @cached_property
-    def _shelves(self) -> "_Shelves":
-        return _Shelves((self.path,) if isinstance(self.path, str) else self.path)
+    def _index(self) -> "_FeatureIndex":
+        return _FeatureIndex((self.path,) if isinstance(self.path, str) else self.path)
 
 
-class _Shelves:
+class _FeatureIndex:
     """All the features that some paths hold, by the corpus that they lie in, which is ``None`` for loose ones."""
 
     def __init__(self, patterns: tuple[str, ...]) -> None:
@@ -117,18 +117,18 @@ class _Shelves:
         self._served: dict[str, int] = {}
         self.sets: dict[Path | None, dict[str, FeatureSource]] = defaultdict(dict)
         for path in dict.fromkeys(path for pattern in patterns for path in _matches(pattern)):
-            sources, shelf = feature_sources(path), self.sets[_home(path)]
-            if twice := sorted(shelf.keys() & sources.keys()):
+            sources, entries = feature_sources(path), self.sets[_home(path)]
+            if twice := sorted(entries.keys() & sources.keys()):
                 raise AsrkitError(
                     f"precomputed: {path} repeats ids of other features in {self.title}: {listing(twice, 3)}. Name one "
                     "set, or keep each in the Kaldi data directory of its own audio"
                 )
-            shelf |= sources
+            entries |= sources
             self.files += [path] * path.is_file() + feature_files(sources)
 
     @cached_property
     def digest(self) -> str | None:
-        return cache.fingerprint([(home is None, shelf) for home, shelf in self.sets.items()])
+        return cache.fingerprint([(home is None, entries) for home, entries in self.sets.items()])
 
     @cached_property
     def _originals(self) -> dict[Path, dict[str, Utterance]]:
@@ -136,9 +136,9 @@ class _Shelves:
 
     def find(self, audio: Audio) -> FeatureSource:
         """The features of exactly this audio."""
-        holders = [home for home, shelf in self.sets.items() if audio.id in shelf]
+        holders = [home for home, entries in self.sets.items() if audio.id in entries]
         if not holders:
-            some = listing((name for shelf in self.sets.values() for name in shelf), 3)
+            some = listing((name for entries in self.sets.values() for name in entries), 3)
             raise AsrkitError(f"precomputed: {self.title} has no features for {audio.id}, only for {some}. Add them")
         for home in filter(None, holders):
             if (original := self._originals[home].get(audio.id)) and _same(audio, original.load()):
@@ -176,12 +176,12 @@ def _home(path: Path) -> Path | None:
     return with_audio or next(others, None)
 
 
-def _same(heard: Audio, saved: Audio) -> bool:
-    """Whether ``saved`` is ``heard``, or what writing ``heard`` to a file gives."""
-    if heard.features is not None or saved.features is not None:
-        return np.array_equal(heard.features, saved.features)  # type: ignore[arg-type]
-    ours, theirs = heard.samples, saved.samples[: len(heard.samples)]
-    if heard.rate != saved.rate or not 0 <= len(saved.samples) - len(ours) <= _CODEC_PADDING * (saved.gsm is not None):
+def _same(loaded: Audio, saved: Audio) -> bool:
+    """Whether ``saved`` is ``loaded``, or what writing ``loaded`` to a file gives."""
+    if loaded.features is not None or saved.features is not None:
+        return np.array_equal(loaded.features, saved.features)  # type: ignore[arg-type]
+    ours, theirs = loaded.samples, saved.samples[: len(loaded.samples)]
+    if loaded.rate != saved.rate or not 0 <= len(saved.samples) - len(ours) <= _CODEC_PADDING * (saved.gsm is not None):
         return False
     if np.array_equal(ours, theirs):
         return True

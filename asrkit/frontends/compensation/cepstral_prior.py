@@ -14,9 +14,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from asrkit.dsp.filterbank import CosineTransform
-from asrkit.frontends.compensation.cepstral_vts import CepstralVts, Visits
+from asrkit.frontends.compensation.cepstral_vts import AlignedBatch, CepstralVts
 from asrkit.frontends.compensation.environment import Environment, quiet_frames
-from asrkit.frontends.compensation.zero_variance import Gaussians, infer
+from asrkit.frontends.compensation.iterated_vts import Gaussians, infer
 from asrkit.gmm import Mixtures, fit_mixture
 from asrkit.runtime.archive import expect, storable
 from asrkit.runtime.jit import kernel
@@ -122,7 +122,7 @@ class CepstralPrior:
         """In noise, VTS with diagonal covariances draws up the shortlist, as each entry then takes a solve."""
         noise = self._noise(frames) if inference.steps else None
         if noise:
-            posteriors, _ = CepstralVts(self.dct).hear(self.mixture, noise).mixtures.posteriors(frames)
+            posteriors, _ = CepstralVts(self.dct).linearise(self.mixture, noise)[0].posteriors(frames)
         else:
             posteriors, _ = self.joint.posteriors(_with_trends(frames, self.context))
         prior, sharpness = self.mixture.weights.astype(np.float32), 1 / inference.temperature
@@ -142,8 +142,8 @@ class CepstralPrior:
         """By EM; then faded out in each filter where the pauses of clean speech hold about as much."""
 
         vts = CepstralVts(self.dct)
-        visits = Visits.of(self.mixture, [frames], [np.zeros(len(frames), int)])
-        found = vts.estimate(visits, vts.guess(self.mixture, [frames], channel=False), 3, channel=False)[0][0]
+        batches = AlignedBatch.of(self.mixture, [frames], [np.zeros(len(frames), int)])
+        found = vts.estimate(batches, vts.guess(self.mixture, [frames], channel=False), 3, channel=False)[0][0]
         energies = found.noise_mean @ self.dct.matrix
         energies += np.log(_OVERESTIMATE) - np.logaddexp(0, 2 * (np.log(_KNEE * self.background) - energies))
         return Environment(self.dct.matrix @ energies, found.noise_variance, found.channel)

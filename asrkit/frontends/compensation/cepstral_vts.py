@@ -17,7 +17,7 @@ from asrkit import gmm
 from asrkit.dsp.filterbank import CosineTransform
 from asrkit.frontends.compensation.environment import (
     Environment,
-    Evidence,
+    EnvironmentStatistics,
     audible,
     channel_precision,
     guess_channel,
@@ -31,16 +31,9 @@ _STEADY_FRAMES = 10.0  # A noise variance is held to its last value as if by so 
 _BATCH, _GAUSSIANS = 3000, 1024  # The frames, and the Gaussians, that are worked on at once.
 
 
-class Heard(NamedTuple):
-    """Gaussians in noise, and J = ∂μy/∂μx for each: (gaussians, cepstra, cepstra)."""
-
-    mixtures: Mixtures
-    jacobians: np.ndarray
-
-
 @dataclass(frozen=True, eq=False)
-class Visits:
-    """A run of utterances, each with its own copy of the states that it visits, so that one call serves them all."""
+class AlignedBatch:
+    """A run of utterances, each with its own copy of its aligned states, so that one call serves them all."""
 
     span: slice  # of the speaker's utterances
     clean: Mixtures
@@ -50,7 +43,7 @@ class Visits:
     occupancy: Occupancy
 
     @classmethod
-    def of(cls, clean: Mixtures, utterances: Sequence[np.ndarray], paths: Sequence[np.ndarray]) -> list["Visits"]:
+    def of(cls, clean: Mixtures, utterances: Sequence[np.ndarray], paths: Sequence[np.ndarray]) -> list["AlignedBatch"]:
         """``paths`` are each frame's state, or -1 for none."""
         runs = parallel.chunks([len(frames) + 50 for frames in utterances], _BATCH, _BATCH)
         return [cls._run(clean, utterances, paths, slice(run.start, run.stop)) for run in runs]
@@ -58,7 +51,7 @@ class Visits:
     @classmethod
     def _run(
         cls, clean: Mixtures, utterances: Sequence[np.ndarray], paths: Sequence[np.ndarray], span: slice
-    ) -> "Visits":
+    ) -> "AlignedBatch":
         frame, state, weight = Occupancy.of(np.concatenate(paths[span]))
         offsets = np.arange(span.stop - span.start + 1) * clean.states
         keys = np.repeat(offsets[:-1], list(map(len, paths[span])))[frame] + state
@@ -89,21 +82,24 @@ class CepstralVts:
         """The (rows, orders, cepstra) view of contiguous (rows, columns) ``values``."""
         return values.reshape(len(values), self.orders, values.shape[1] // self.orders)[..., : self.dct.cepstra]
 
-    def hear(self, clean: Mixtures, environment: Environment) -> Heard:
-        """``environment`` is one utterance's, or has a row for each Gaussian."""
-        means, variances, transposed = self._hear(clean.means, clean.variances, environment)
-        return Heard(Mixtures(clean.first, clean.weights, means, variances), transposed.mT)
+    def linearise(self, clean: Mixtures, environment: Environment) -> tuple[Mixtures, np.ndarray]:
+        """The Gaussians in noise, and J = ∂μy/∂μx for each, as (gaussians, cepstra, cepstra).
+
+        ``environment`` is one utterance's, or has a row for each Gaussian.
+        """
+        means, variances, transposed = self._noisy(clean.means, clean.variances, environment)
+        return Mixtures(clean.first, clean.weights, means, variances), transposed.mT
 
     def compensate(self, clean: Mixtures, environment: Environment) -> Mixtures:
-        """As :meth:`hear`, without the Jacobians, and so in little memory however large the model."""
+        """As :meth:`linearise`, without the Jacobians, and so in little memory however large the model."""
         means, variances = np.empty((2, *clean.means.shape), np.float32)
         for start in range(0, len(means), _GAUSSIANS):
             rows = slice(start, start + _GAUSSIANS)
             own = environment[rows] if environment.noise_mean.ndim == 2 else environment
-            means[rows], variances[rows], _ = self._hear(clean.means[rows], clean.variances[rows], own)
+            means[rows], variances[rows], _ = self._noisy(clean.means[rows], clean.variances[rows], own)
         return Mixtures(clean.first, clean.weights, means, variances)
 
-    def _hear(self, means: np.ndarray, variances: np.ndarray, environment: Environment) -> tuple[np.ndarray, ...]:
+    def _noisy(self, means: np.ndarray, variances: np.ndarray, environment: Environment) -> tuple[np.ndarray, ...]:
         """μy, σy² and Jᵀ."""
         size, float32 = self.dct.cepstra, np.float32
         means, variances = means.astype(float32, "C"), variances.astype(float32, "C")
@@ -145,51 +141,62 @@ class CepstralVts:
         return [audible(prior.means[:, :1] * level, channel[:1] * level, each[:, :1] * level) for each in utterances]
 
     def estimate(
-        self, visits: list[Visits], start: Environment, iterations: int, channel: bool = True, settled: float = 0.02
+        self,
+        batches: list[AlignedBatch],
+        start: Environment,
+        iterations: int,
+        channel: bool = True,
+        settled: float = 0.02,
     ) -> tuple[Environment, list[float]]:
         """EM from ``start``, until a step gains less than ``settled`` a frame; and its log likelihoods."""
 
-        def expect(environment: Environment) -> Evidence:
-            return Evidence.join(list(map(partial(self._evidence, environment), visits)))
+        def expect(environment: Environment) -> EnvironmentStatistics:
+            return EnvironmentStatistics.join(list(map(partial(self._statistics, environment), batches)))
 
         inverse = self.dct.inverse.astype(float)
         precision = inverse.T @ channel_precision(self.dct.filters) @ inverse if channel else None
-        frames = sum(len(run.frames) for run in visits)
+        frames = sum(len(run.frames) for run in batches)
         return refine(start, expect, precision, self._units, iterations, settled * frames)
 
-    def residuals(self, run: Visits, environment: Environment) -> "Residuals":
+    def residuals(self, run: AlignedBatch, environment: Environment) -> "Residuals":
         """How the frames differ from the Gaussians that they are expected to follow."""
-        noisy, jacobians = self.hear(run.clean, run.spread(environment))
+        noisy, jacobians = self.linearise(run.clean, run.spread(environment))
         statistics = gmm.accumulate(noisy, run.frames, run.occupancy)
         used = np.flatnonzero(statistics.counts > 0.02)
-        seen, spread = Statistics(statistics.moments[used], statistics.centre, statistics.gain, 0).means_and_variances()
-        errors = (seen - noisy.means[used]).astype(np.float32)
+        observed, spread = Statistics(
+            statistics.moments[used], statistics.centre, statistics.gain, 0
+        ).means_and_variances()
+        errors = (observed - noisy.means[used]).astype(np.float32)
         precisions = 1 / noisy.variances[used]
-        surprise = (spread.astype(np.float32) + errors * errors) * precisions
+        distances = (spread.astype(np.float32) + errors * errors) * precisions
         counts = statistics.counts[used, None].astype(np.float32)
         return Residuals(
-            statistics.log_likelihood, used, counts, jacobians[used], counts * precisions, errors, surprise
+            statistics.log_likelihood, used, counts, jacobians[used], counts * precisions, errors, distances
         )
 
-    def _evidence(self, environment: Environment, run: Visits) -> Evidence:
+    def _statistics(self, environment: Environment, run: AlignedBatch) -> EnvironmentStatistics:
         likelihood, used, _, jacobians, *parts = self.residuals(run, environment)
-        weights, errors, surprise = map(self.cepstra, parts)
+        weights, errors, distances = map(self.cepstra, parts)
         size, identity = self.dct.cepstra, np.eye(self.dct.cepstra, dtype=np.float32)
         rows = np.concatenate([identity - jacobians, jacobians, errors[:, 0, :, None]], axis=2)
         squares = np.square(rows[..., :size])
         rows *= np.sqrt(weights[:, 0, :, None])
-        shares, explained = weights @ squares, (weights * surprise) @ squares
+        shares, explained = weights @ squares, (weights * distances) @ squares
         spans = [slice(*pair) for pair in pairwise(np.searchsorted(used, run.bounds))]
         flat = [rows[span].reshape(-1, 2 * size + 1) for span in spans]
         sums = np.array([part.T @ part for part in flat], float)[:, None]
-        noise, channel, pull = slice(size), slice(size, 2 * size), slice(2 * size, None)
-        blocks = (noise, noise), (noise, channel), (channel, channel), (noise, pull), (channel, pull)
+        noise, channel, gradient = slice(size), slice(size, 2 * size), slice(2 * size, None)
+        blocks = (noise, noise), (noise, channel), (channel, channel), (noise, gradient), (channel, gradient)
 
         # σn² is scaled by the mean of (y - μy)² / σy², each weighted by the noise's share of σy².
         old = environment.noise_variance[run.span]
-        above, below = (np.array([part[span].sum(axis=0).ravel() for span in spans]) for part in (explained, shares))
-        ratio = np.clip((old * above + _STEADY_FRAMES) / (old * below + _STEADY_FRAMES), 1 / 3, 3)
-        return Evidence(likelihood, *(sums[..., i, j] for i, j in blocks), np.maximum(old * ratio, self._least))  # type: ignore[call-arg]
+        numerator, denominator = (
+            np.array([part[span].sum(axis=0).ravel() for span in spans]) for part in (explained, shares)
+        )
+        ratio = np.clip((old * numerator + _STEADY_FRAMES) / (old * denominator + _STEADY_FRAMES), 1 / 3, 3)
+        return EnvironmentStatistics(
+            likelihood, *(sums[..., i, j] for i, j in blocks), np.maximum(old * ratio, self._least)
+        )  # type: ignore[call-arg]
 
     @cached_property
     def _products(self) -> np.ndarray:
@@ -219,4 +226,4 @@ class Residuals(NamedTuple):
     jacobians: np.ndarray
     weights: np.ndarray  # Σ γ / σy²
     errors: np.ndarray  # The mean of y - μy
-    surprise: np.ndarray  # The mean of (y - μy)² / σy²
+    distances: np.ndarray  # The mean of (y - μy)² / σy²

@@ -38,20 +38,20 @@ class Environment:
         )
 
 
-class Evidence(NamedTuple):
+class EnvironmentStatistics(NamedTuple):
     """An E-step's result for each utterance. Dimensions come as independent blocks: (utterances, blocks, size, ...)."""
 
     log_likelihood: float
     noise_noise: np.ndarray  # (..., size, size): the parts of Σ γ JᵀΣy⁻¹J
     noise_channel: np.ndarray
     channel_channel: np.ndarray
-    noise_pull: np.ndarray  # (..., size, 1): the parts of Σ γ JᵀΣy⁻¹ (y - μy)
-    channel_pull: np.ndarray
+    noise_gradient: np.ndarray  # (..., size, 1): the parts of Σ γ JᵀΣy⁻¹ (y - μy)
+    channel_gradient: np.ndarray
     noise_variance: np.ndarray  # re-estimated
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """The evidence of several runs of utterances."""
+        """The statistics of several runs of utterances."""
         likelihoods, *arrays = zip(*parts, strict=True)
         return cls(sum(likelihoods), *map(np.concatenate, arrays))
 
@@ -102,7 +102,7 @@ def guess_channel(weights: np.ndarray, means: np.ndarray, frames: np.ndarray, no
 
 def refine(
     start: Environment,
-    expect: Callable[[Environment], Evidence],
+    expect: Callable[[Environment], EnvironmentStatistics],
     precision: np.ndarray | None,
     units: np.ndarray,
     iterations: int,
@@ -114,17 +114,17 @@ def refine(
     change of 1 in log-mel energy, by which steps are damped.
     """
 
-    def judge(environment: Environment) -> tuple[Evidence, float]:
-        evidence, channel = expect(environment), environment.channel
-        return evidence, evidence.log_likelihood - (0 if precision is None else channel @ precision @ channel / 2)
+    def evaluate(environment: Environment) -> tuple[EnvironmentStatistics, float]:
+        statistics, channel = expect(environment), environment.channel
+        return statistics, statistics.log_likelihood - (0 if precision is None else channel @ precision @ channel / 2)
 
     current = start
-    evidence, score = judge(current)
+    statistics, score = evaluate(current)
     scores = [float(score)]
     for _ in range(iterations):
-        trial = _step(current, evidence, precision, units)
+        trial = _step(current, statistics, precision, units)
         for _ in range(_HALVINGS):
-            evidence, score = judge(trial)
+            statistics, score = evaluate(trial)
             if score >= scores[-1] - tolerance:
                 break
             trial = current.halfway(trial)
@@ -137,19 +137,21 @@ def refine(
     return current, scores
 
 
-def _step(current: Environment, evidence: Evidence, precision: np.ndarray | None, units: np.ndarray) -> Environment:
+def _step(
+    current: Environment, statistics: EnvironmentStatistics, precision: np.ndarray | None, units: np.ndarray
+) -> Environment:
     """Each utterance's noise is eliminated first, which leaves one small system for the channel."""
-    blocks, size = evidence.noise_noise.shape[1:3]
+    blocks, size = statistics.noise_noise.shape[1:3]
     damping = np.eye(size) / units.reshape(blocks, size, 1) ** 2
     solved = np.linalg.solve(
-        evidence.noise_noise + damping, np.concatenate([evidence.noise_channel, evidence.noise_pull], axis=-1)
+        statistics.noise_noise + damping, np.concatenate([statistics.noise_channel, statistics.noise_gradient], axis=-1)
     )
     change = np.zeros(blocks * size)
     if precision is not None:
-        taken = (evidence.noise_channel.mT @ solved).sum(axis=0)
-        curvature = scipy.linalg.block_diag(*(evidence.channel_channel.sum(axis=0) - taken[..., :-1]))
-        pull = (evidence.channel_pull.sum(axis=0) - taken[..., -1:]).ravel()
-        change = np.linalg.solve(curvature + precision, pull - precision @ current.channel)
+        taken = (statistics.noise_channel.mT @ solved).sum(axis=0)
+        curvature = scipy.linalg.block_diag(*(statistics.channel_channel.sum(axis=0) - taken[..., :-1]))
+        gradient = (statistics.channel_gradient.sum(axis=0) - taken[..., -1:]).ravel()
+        change = np.linalg.solve(curvature + precision, gradient - precision @ current.channel)
     noise = (solved[..., -1:] - solved[..., :-1] @ change.reshape(blocks, size, 1)).reshape(current.noise_mean.shape)
     noise /= np.maximum(np.sqrt(np.mean((noise / units) ** 2, axis=1, keepdims=True)) / 2, 1)
-    return Environment(current.noise_mean + noise, evidence.noise_variance, current.channel + change)
+    return Environment(current.noise_mean + noise, statistics.noise_variance, current.channel + change)

@@ -1,6 +1,6 @@
 """VTS and VPP compensation: x̂ = Σ_s p(s | y) ν_s, under a GMM of the clean training audio's log-mel energies.
 
-The two differ only in how they approximate g(v) = log(1 + eᵛ). See :mod:`.enhancement`.
+The two differ only in how they approximate g(v) = log(1 + eᵛ). See :mod:`.logmel_vts`.
 """
 
 from dataclasses import dataclass, replace
@@ -9,11 +9,11 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from asrkit import gmm
-from asrkit.frontends.compensation.enhancement import Enhancer, estimate_environment
 from asrkit.frontends.compensation.environment import without_channel
+from asrkit.frontends.compensation.logmel_vts import Enhancer, estimate_environment
 from asrkit.frontends.compensation.mismatch import Approximation, piecewise, taylor
+from asrkit.frontends.data import TrainingData
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.stage import FeatureStage
 from asrkit.gmm import Mixtures
 

@@ -1,6 +1,6 @@
 """Feature enhancement by the Zero Variance Model: x̂ = Σ_s p(s | y) ν_s, under a GMM of clean cepstra.
 
-See :mod:`.zero_variance` for ν_s, and :mod:`.cepstral_prior` for the rest.
+See :mod:`.iterated_vts` for ν_s, and :mod:`.cepstral_prior` for the rest.
 """
 
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ import numpy as np
 
 from asrkit.dsp.filterbank import CosineTransform
 from asrkit.frontends.compensation.cepstral_prior import MOST_COMPONENTS, CepstralPrior, Inference
+from asrkit.frontends.data import TrainingData
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.stage import FeatureStage
 
 _CEPSTRA = 13  # Those that are enhanced, for log-mel input.

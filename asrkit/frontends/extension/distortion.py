@@ -10,9 +10,10 @@ import numpy as np
 
 from asrkit.corpus import Audio, Corpus, CorpusLike, load_corpus
 from asrkit.errors import AsrkitError
+from asrkit.frontends.data import speaker_groups
 from asrkit.frontends.extension.envelope import BANDS, FREQUENCIES, WIDE, Analysis
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.frontend import Frontend, speaker_groups
+from asrkit.frontends.frontend import Frontend
 from asrkit.runtime import parallel
 
 Bands = Mapping[str, tuple[float, float]]
@@ -49,9 +50,9 @@ def _is_spectrum(layout: Layout) -> bool:
 
 
 def _speaker_sums(frontend: Frontend | None, bands: Bands, speaker: Corpus) -> np.ndarray:
-    heard = [utterance.load() for utterance in speaker]
-    estimates: Sequence[Audio | Features] = frontend.apply_speaker(heard) if frontend else heard
-    return np.sum([_frame_sums(a.clean or a, b, bands) for a, b in zip(heard, estimates, strict=True)], axis=0)
+    degraded = [utterance.load() for utterance in speaker]
+    estimates: Sequence[Audio | Features] = frontend.apply_speaker(degraded) if frontend else degraded
+    return np.sum([_frame_sums(a.clean or a, b, bands) for a, b in zip(degraded, estimates, strict=True)], axis=0)
 
 
 def _frame_sums(reference: Audio, estimate: Audio | Features, bands: Bands) -> np.ndarray:

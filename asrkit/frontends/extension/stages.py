@@ -17,10 +17,10 @@ from asrkit.conditions.bandpass import Bandpass
 from asrkit.errors import listing
 from asrkit.frontends.compensation.cepstral_prior import CepstralPrior, Inference
 from asrkit.frontends.compensation.zvm import EnhancingStage, PriorStage
+from asrkit.frontends.data import TrainingData, sample_speakers
 from asrkit.frontends.extension.envelope import NARROW_RATE, WIDE, Analysis, is_wideband, narrow_analysis
 from asrkit.frontends.extension.model import Extension, stereo_data
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.fitting import TrainingData, sample_speakers
 from asrkit.runtime import parallel
 
 _log = logging.getLogger(__name__)

@@ -11,8 +11,8 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
+from asrkit.frontends.data import TrainingData
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.stage import FeatureStage
 
 _PRIOR_FRAMES = 100.0  # τ for variances, and for means when the training data cannot tell.

@@ -9,8 +9,8 @@ from typing import Literal
 import numpy as np
 
 from asrkit import gmm
+from asrkit.frontends.data import TrainingData
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.fitting import TrainingData
 from asrkit.frontends.stage import FeatureStage
 
 _BLOCK = 2000

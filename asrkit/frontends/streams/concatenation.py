@@ -8,7 +8,7 @@ import numpy as np
 from asrkit.corpus import Audio
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.frontend import Frontend
-from asrkit.frontends.streams.weights import SOLE_WEIGHT, scaled
+from asrkit.frontends.streams.weighting import SOLE_WEIGHT, scaled
 from asrkit.runtime.archive import storable
 
 

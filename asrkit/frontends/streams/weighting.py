@@ -6,19 +6,26 @@ The full band is the best stream until noise spoils any part of it. So its weigh
 where s ≤ 1 is the least share of its usual SNR that a band has kept.
 """
 
+import logging
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from asrkit.chain import Stage
+from asrkit.chain import Chain, Stage, parse
 from asrkit.corpus import Audio
 from asrkit.dsp.level import power
-from asrkit.frontends.features import Features
+from asrkit.errors import AsrkitError
+from asrkit.frontends.features import Features, Layout
+
+_log = logging.getLogger(__name__)
 
 USUAL_SNR = "usual_snr"  # A note on a band's features.
+SOLE_WEIGHT = "weight"  # A note on one stream that is made of several.
 
 _HIGHEST_SNR = 60.0  # dB. It makes bands without any noise equal.
 _UNFITTED_SNR = 20.0
@@ -107,7 +114,7 @@ class BandWeighting(Weighting, abstract=True):
         best, weights = max(reliabilities) or 1, np.zeros(len(streams))
         if len(bands) < len(streams):
             snrs = reliabilities if self.is_snr else [estimated_snr(band.audio) for band in bands.values()]
-            weights[:] = (self.full * min(map(_soundness, bands.values(), snrs))) ** 3
+            weights[:] = (self.full * min(map(_snr_share, bands.values(), snrs))) ** 3
         weights[list(bands)] = [(reliability / best) ** self.power for reliability in reliabilities]
         return weights
 
@@ -153,6 +160,63 @@ class OracleSnr(BandWeighting):
         return _decibels(power(band.samples[band.unpadded] - noise), power(noise))
 
 
+RECOMMENDED: Chain[Weighting] = Chain((EstimatedSnr(),))
+
+
+def parse_weights(value: Any, folder: Path | None = None) -> Chain[Weighting]:
+    """Weights from a chain, from a function of an utterance's streams, or from a number for each stream."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return Chain((Fixed(tuple(value)),))
+    if callable(value) and not isinstance(value, type):
+        return Chain((OwnFunction(value),))
+    return parse(value, Weighting, folder)
+
+
+def check_weights(weights: Chain[Weighting], streams: int) -> None:
+    """Refuse weights that do not suit so many streams. One stream ignores them, so that a study can share them."""
+    if streams == 1 and weights:
+        _log.warning(f"stream weights have no effect on a model with one stream, so this is ignored: {weights}")
+    for stage in weights if streams > 1 else ():
+        stage.check_streams(streams)
+
+
+def stream_weights(weights: Any, features: Features) -> np.ndarray | None:
+    """One utterance's α under a ``weights`` setting, or ``None`` if it has one stream. All 0 becomes equal."""
+    if not features.streams:
+        return features.notes.get(SOLE_WEIGHT)
+    product = np.ones(len(features.streams))
+    for stage in (weights if isinstance(weights, Chain) else parse_weights(weights)) or RECOMMENDED:
+        values = _checked(stage, features)
+        product *= values / (values.max() or 1)
+    return scaled(product if product.any() else np.ones(len(product)), [each.layout for each in features.streams])
+
+
+def training_weights(layouts: Sequence[Layout]) -> np.ndarray:
+    """The weights that align training data: the full band's alone if it is a stream, which is quicker and better."""
+    whole = np.array([layout.band is None for layout in layouts], float)
+    return scaled(whole if whole.any() else np.ones(len(layouts)), layouts)
+
+
+def _checked(stage: Weighting, features: Features) -> np.ndarray:
+    given, count = stage.weigh(features.streams), len(features.streams)
+    with suppress(TypeError, ValueError):
+        values = np.asarray(given, float)
+        if values.shape == (count,) and ((values >= 0) & (values < np.inf)).all():
+            return values
+    raise AsrkitError(
+        f"{stage.name}: it gave {given!r} for {features.audio.id}, and must give {count} numbers of 0 or more"
+    )
+
+
+def scaled(weights: np.ndarray, layouts: Sequence[Layout]) -> np.ndarray:
+    """Scale to α_full + Σ_b α_b / √B = 1 for B bands, so that beams and LM weights hold whichever streams decide.
+
+    A band has only part of the evidence, so a plain average of bands would give the language too much say.
+    """
+    bands = np.array([layout.band is not None for layout in layouts])
+    return weights / (weights[~bands].sum() + weights[bands].sum() / math.sqrt(bands.sum() or 1))
+
+
 def estimated_snr(band: Audio) -> float:
     """In dB, with the quietest fifth of the frames taken to be noise alone."""
     size = round(_FRAME_SECONDS * band.rate)
@@ -167,7 +231,7 @@ def estimated_snr(band: Audio) -> float:
     return _decibels(float(energies.sum()) / len(energies) - noise, noise)
 
 
-def _soundness(band: Features, snr: float) -> float:
+def _snr_share(band: Features, snr: float) -> float:
     """The share of its usual SNR that a band has. One that seldom held speech in training has none to lose."""
     usual = band.notes.get(USUAL_SNR)
     usual = _UNFITTED_SNR if usual is None else usual

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from asrkit.dsp.filterbank import CosineTransform
-from asrkit.frontends.compensation.cepstral_vts import CepstralVts, Visits
+from asrkit.frontends.compensation.cepstral_vts import AlignedBatch, CepstralVts
 from asrkit.frontends.compensation.environment import Environment
 from asrkit.gmm import Mixtures
 
@@ -28,7 +28,7 @@ def test_means_and_variances_follow_finite_difference_jacobians(phase):
     clean = Mixtures.single(means.reshape(-1, 24).copy(), variances.reshape(-1, 24).copy())
     noise, spread, channel = random.normal(0, 4, 7), random.uniform(0.5, 4, (3, 7)), random.normal(0, 2, 7)
     vts, environment = CepstralVts(DCT, 3, phase), Environment(noise, spread.ravel(), channel)
-    noisy, jacobians = vts.hear(clean, environment)
+    noisy, jacobians = vts.linearise(clean, environment)
 
     x = means[:, 0, :7] + channel
     by_speech = derivative(lambda x: mismatch(x, noise, phase), x)
@@ -59,11 +59,11 @@ def test_em_on_known_paths_recovers_noise_and_channel():
     ]
     paths, utterances = [*paths, np.full(30, -1)], [*utterances, utterances[0][:30]]  # One has no path.
     start = Environment(np.full((3, 12), -3.5) @ C.T, np.tile(4 * spread, (3, 1)), np.zeros(7))
-    found, scores = vts.estimate(Visits.of(clean, utterances, paths), start, 12, settled=1e-4)
+    found, scores = vts.estimate(AlignedBatch.of(clean, utterances, paths), start, 12, settled=1e-4)
     assert np.abs((found.noise_mean[:2] - noises) @ INVERSE.T).max() < 0.23
     assert np.abs((found.channel - channel) @ INVERSE.T).max() < 0.23
     np.testing.assert_allclose(found.noise_variance[:2], [spread, spread], rtol=0.3)
     np.testing.assert_allclose(found.noise_mean[2], start.noise_mean[2])
     assert (np.diff(scores) >= 0).all()
-    held = vts.estimate(Visits.of(clean, utterances, paths), replace(start, channel=channel), 2, channel=False)[0]
+    held = vts.estimate(AlignedBatch.of(clean, utterances, paths), replace(start, channel=channel), 2, channel=False)[0]
     np.testing.assert_array_equal(held.channel, channel)

@@ -5,8 +5,8 @@ import pytest
 
 from asrkit.conditions import degrade
 from asrkit.frontends import Frontend, fit_frontend
-from asrkit.frontends.compensation.enhancement import Enhancer, estimate_environment
-from asrkit.frontends.compensation.environment import Environment, Evidence, refine
+from asrkit.frontends.compensation.environment import Environment, EnvironmentStatistics, refine
+from asrkit.frontends.compensation.logmel_vts import Enhancer, estimate_environment
 from asrkit.frontends.compensation.mismatch import piecewise, taylor
 from asrkit.gmm import Mixtures
 
@@ -86,8 +86,10 @@ def test_a_channel_from_few_frames_is_shrunk_but_its_level_is_not():
 def test_a_step_that_overshoots_is_halved():
     def expect(environment):
         error, tiny = 0.5 - environment.noise_mean, np.zeros((1, 1, 1, 1))
-        pull = 3 * error[..., None, None]  # Three times the step to the peak.
-        return Evidence(-float(error[0, 0] ** 2), tiny, tiny, tiny, pull, tiny, environment.noise_variance)
+        gradient = 3 * error[..., None, None]  # Three times the step to the peak.
+        return EnvironmentStatistics(
+            -float(error[0, 0] ** 2), tiny, tiny, tiny, gradient, tiny, environment.noise_variance
+        )
 
     start = Environment(np.zeros((1, 1)), np.ones((1, 1)), np.zeros(1))
     found, scores = refine(start, expect, None, np.ones(1), 20, 1e-9)

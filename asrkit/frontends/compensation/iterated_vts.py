@@ -37,14 +37,14 @@ def infer(
 ) -> tuple[np.ndarray, np.ndarray]:
     """ν (cepstra, cases) and log p(y) (cases,), after so many ``steps``."""
     ratio, precision, noise_precision = speech.mean - noise.mean, 1 / speech.variance, 1 / noise.variance[:, 0]
-    misfit, pivots = np.empty(ratio.shape[1], np.float32), np.empty_like(ratio)
+    distance, pivots = np.empty(ratio.shape[1], np.float32), np.empty_like(ratio)
     for _ in range(steps):
         offset, slopes = _linearise(dct, ratio)
         noise_error = noisy - offset - noise.mean
         error = noisy - offset + ratio - speech.mean
-        _step(slopes, error, precision, noise_error, noise_precision, ratio, misfit, pivots)
+        _step(slopes, error, precision, noise_error, noise_precision, ratio, distance, pivots)
     spread = np.log(pivots * speech.variance * (2 * np.pi * noise.variance)).sum(axis=0)
-    return speech.mean + error, -(misfit + spread) / 2
+    return speech.mean + error, -(distance + spread) / 2
 
 
 def _linearise(dct: CosineTransform, ratio: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -69,10 +69,10 @@ def _step(
     noise_error: np.ndarray,
     noise_precision: np.ndarray,
     ratio: np.ndarray,
-    misfit: np.ndarray,
+    distance: np.ndarray,
     pivots: np.ndarray,
 ) -> None:
-    """Move ``ratio``, and ``error`` = x - μx with it. ``misfit`` is the two Gaussians' squared distances there.
+    """Move ``ratio``, and ``error`` = x - μx with it. ``distance`` is the two Gaussians' squared distances there.
 
     Λ is factored as L D Lᵀ, with the downhill gradient as its last row; ``pivots`` gets D.
     """
@@ -81,11 +81,11 @@ def _step(
     for start in range(np.uint64(0), np.uint64(cases), np.uint64(_LANES)):
         at, lanes = np.uint64(start), np.uint64(min(_LANES, cases - np.int64(start)))
         for c in range(lanes):
-            misfit[at + c] = 0
+            distance[at + c] = 0
         for i in range(size):
             for c in range(lanes):
                 e, n = error[i, at + c], noise_error[i, at + c]
-                misfit[at + c] += e * e * precision[i, at + c] + n * n * noise_precision[i]
+                distance[at + c] += e * e * precision[i, at + c] + n * n * noise_precision[i]
             for j in range(i, size + 1):
                 for c in range(lanes):
                     system[j, i, c] = 0
@@ -93,8 +93,8 @@ def _step(
                 own, noise = np.float32(d == i), noise_precision[d]
                 for c in range(lanes):
                     slope = slopes[d, i, at + c]
-                    pull = (own - slope) * precision[d, at + c] * error[d, at + c]
-                    system[size, i, c] += slope * noise * noise_error[d, at + c] - pull
+                    gradient = (own - slope) * precision[d, at + c] * error[d, at + c]
+                    system[size, i, c] += slope * noise * noise_error[d, at + c] - gradient
                 for j in range(i, size):
                     other = np.float32(d == j)
                     for c in range(lanes):
@@ -111,7 +111,7 @@ def _step(
                 for c in range(lanes):
                     system[j, i, c] /= pivots[i, at + c]
             for c in range(lanes):
-                misfit[at + c] -= system[size, i, c] * system[size, i, c] * pivots[i, at + c]
+                distance[at + c] -= system[size, i, c] * system[size, i, c] * pivots[i, at + c]
         for i in range(size - 1, -1, -1):
             for j in range(i + 1, size):
                 for c in range(lanes):

@@ -1,6 +1,6 @@
 """Noise estimation and MMSE enhancement under a GMM of clean log-mel speech.
 
-With the line of :mod:`.mismatch`, clean component s is heard as a Gaussian with μy = μx + h + G and
+With the line of :mod:`.mismatch`, clean component s becomes a Gaussian with μy = μx + h + G and
 σy² = (1 - A)² σx² + A² σn² + R. Its estimate of the clean frame is y - h - G, or to first order
 μx + (1 - A) σx² (y - μy) / σy².
 """
@@ -14,7 +14,7 @@ import numpy as np
 from asrkit import gmm
 from asrkit.frontends.compensation.environment import (
     Environment,
-    Evidence,
+    EnvironmentStatistics,
     audible,
     channel_precision,
     guess_channel,
@@ -45,7 +45,7 @@ class Enhancer:
         cls, prior: Mixtures, environment: Environment, approximation: Approximation = taylor, order: int = 1
     ) -> "Enhancer":
         """``environment`` is one utterance's. ``order`` is that of the estimate: 0 or 1."""
-        means, variances, line = _hear(prior, environment, approximation)
+        means, variances, line = _noisy(prior, environment, approximation)
         gains = (1 - line.slope) * prior.variances / variances if order else np.ones_like(means)
         noisy = Mixtures(prior.first, prior.weights, means, variances)
         return cls(noisy, gains.astype(np.float32), (prior.means - gains * means).astype(np.float32))
@@ -122,8 +122,8 @@ def estimate_environment(
     runs = parallel.chunks(np.full(len(utterances), prior.means.size), _BATCH, _BATCH)
     batches = [_Batch.of(utterances, slice(run.start, run.stop)) for run in runs]
 
-    def expect(environment: Environment) -> Evidence:
-        return Evidence.join(list(map(partial(_evidence, prior, approximation, environment), batches)))
+    def expect(environment: Environment) -> EnvironmentStatistics:
+        return EnvironmentStatistics.join(list(map(partial(_statistics, prior, approximation, environment), batches)))
 
     precision = channel_precision(filters) if channel else None
     start = Environment(means, variances, gain)
@@ -145,7 +145,7 @@ class _Batch:
         return cls(span, np.concatenate(utterances[span]), Occupancy.of(owners))
 
 
-def _hear(
+def _noisy(
     prior: Mixtures, environment: Environment, approximation: Approximation
 ) -> tuple[np.ndarray, np.ndarray, Line]:
     """μy, σy² and the line, each as ([utterances,] components, filters)."""
@@ -155,20 +155,22 @@ def _hear(
     return speech + line.shift, (1 - line.slope) ** 2 * spread + line.slope**2 * noise + line.leftover, line
 
 
-def _evidence(prior: Mixtures, approximation: Approximation, environment: Environment, batch: _Batch) -> Evidence:
+def _statistics(
+    prior: Mixtures, approximation: Approximation, environment: Environment, batch: _Batch
+) -> EnvironmentStatistics:
     environment = environment[batch.span]
-    means, variances, line = _hear(prior, environment, approximation)
+    means, variances, line = _noisy(prior, environment, approximation)
     count, components, filters = means.shape
     first, weights = np.arange(count + 1, dtype=np.int32) * np.int32(components), np.tile(prior.weights, count)
     noisy = Mixtures(first, weights, means.reshape(-1, filters), variances.reshape(-1, filters))
     statistics = gmm.accumulate(noisy, batch.frames, batch.occupancy)
     counts = statistics.counts.astype(np.float32).reshape(count, components, 1)
-    seen, spread = (part.astype(np.float32).reshape(means.shape) for part in statistics.means_and_variances())
+    observed, spread = (part.astype(np.float32).reshape(means.shape) for part in statistics.means_and_variances())
 
     def total(*factors: np.ndarray) -> np.ndarray:
         return np.einsum("ukd,ukd->ud", *factors).astype(float)
 
-    error, noise, speech = seen - means, line.slope, 1 - line.slope
+    error, noise, speech = observed - means, line.slope, 1 - line.slope
     by_noise, by_speech = counts / variances * noise, counts / variances * speech
     parts = [(by_noise, noise), (by_noise, speech), (by_speech, speech), (by_noise, error), (by_speech, error)]
     # The noise posterior's second moment about μn is σn² + σn⁴ A² ((y - μy)² / σy² - 1) / σy².
@@ -176,4 +178,6 @@ def _evidence(prior: Mixtures, approximation: Approximation, environment: Enviro
     excess = total(by_noise * noise, (spread + error * error) / variances - 1)
     frames = np.maximum(counts.sum(axis=1), 1)
     variance = np.clip(old + old**2 * excess / frames, *_VARIANCES)
-    return Evidence(statistics.log_likelihood, *(total(*part)[..., None, None] for part in parts), variance)  # type: ignore[call-arg]
+    return EnvironmentStatistics(
+        statistics.log_likelihood, *(total(*part)[..., None, None] for part in parts), variance
+    )  # type: ignore[call-arg]

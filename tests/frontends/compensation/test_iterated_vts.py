@@ -4,7 +4,7 @@ from scipy.optimize import least_squares
 from scipy.stats import multivariate_normal, norm
 
 from asrkit.dsp.filterbank import CosineTransform
-from asrkit.frontends.compensation.zero_variance import Gaussians, infer
+from asrkit.frontends.compensation.iterated_vts import Gaussians, infer
 
 
 def gaussians(mean, variance):
