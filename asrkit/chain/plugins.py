@@ -1,7 +1,9 @@
 """Stages in users' own files."""
 
+import functools
 import hashlib
 import importlib
+import platform
 import sys
 import traceback
 import types
@@ -9,10 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from asrkit.chain.dependencies import Stamp, named_files, package_digests, stamp
-from asrkit.chain.sources import Sources, module_sources, module_text, with_imports
+from asrkit.chain.dependencies import Stamp, named_files, stamp
+from asrkit.chain.sources import Sources, with_imports
 from asrkit.chain.stage import Stage
 from asrkit.errors import AsrkitError
+from asrkit.runtime import parallel, progress
 from asrkit.runtime.files import PathLike, read_text
 
 _loaded: dict[str, Sources] = {}
@@ -34,6 +37,7 @@ def load_plugin(path: PathLike, source: str | None = None) -> None:
         module = types.ModuleType("asrkit_plugin_" + hashlib.sha256(repr(sources).encode()).hexdigest()[:16])
         vars(module).update(__file__=file, __sources__=sources)
         sys.modules[module.__name__] = module
+        progress.intercept(module.__name__)
         exec(code, vars(module))
     except Exception as error:
         raise AsrkitError(f"the plugin {path} failed to load: {_described(error, file)}") from error
@@ -78,24 +82,15 @@ def loaded_plugins() -> dict[str, Sources]:
     return dict(_loaded)
 
 
-def plugin_source(stage: Stage) -> str | None:
-    """The text of the code behind a user's stage and its bases; ``None`` where there is none, as at a prompt.
-
-    If the files have changed since the class was defined, either version may be running, so both count.
-    """
-    texts = dict.fromkeys(text for cls in _own(stage) for text in (cls.defined_by, module_text(cls.__module__)))
-    return None if None in texts else "\n".join(filter(None, texts))
-
-
-def plugin_dependencies(stage: Stage) -> tuple[list[Path], list[str]]:
-    """The files that a user's stage names, in its code or its options, and the installed packages that it imports."""
-    files, packages = [], []
-    for module in dict.fromkeys(cls.__module__ for cls in _own(stage)):
-        if sources := module_sources(module):
-            files += named_files(sources, sys.modules[module].__file__ or "", stage.options().values())
-            packages += package_digests(sources)
-    return files, packages
+def _load_on_worker(plugins: dict[str, Sources]) -> None:
+    for path, sources in plugins.items():
+        if _loaded.get(path) != sources:
+            load_plugin(path, sources[""])
+        if changed := [name for name in sources if _loaded[path].get(name) != sources[name]]:
+            raise AsrkitError(
+                f"the worker on {platform.node()} has another version of {changed[0]}, which {path} imports. "
+                "Keep it on shared storage, and run again after any edit"
+            )
 
 
-def _own(stage: Stage) -> list[type[Stage]]:
-    return [cls for cls in type(stage).__mro__ if issubclass(cls, Stage) and not cls.built_in()]
+parallel.worker_setups.append(lambda: functools.partial(_load_on_worker, loaded_plugins()))

@@ -17,6 +17,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 import msgspec
 
+from asrkit.chain.identity import plugin_identity
 from asrkit.chain.probe import Probe
 from asrkit.chain.sources import module_text
 from asrkit.errors import AsrkitError, unknown
@@ -91,6 +92,15 @@ class Stage:
         """The probe that keys a user's stage in the cache. A family whose stages can run alone takes a new one."""
         return self.probe
 
+    def fingerprint_parts(self) -> list[Any] | None:
+        """All that decides the stage's result, if that is known. A ``fingerprint()`` replaces its fields and files."""
+        if hasattr(self, "fingerprint"):
+            own = self.fingerprint()
+        else:
+            own = type(self).__name__, {f.name: getattr(self, f.name) for f in dataclasses.fields(self)}, self.files()
+        code = [] if self.built_in() else plugin_identity(self)
+        return None if own is None or code is None else [own, code]
+
     @classmethod
     def built_in(cls) -> bool:
         """Whether the stage ships with asrkit."""
@@ -130,6 +140,10 @@ class Chain(Generic[S]):
 
     def __iter__(self) -> Iterator[S]:
         return iter(self.stages)
+
+    def fingerprint_parts(self) -> tuple[S, ...]:
+        """A chain is known by its stages."""
+        return self.stages
 
     def __len__(self) -> int:
         return len(self.stages)

@@ -12,6 +12,7 @@ import typer
 
 from asrkit.cli.terminal import reporting
 from asrkit.errors import AsrkitError
+from asrkit.runtime.forks import keep_freed_memory
 
 # Each is the function ``command`` in the module of that name.
 COMMANDS = [
@@ -52,6 +53,7 @@ def main(arguments: list[str] | None = None) -> None:
         # Numba and SciPy make so many lasting objects that collecting among them takes a third of a short run.
         gc.set_threshold(20_000)
         atexit.register(gc.freeze)
+        keep_freed_memory()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # Results are read back as UTF-8.
     app = typer.Typer(

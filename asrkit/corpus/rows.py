@@ -5,10 +5,11 @@ import gzip
 import io
 import json
 import re
+import threading
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -42,6 +43,7 @@ MOST_TITLE_LINES = 20
 MOST_UNPACKED_CHARACTERS = 2**30
 
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+_limit_lock = threading.Lock()
 
 
 class Row(NamedTuple):
@@ -239,9 +241,20 @@ def _header(path: PathLike, lines: list[str], required: Sequence[str], columns: 
     return index, separator, headings
 
 
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """The csv module's limit on a cell's length is the whole process's, so it is put back."""
+    with _limit_lock:
+        limit = csv.field_size_limit(2**31 - 1)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(limit)
+
+
+@_long_cells()
 def _records(path: PathLike, lines: list[str], first: int, separator: str) -> list[tuple[int, list[str]]]:
     """The line number and cells of each record from ``lines[first]`` on."""
-    csv.field_size_limit(2**31 - 1)
     reader = csv.reader(lines[first:], delimiter=separator, strict=True, skipinitialspace=separator != "\t")
     records, line = [], first + 1
     try:

@@ -5,7 +5,6 @@ import functools
 import hashlib
 import json
 import os
-import sys
 import tempfile
 import threading
 import time
@@ -20,15 +19,10 @@ from typing import Any, TypeVar
 import numpy as np
 import platformdirs
 
-from asrkit.chain import Chain, Stage
-from asrkit.chain.dependencies import stamp
-from asrkit.chain.plugins import plugin_dependencies, plugin_source
 from asrkit.errors import AsrkitError
 from asrkit.runtime import archive, housekeeping, parallel, progress
 
 T = TypeVar("T")
-
-_LARGE_FILE = 50_000_000  # Bytes. Weights so large are known by their size and time, and not read by every command.
 
 _turns: weakref.WeakValueDictionary[Path, Any] = weakref.WeakValueDictionary()
 _turns_lock = threading.Lock()
@@ -39,10 +33,10 @@ class _NoSource(Exception):
 
 
 def fingerprint(*parts: Any) -> str | None:
-    """A hash of values, arrays, dataclasses, stages, the contents of ``Path``s, and objects with ``fingerprint()``.
+    """A hash of values, arrays, dataclasses, the contents of ``Path``s, and objects that say what they are known by.
 
-    A stage counts with its files. A user's also counts with its source, the packages and files that this names, and
-    its probe. The result is ``None`` if it has no source, or if its probe shows it to be random.
+    Those have ``fingerprint_parts()``, which gives more such values, or ``fingerprint()``, which gives a hash. If
+    either gives ``None``, as a stage with no source does, the result is ``None``.
     """
     try:
         return hashlib.sha256(json.dumps(_describe(parts)).encode()).hexdigest()[:32]
@@ -167,46 +161,13 @@ def _describe(value: Any) -> Any:
         return file_digest(value)
     if isinstance(value, np.ndarray | np.generic):
         return [str(value.dtype), value.shape, hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()]
-    if isinstance(value, list | tuple | Chain):
+    if isinstance(value, list | tuple):
         return [_describe(item) for item in value]
     if isinstance(value, dict):
         return {str(key): _describe(item) for key, item in value.items()}
-    if isinstance(value, Stage) and not value.built_in():
-        return [_contents(value), _source(value), _behaviour(value)]
-    return _contents(value)
-
-
-def _contents(value: Any) -> Any:
-    if hasattr(value, "fingerprint"):
-        return _known(value.fingerprint())
-    if not dataclasses.is_dataclass(value):
-        raise _NoSource
-    fields = {f.name: _describe(getattr(value, f.name)) for f in dataclasses.fields(value)}
-    return [type(value).__name__, fields, _describe(value.files()) if isinstance(value, Stage) else []]
-
-
-def _behaviour(stage: Stage) -> Any:
-    files, packages = plugin_dependencies(stage)
-    named = [stamp(file) if file.stat().st_size > _LARGE_FILE else file_digest(file) for file in files]
-    probe = stage.current_probe()
-    # A stage that no probe can run may vouch for itself by listing its files.
-    if probe and not probe.digest and (probe.spread or not stage.files()):
-        raise _NoSource
-    return [named, packages, probe and [probe.digest, probe.oracle, probe.layout]]
-
-
-def _source(stage: Stage) -> str:
-    # On a worker, __main__ is not the script that defined the stage.
-    for cls in type(stage).__mro__:
-        if (
-            cls.__module__ in ("__main__", "__mp_main__")
-            and getattr(sys.modules["__main__"], cls.__name__, 0) is not cls
-        ):
-            raise _NoSource
-    return _known(plugin_source(stage))
-
-
-def _known(text: str | None) -> str:
-    if text is None:
-        raise _NoSource
-    return text
+    if hook := getattr(value, "fingerprint_parts", None) or getattr(value, "fingerprint", None):
+        if (parts := hook()) is not None:
+            return _describe(parts)
+    elif dataclasses.is_dataclass(value):
+        return [type(value).__name__, {f.name: _describe(getattr(value, f.name)) for f in dataclasses.fields(value)}]
+    raise _NoSource

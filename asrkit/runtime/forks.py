@@ -1,4 +1,4 @@
-"""Small trainings and cells, side by side.
+"""The map's back end on forked processes.
 
 Short utterances and small models spend much of their time in the interpreter, where threads only take turns. So on
 Linux they run in forked processes, which inherit the models and the users' stages, and start at once.
@@ -6,7 +6,6 @@ Linux they run in forked processes, which inherit the models and the users' stag
 
 import gc
 import logging
-import multiprocessing
 import os
 import pickle
 import signal
@@ -14,37 +13,37 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from typing import Any, TypeVar
 
 from asrkit.errors import AsrkitError
-from asrkit.runtime import parallel, progress
+from asrkit.runtime import progress
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _FORK_UNSAFE = "torch", "tensorflow", "jax", "cupy", "onnxruntime"  # A plugin's GPU or thread pool does not survive.
-_inherited: list[Any] = []  # In a forked process: the function, the items, and its share of the threads.
+_inherited: list[Any] = []  # In a forked process: the function and the items.
 
 
-def side_by_side(function: Callable[[T], R], items: Sequence[T], label: str | None) -> Iterator[R]:
-    """:func:`asrkit.runtime.parallel.each` for items that have maps of their own."""
-    count = min(parallel.jobs(), len(items))
-    may_fork = (
+def are_safe() -> bool:
+    """Whether this thread may fork."""
+    import multiprocessing
+
+    return (
         sys.platform == "linux"
         and threading.current_thread() is threading.main_thread()
         and not multiprocessing.current_process().daemon
         and sys.modules.keys().isdisjoint(_FORK_UNSAFE)
     )
-    if count < 2 or parallel.workers() or not may_fork:
-        return parallel.each(function, items, label, nested=True)
-    return progress.track(_forked(function, items, count), label, len(items))
 
 
-def _forked(function: Callable[[T], R], items: Sequence[T], count: int) -> Iterator[R]:
+def each(function: Callable[[T], R], items: Sequence[T], count: int) -> Iterator[R]:
+    """``function`` of each item, in order, in ``count`` processes."""
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
     lifeline = os.pipe()
-    share = function, items, parallel.jobs() // count
-    with ProcessPoolExecutor(count, multiprocessing.get_context("fork"), _begin, (*lifeline, *share)) as pool:
+    with ProcessPoolExecutor(count, get_context("fork"), _begin, (*lifeline, function, items)) as pool:
         try:
             # Python warns of forking beside other threads. Ours are idle, and the processes draw no progress bars.
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -56,7 +55,7 @@ def _forked(function: Callable[[T], R], items: Sequence[T], count: int) -> Itera
             pool.shutdown()
         except BrokenProcessPool:
             raise AsrkitError(
-                "one of the study's processes died, perhaps for want of memory. Run again with fewer --jobs; "
+                "one of the processes died, perhaps for want of memory. Run again with fewer --jobs; "
                 "finished work is kept"
             ) from None
         finally:
@@ -64,20 +63,26 @@ def _forked(function: Callable[[T], R], items: Sequence[T], count: int) -> Itera
                 os.close(end)
 
 
-def _begin(watched: int, held: int, *share: Any) -> None:
+def keep_freed_memory() -> None:
+    """Save most page faults in a process of our own: once glibc has freed so large a block, it reuses memory."""
+    bytes(31 << 20)
+
+
+def _begin(watched: int, held: int, *work: Any) -> None:
     """The process ends as soon as its parent lets go of the pipe: after an error, Ctrl-C or its own death."""
     os.close(held)
     threading.Thread(target=lambda: (os.read(watched, 1), os._exit(1)), daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     logging.disable(max(logging.INFO, logging.root.manager.disable))
     sys.stderr = sys.__stderr__
-    _inherited[:] = share
+    _inherited[:] = work
+    keep_freed_memory()
     gc.freeze()  # Or a collection would write to, and so copy, every inherited page.
 
 
 def _run(index: int) -> tuple[bytes | None, list[str]]:
-    function, items, jobs = _inherited
-    with parallel.using(jobs), progress.shown_by(None), progress.held_warnings() as said:
+    function, items = _inherited
+    with progress.shown_by(None), progress.held_warnings() as said:
         result = function(items[index])
     try:
         return pickle.dumps(result, pickle.HIGHEST_PROTOCOL), said

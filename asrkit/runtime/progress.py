@@ -1,11 +1,10 @@
 """Progress and warnings of long steps. The library reports them here; the command line draws them."""
 
-import functools
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
-from typing import Any, TypeVar
+from typing import TypeVar
 
 T = TypeVar("T")
 
@@ -41,7 +40,7 @@ def track(items: Iterable[T], label: str | None, total: int) -> Iterator[T]:
 @contextmanager
 def heard_by(listener: Callable[[str], None]) -> Iterator[None]:
     """Give the warnings of this block and its maps to ``listener``, in place of logging them. It may log its own."""
-    _intercept_records()
+    intercept("asrkit")
     outside = copy_context()
     token = _listener.set(lambda message: outside.copy().run(listener, message))
     try:
@@ -81,16 +80,28 @@ def warn(messages: Iterable[str]) -> None:
         logging.getLogger("asrkit").warning("%s", message)
 
 
-@functools.cache
-def _intercept_records() -> None:
-    """Only the record factory sees all of the package's loggers, in the thread that logs, before any handler."""
-    factory = logging.getLogRecordFactory()
+class _Interceptor(logging.Handler):
+    """As a logger's first handler, it sees the records of all the loggers below, in the thread that logs."""
 
-    def record(*arguments: Any, **options: Any) -> logging.LogRecord:
-        made, listener = factory(*arguments, **options), _listener.get()
-        if listener and made.name and made.name.startswith("asrkit") and made.levelno >= logging.WARNING:
-            listener(made.getMessage())
-            made.levelno = logging.NOTSET - 1  # Below every handler's level.
-        return made
+    def handle(self, record: logging.LogRecord) -> bool:
+        if listener := _listener.get():
+            listener(record.getMessage())
+            record.levelno = logging.NOTSET - 1  # Below every later handler's level.
+        elif logging.lastResort and not _has_other_handlers(logging.getLogger(record.name)):
+            logging.lastResort.handle(record)
+        return True
 
-    logging.setLogRecordFactory(record)
+
+_interceptor = _Interceptor(logging.WARNING)
+
+
+def intercept(name: str) -> None:
+    """Let :func:`heard_by` take the warnings of a logger: the package's, or a plugin's."""
+    logger = logging.getLogger(name)
+    if _interceptor not in logger.handlers:
+        logger.handlers = [_interceptor, *logger.handlers]
+
+
+def _has_other_handlers(logger: logging.Logger) -> bool:
+    above = logger.propagate and logger.parent
+    return any(each is not _interceptor for each in logger.handlers) or bool(above and _has_other_handlers(above))

@@ -63,7 +63,7 @@ class _Kept:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._pending: dict[Hashable, _Entry] = {}
-        self._shelves: list[OrderedDict[Hashable, Decoding]] = [OrderedDict(), OrderedDict()]
+        self._caches: list[OrderedDict[Hashable, Decoding]] = [OrderedDict(), OrderedDict()]
         self._sizes = [0, 0]
         self._latest = threading.local()
 
@@ -77,26 +77,26 @@ class _Kept:
 
     def _shared(self, key: Hashable, decode: Callable[[], Decoding]) -> Decoding:
         with self._lock:
-            for shelf in self._shelves:
-                if key in shelf:
-                    shelf.move_to_end(key)
-                    return shelf[key]
+            for cache in self._caches:
+                if key in cache:
+                    cache.move_to_end(key)
+                    return cache[key]
             entry = self._pending.setdefault(key, _Entry(threading.Lock()))
         with entry.lock:
             if entry.decoding is None:
                 entry.decoding = decode()
-                self._shelve(key, entry.decoding)
+                self._add(key, entry.decoding)
             return entry.decoding
 
-    def _shelve(self, key: Hashable, decoding: Decoding) -> None:
+    def _add(self, key: Hashable, decoding: Decoding) -> None:
         on_disk = isinstance(decoding.values, np.memmap)
-        shelf = self._shelves[on_disk]
+        cache = self._caches[on_disk]
         with self._lock:
             del self._pending[key]
-            shelf[key] = decoding
+            cache[key] = decoding
             self._sizes[on_disk] += decoding.size
-            while self._sizes[on_disk] > (_DISK if on_disk else _MEMORY) or (on_disk and len(shelf) > _OPEN_FILES):
-                self._sizes[on_disk] -= shelf.popitem(last=False)[1].size
+            while self._sizes[on_disk] > (_DISK if on_disk else _MEMORY) or (on_disk and len(cache) > _OPEN_FILES):
+                self._sizes[on_disk] -= cache.popitem(last=False)[1].size
 
 
 kept = _Kept().get

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from asrkit.chain.plugins import loaded_plugins
 from asrkit.errors import AsrkitError, optional_module
 from asrkit.runtime import housekeeping, parallel, progress
 from asrkit.runtime.cache import Cache, code_digest
 from asrkit.runtime.cluster import tasks
-from asrkit.runtime.cluster.parcels import Parcel, Shelf, pack
+from asrkit.runtime.cluster.messages import Message, SharedStore, pack
 from asrkit.runtime.files import PathLike
+from asrkit.runtime.threads import stop_if_abandoned
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -53,8 +53,8 @@ def on_cluster(scheduler: Any, *, folder: PathLike | None = None, wait: float = 
         ) from None
     assert shared.folder
     try:
-        with housekeeping.scratch(shared.folder) as shelf:
-            cluster = Cluster(client, address, Shelf(shelf), wait)
+        with housekeeping.scratch(shared.folder) as scratch:
+            cluster = Cluster(client, address, SharedStore(scratch), wait)
             cluster.check()
             with parallel.using(workers=cluster):
                 yield cluster
@@ -68,21 +68,21 @@ class Traffic:
 
     sent: int
     received: int
-    shelved: int
+    stored: int
 
 
 class Cluster:
     """The :class:`asrkit.runtime.parallel.Workers` behind a Dask client."""
 
-    def __init__(self, client: Any, address: str, shelf: Shelf, wait: float) -> None:
-        self.folder = shelf.folder.parent
-        self._client, self._address, self._shelf, self._wait = client, address, shelf, wait
+    def __init__(self, client: Any, address: str, store: SharedStore, wait: float) -> None:
+        self.folder = store.folder.parent
+        self._client, self._address, self._store, self._wait = client, address, store, wait
         self._sent = self._received = 0
 
     @property
     def traffic(self) -> Traffic:
         """So far."""
-        return Traffic(self._sent, self._received, self._shelf.written)
+        return Traffic(self._sent, self._received, self._store.written)
 
     def check(self) -> None:
         """Refuse a cluster that has no worker, or one that cannot run the tasks."""
@@ -120,7 +120,7 @@ class Cluster:
                 )
             if not said:
                 _log.info("Waiting for a worker to join %s", self._address)
-            parallel.stop_if_abandoned()
+            stop_if_abandoned()
             said = True
             time.sleep(0.1)
 
@@ -157,18 +157,18 @@ class Cluster:
             progress.warn(message for message in dict.fromkeys(messages) if message not in said)
             said.update(messages)
 
-        with self._shelf.for_map() as shelve:
-            work = pack(function, shelve)
+        with self._store.for_map() as keep:
+            work = pack(function, keep)
 
             def submit(run: Sequence[T]) -> Any:
-                parcels = [work, *(pack(item, shelve) for item in run)]
-                self._sent += sum(parcel.size for parcel in parcels)
-                return self._submit(tasks.apply, *parcels)
+                messages = [work, *(pack(item, keep) for item in run)]
+                self._sent += sum(message.size for message in messages)
+                return self._submit(tasks.apply, *messages)
 
-            yield submit, lambda future: tasks.opened(self._result(future), self._shelf.folder, warn)
+            yield submit, lambda future: tasks.opened(self._result(future), self._store.folder, warn)
 
-    def _submit(self, task: Callable[..., Parcel], *arguments: Any) -> Any:
-        parallel.stop_if_abandoned()
+    def _submit(self, task: Callable[..., Message], *arguments: Any) -> Any:
+        stop_if_abandoned()
         with self._connected():
             return self._client.submit(task, self._setting(), *arguments, pure=False)
 
@@ -178,10 +178,10 @@ class Cluster:
                 with self._connected():
                     futures[0].exception(timeout=1 if len(futures) == 1 else 0.1)
             except TimeoutError:
-                parallel.stop_if_abandoned()
+                stop_if_abandoned()
                 self.threads()
 
-    def _result(self, future: Any) -> Parcel:
+    def _result(self, future: Any) -> Message:
         from distributed import KilledWorker
 
         self._wait_for_one([future])
@@ -198,7 +198,7 @@ class Cluster:
         return result
 
     def _setting(self) -> tasks.Setting:
-        return tasks.Setting(self._shelf.folder, code_digest(), loaded_plugins())
+        return tasks.Setting(self._store.folder, code_digest(), [setup() for setup in parallel.worker_setups])
 
     @contextmanager
     def _connected(self) -> Iterator[None]:

@@ -9,12 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from asrkit.chain.plugins import load_plugin, loaded_plugins
-from asrkit.chain.sources import Sources
 from asrkit.errors import AsrkitError
 from asrkit.runtime import parallel, progress
 from asrkit.runtime.cache import code_digest
-from asrkit.runtime.cluster.parcels import Parcel, already_shelved, pack
+from asrkit.runtime.cluster.messages import Message, already_stored, pack
 
 _loading = threading.Lock()
 
@@ -23,9 +21,9 @@ _loading = threading.Lock()
 class Setting:
     """What a task needs around it. Any worker may get any task, even one that has only just joined."""
 
-    shelf: Path
+    folder: Path
     code: str | None
-    plugins: dict[str, Sources]
+    setups: list[Callable[[], None]]
 
 
 def check(setting: Setting) -> None:
@@ -33,32 +31,32 @@ def check(setting: Setting) -> None:
     worker = f"the worker on {socket.gethostname()}"
     if code_digest() != setting.code:
         raise AsrkitError(f"{worker} has another version of asrkit. Install this one there, and restart the workers")
-    if not setting.shelf.is_dir():
+    if not setting.folder.is_dir():
         raise AsrkitError(
-            f"{worker} cannot see {setting.shelf.parent}. Set ASRKIT_CACHE to a folder on storage that every worker "
+            f"{worker} cannot see {setting.folder.parent}. Set ASRKIT_CACHE to a folder on storage that every worker "
             "has at the same path"
         )
 
 
-def apply(setting: Setting, function: Parcel, *items: Parcel) -> Parcel:
+def apply(setting: Setting, function: Message, *items: Message) -> Message:
     """(the sum of ``function`` of each item, its warnings)."""
     with _within(setting) as warnings:
         with _loading:
-            work = _unpacked(function, setting.shelf)
-        result = parallel.add_up(work(item.unpack(setting.shelf)) for item in items)
-    return pack((result, warnings), already_shelved([function, *items]))
+            work = _unpacked(function, setting.folder)
+        result = parallel.add_up(work(item.unpack(setting.folder)) for item in items)
+    return pack((result, warnings), already_stored([function, *items]))
 
 
-def merge(setting: Setting, *parts: Parcel) -> Parcel:
+def merge(setting: Setting, *parts: Message) -> Message:
     """The sum of several results of :func:`apply` or of itself."""
     with _within(setting) as warnings:
-        result = parallel.add_up(opened(part, setting.shelf, warnings.extend) for part in parts)
-    return pack((result, warnings), already_shelved(list(parts)))
+        result = parallel.add_up(opened(part, setting.folder, warnings.extend) for part in parts)
+    return pack((result, warnings), already_stored(list(parts)))
 
 
-def opened(result: Parcel, shelf: Path, warn: Callable[[list[str]], None]) -> Any:
+def opened(result: Message, folder: Path, warn: Callable[[list[str]], None]) -> Any:
     """A task's value, once its warnings are passed to ``warn``."""
-    value, warnings = result.unpack(shelf)
+    value, warnings = result.unpack(folder)
     warn(warnings)
     return value
 
@@ -70,14 +68,8 @@ def _within(setting: Setting) -> Iterator[list[str]]:
     check(setting)
     try:
         with _loading:
-            for path, sources in setting.plugins.items():
-                if loaded_plugins().get(path) != sources:
-                    load_plugin(path, sources[""])
-                if changed := [name for name in sources if loaded_plugins()[path].get(name) != sources[name]]:
-                    raise AsrkitError(
-                        f"the worker on {socket.gethostname()} has another version of {changed[0]}, which {path} "
-                        "imports. Keep it on shared storage, and run again after any edit"
-                    )
+            for setup in setting.setups:
+                setup()
         with parallel.using(get_worker().state.nthreads), progress.held_warnings() as warnings:
             yield warnings
     except ModuleNotFoundError as error:
@@ -94,6 +86,6 @@ def _within(setting: Setting) -> Iterator[list[str]]:
 
 
 @functools.lru_cache(maxsize=2)
-def _unpacked(function: Parcel, shelf: Path) -> Callable[[Any], Any]:
+def _unpacked(function: Message, folder: Path) -> Callable[[Any], Any]:
     """A map's tasks share one copy of its function, with its model or network."""
-    return function.unpack(shelf)
+    return function.unpack(folder)

@@ -22,7 +22,6 @@ from asrkit.frontends import Frontend, Logmel
 from asrkit.recogniser.hearing import noise_rates
 from asrkit.runtime import housekeeping, parallel, progress
 from asrkit.runtime.cache import Cache, fingerprint
-from asrkit.runtime.forks import side_by_side
 from asrkit.study.run.file import Study
 from asrkit.study.run.results import Cell, Key, Results, Training
 from asrkit.study.run.splits import Fold, Split
@@ -174,7 +173,9 @@ def _cells(systems: list[System], test_sets: list[DegradedSet], run: str) -> dic
 
 
 def _map(function: Callable[[T], R], items: Sequence[T], label: str | None, small: bool) -> Iterator[R]:
-    return side_by_side(function, items, label) if small else progress.track(map(function, items), label, len(items))
+    if small:
+        return parallel.each(function, items, label, nested=True)
+    return progress.track(map(function, items), label, len(items))
 
 
 def _noiseless(chain: Chain[Condition]) -> bool:

@@ -1,4 +1,4 @@
-"""Values in transit. Their large arrays are shelved on shared storage under a hash, and travel as that name.
+"""Values in transit. Their large arrays are written to shared storage under a hash, and travel as that name.
 
 So a model is written once for a map and not for each task, and a block's graphs once for all iterations. Tasks then
 depend on nothing that a worker holds: Dask may run one anywhere, and again if its worker is lost.
@@ -22,13 +22,13 @@ LARGE = 1 << 15
 """Bytes. Anything smaller travels with its task."""
 _KEPT_MAPS = 6
 
-Shelve = Callable[[memoryview], str | None]
-"""The name of the shelved copy of some bytes, if there is one."""
+Keep = Callable[[memoryview], str | None]
+"""The name of the stored copy of some bytes, if there is one."""
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """A pickle and then its arrays, each as bytes or as the name of a file on the shelf."""
+class Message:
+    """A pickle and then its arrays, each as bytes or as the name of a file in the shared folder."""
 
     pieces: tuple[bytes | np.ndarray | str, ...]
 
@@ -37,17 +37,17 @@ class Parcel:
         """The bytes that travel."""
         return sum(map(len, self.pieces))
 
-    def unpack(self, shelf: Path) -> Any:
+    def unpack(self, folder: Path) -> Any:
         """A copy of the value."""
         stream, *arrays = (
-            np.fromfile(shelf / piece, np.uint8) if isinstance(piece, str) else np.frombuffer(piece, np.uint8).copy()
+            np.fromfile(folder / piece, np.uint8) if isinstance(piece, str) else np.frombuffer(piece, np.uint8).copy()
             for piece in self.pieces
         )
         return pickle.loads(stream.data, buffers=arrays)
 
 
-def pack(value: Any, shelve: Shelve) -> Parcel:
-    """``value`` as a parcel."""
+def pack(value: Any, keep: Keep) -> Message:
+    """``value`` as a message."""
     import cloudpickle
 
     arrays: list[memoryview] = []
@@ -68,50 +68,50 @@ def pack(value: Any, shelve: Shelve) -> Parcel:
     except (TypeError, pickle.PicklingError) as error:
         raise AsrkitError(f"the work cannot be sent between processes: {error}. Keep that out of your stage") from error
     # Dask sends an array without copying it.
-    large = [shelve(piece) or np.frombuffer(piece, np.uint8) for piece in arrays]
+    large = [keep(piece) or np.frombuffer(piece, np.uint8) for piece in arrays]
     pickled = stream.getvalue()
-    return Parcel(((len(pickled) >= LARGE and shelve(memoryview(pickled))) or pickled, *large))
+    return Message(((len(pickled) >= LARGE and keep(memoryview(pickled))) or pickled, *large))
 
 
-def already_shelved(parcels: list[Parcel]) -> Shelve:
-    """For results, which often hold parts of what ``parcels`` brought: those need not travel back."""
-    names = {piece for parcel in parcels for piece in parcel.pieces if isinstance(piece, str)}
+def already_stored(messages: list[Message]) -> Keep:
+    """For results, which often hold parts of what ``messages`` brought: those need not travel back."""
+    names = {piece for message in messages for piece in message.pieces if isinstance(piece, str)}
     sizes = {int(name.partition("-")[0]) for name in names}
     return lambda data: name if data.nbytes in sizes and (name := _name(data)) in names else None
 
 
-class Shelf:
+class SharedStore:
     """The folder of large pieces. It holds those of the running maps, and of the last few."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.written = folder, 0
         self._lock = threading.Lock()
-        self._stocked: set[str] = set()
+        self._stored: set[str] = set()
         self._running: dict[object, set[str]] = {}
         self._finished: deque[set[str]] = deque(maxlen=_KEPT_MAPS)
 
     @contextmanager
-    def for_map(self) -> Iterator[Shelve]:
-        """What is shelved in this block stays at least until it ends."""
+    def for_map(self) -> Iterator[Keep]:
+        """What is stored in this block stays at least until it ends."""
         names: set[str] = set()
 
-        def shelve(data: memoryview) -> str:
+        def keep(data: memoryview) -> str:
             name = _name(data)
             with self._lock:
                 names.add(name)
-                if name not in self._stocked:
+                if name not in self._stored:
                     self._write(name, data)
             return name
 
         with self._lock:
-            self._running[shelve] = names
+            self._running[keep] = names
         try:
-            yield shelve
+            yield keep
         finally:
             with self._lock:
-                self._finished.append(self._running.pop(shelve))
-                for name in self._stocked.difference(*self._running.values(), *self._finished):
-                    self._stocked.remove(name)
+                self._finished.append(self._running.pop(keep))
+                for name in self._stored.difference(*self._running.values(), *self._finished):
+                    self._stored.remove(name)
                     (self.folder / name).unlink(missing_ok=True)
 
     def _write(self, name: str, data: memoryview) -> None:
@@ -119,7 +119,7 @@ class Shelf:
             self.written += (self.folder / name).write_bytes(data)
         except OSError as error:
             raise AsrkitError(f"cannot write in {self.folder}: {error.strerror}. Free space, and run again") from None
-        self._stocked.add(name)
+        self._stored.add(name)
 
 
 def _name(data: memoryview) -> str:

@@ -37,6 +37,6 @@ def test_the_cache_works_where_files_cannot_be_locked(code, tmp_path, monkeypatc
 
 
 def test_the_documented_dask_commands_name_loopback_for_every_server():
-    commands = re.findall(r"^dask .*", (Path(__file__).parents[1] / "docs/scaling.md").read_text(), re.MULTILINE)
+    commands = re.findall(r"^dask .*", (Path(__file__).parents[2] / "docs/scaling.md").read_text(), re.MULTILINE)
     assert len(commands) == 2
     assert all("--host 127.0.0.1 " in line and "--dashboard-address 127.0.0.1:" in line for line in commands)

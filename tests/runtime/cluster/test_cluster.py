@@ -63,7 +63,7 @@ def test_large_arguments_are_not_sent_with_each_task(cluster):
     for _ in range(3):
         results = list(parallel.each(partial(lambda model, block: (model[-1] + block[0], block), model), blocks))
         assert [(first, block[-1]) for first, block in results] == [(499_999 + n, n) for n in range(8)]
-    assert cluster.traffic.shelved == model.nbytes + 8 * blocks[0].nbytes
+    assert cluster.traffic.stored == model.nbytes + 8 * blocks[0].nbytes
     assert cluster.traffic.sent + cluster.traffic.received < 100_000
 
 
