@@ -6,6 +6,7 @@ from asrkit import gsm
 from asrkit.conditions.channels import TELEPHONE_RATE, Narrowband
 from asrkit.conditions.condition import Draw
 from asrkit.corpus import Audio
+from asrkit.corpus.audio.origin import GsmOrigin
 from asrkit.dsp.pcm import companded
 
 
@@ -35,7 +36,7 @@ class Gsm(Narrowband):
         audio = audio.resampled(TELEPHONE_RATE)
         frames = gsm.GsmFrames(gsm.encode(audio.samples), length=len(audio.samples))
         kept = {"id": audio.id, "clean": audio.clean, "noise": audio.noise, "span": audio.span}
-        return Audio.from_gsm(frames, uncoded=audio.samples, **kept)
+        return Audio.from_origin(GsmOrigin(frames, audio.samples), gsm.RATE, **kept)
 
 
 def _companded(audio: Audio, law: str) -> Audio:

@@ -14,6 +14,7 @@ from asrkit.corpus.audio.channels import MIX
 from asrkit.corpus.audio.landmarks import landmarks, whole_hash
 from asrkit.corpus.audio.recording import Recording, Segment, read_digests
 from asrkit.corpus.corpus import Corpus
+from asrkit.corpus.features.source import stored_features
 from asrkit.corpus.utterance import Utterance
 from asrkit.errors import AsrkitError, listing
 from asrkit.runtime import parallel
@@ -135,4 +136,5 @@ def _in_file(segment: Segment) -> np.ndarray:
 
 def _in_values(utterance: Utterance) -> np.ndarray:
     audio = replace(utterance, steps=()).load()
-    return landmarks([audio.samples]) if audio.features is None else np.array([whole_hash(audio.features)], np.uint64)
+    values = stored_features(audio)
+    return landmarks([audio.samples]) if values is None else np.array([whole_hash(values)], np.uint64)

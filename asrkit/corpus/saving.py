@@ -14,6 +14,7 @@ import soundfile
 from asrkit.corpus.audio.recording import Recording, Segment
 from asrkit.corpus.audio.signal import Audio
 from asrkit.corpus.corpus import Corpus
+from asrkit.corpus.features.source import stored_features
 from asrkit.corpus.utterance import Utterance
 from asrkit.dsp.pcm import as_pcm16
 from asrkit.errors import AsrkitError, listing
@@ -62,7 +63,7 @@ def _save_part(part: list[tuple[Utterance, Path]]) -> list[str]:
 
 def save_wav(audio: Audio, path: Path) -> Literal["scaled", "saved"]:
     """Write WAV49 if the audio has GSM frames, and otherwise 16-bit WAV, scaled down if it would clip."""
-    if audio.features is not None:
+    if stored_features(audio) is not None:
         raise AsrkitError(f"{audio.id} has features but no audio to write. Use asrkit features")
     peak = 1.0
     try:

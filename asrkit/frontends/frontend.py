@@ -14,6 +14,7 @@ from asrkit.chain import ChainLike, parse
 from asrkit.chain.plugins import blamed
 from asrkit.chain.probe import Probe
 from asrkit.corpus import Audio
+from asrkit.corpus.features.source import stored_features
 from asrkit.errors import AsrkitError
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.probing import Extract, Run, observe, probe_speaker, quietly, true_layout
@@ -138,7 +139,7 @@ class Frontend:
     def apply_speaker(self, utterances: Sequence[Audio]) -> list[Features]:
         """The features of one speaker's utterances."""
         for audio in utterances:
-            if audio.features is not None and not any(stage.replaces_audio for stage in self.streams[0]):
+            if stored_features(audio) is not None and not any(stage.replaces_audio for stage in self.streams[0]):
                 raise AsrkitError(
                     f"{audio.id} has features but no audio. Give its audio, or train with a front end that starts "
                     "with precomputed, such as: precomputed | cms | deltas"

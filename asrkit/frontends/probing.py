@@ -12,6 +12,7 @@ import numpy as np
 
 from asrkit.chain.probe import Probe, flattened, probe_signal, take_probe
 from asrkit.corpus import Audio
+from asrkit.corpus.audio.origin import GsmOrigin
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
 from asrkit.runtime import progress
@@ -20,7 +21,7 @@ Extract = Callable[[list[Audio]], list[Features]]
 Run = Callable[[list[Features]], list[Features]]
 
 _SECONDS, _LONG_SECONDS = 1.2, 13.2  # Most shifts divide their difference.
-_UNKNOWN = {"clean": None, "noise": None, "uncoded": None}  # What nobody has of an utterance in use.
+_UNKNOWN = "clean", "noise", "uncoded"  # What nobody has of an utterance in use.
 
 
 @cache
@@ -67,7 +68,7 @@ def is_oracle(run: Callable[[list[Features]], list[Any]], batch: list[Features])
     if read:
         return True
     try:
-        return not told.agrees(lambda: given(lambda audio: audio.with_fields(**_UNKNOWN, conditions=())))
+        return not told.agrees(lambda: given(_in_use))
     except Exception:
         return True
 
@@ -93,6 +94,11 @@ def true_layout(
             lengths.append((_seconds(long[0]), len(run(long)[0].values)))
     shift = _shift(lengths, declared.shift, given[0].layout.rate)
     return changes if shift == declared.shift else changes | {"shift": shift}
+
+
+def _in_use(audio: Audio) -> Audio:
+    origin = GsmOrigin(audio.gsm) if audio.gsm else audio.origin
+    return audio.with_fields(clean=None, noise=None, origin=origin, conditions=())
 
 
 def _ours(module: str) -> bool:

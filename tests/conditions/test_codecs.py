@@ -6,6 +6,7 @@ import pytest
 
 from asrkit import gsm
 from asrkit.conditions import degrade
+from asrkit.corpus.audio.origin import GsmOrigin
 from asrkit.dsp.pcm import as_pcm16
 
 
@@ -57,7 +58,7 @@ def test_gsm_hands_on_its_frames_and_what_came_before(hear):
 def test_frames_are_dropped_once_the_samples_change(hear):
     assert hear("gsm | resample(8000) | gsm").gsm is not None
     heard = hear("gsm | noise")
-    assert heard.gsm is None and heard.uncoded is None and heard.after_gsm
+    assert heard.gsm is None and heard.uncoded is None and isinstance(heard.origin, GsmOrigin)
 
 
 def test_a_gsm_file_is_neither_decoded_nor_coded_again(signal, tmp_path, monkeypatch):

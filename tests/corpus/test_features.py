@@ -15,6 +15,7 @@ from asrkit.conditions import degrade
 from asrkit.corpus import check_disjoint, load_corpus
 from asrkit.corpus.features import reading as feature_reading
 from asrkit.corpus.features.matrices import htk_bytes, kaldi_bytes
+from asrkit.corpus.features.source import stored_features
 
 RANDOM = np.random.default_rng(0)
 FEATURES = {
@@ -76,7 +77,7 @@ def test_htks_own_compressed_deltas_follow_from_its_statics(real_data):
 
 def test_kaldis_own_compressed_archive(real_data):
     corpus = load_corpus(real_data / "formats/kaldi/feats.scp")
-    values = corpus[0].load().features
+    values = stored_features(corpus[0].load())
     assert (len(corpus), values.shape, corpus.durations()[0]) == (3, (1987, 13), 19.87) and corpus[0].words
     assert values.sum(dtype=float) == pytest.approx(40853.29, rel=1e-5)  # Of the text that copy-feats gives.
 

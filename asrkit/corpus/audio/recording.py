@@ -15,6 +15,7 @@ from asrkit.corpus.audio.channels import MIX, choose_channel, excerpts, mono
 from asrkit.corpus.audio.decoders import SoundFile, libsndfile_blocks
 from asrkit.corpus.audio.headers import Header, ffmpeg_decoding, read_header
 from asrkit.corpus.audio.kept import Decoding, gathered, kept
+from asrkit.corpus.audio.origin import GsmOrigin
 from asrkit.corpus.audio.signal import Audio, require_finite
 from asrkit.errors import AsrkitError
 from asrkit.gsm.frames import FRAME_BYTES, SIGNATURE
@@ -100,11 +101,12 @@ class Recording:
         header = self.header
         if header.coding in ("gsm", "wav49"):
             try:
-                return Audio.from_gsm(kept(self.path, self._gsm_frames).values.segment(start, stop), id=id)
+                frames = kept(self.path, self._gsm_frames).values.segment(start, stop)
+                return Audio.from_origin(GsmOrigin(frames), header.rate, id=id)
             except OSError as error:
                 raise self._unreadable(error) from None
         samples = mono(self.channels(start, stop), self.chosen_channel())
-        return Audio(samples, header.rate, id, after_gsm=header.subtype == "GSM610")
+        return Audio(samples, header.rate, id, origin=GsmOrigin() if header.subtype == "GSM610" else None)
 
     def channels(self, start: int, stop: int) -> np.ndarray:
         """A new array (samples, channels) of a file that is not GSM frames."""

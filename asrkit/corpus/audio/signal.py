@@ -8,8 +8,9 @@ import numpy as np
 import soxr
 
 from asrkit.corpus.audio.channels import MIX, choose_channel, excerpts, mono
+from asrkit.corpus.audio.origin import GsmOrigin, Origin
 from asrkit.errors import AsrkitError
-from asrkit.gsm import RATE, GsmFrames
+from asrkit.gsm import GsmFrames
 
 LOWEST_RATE, HIGHEST_RATE = 1000, 768_000
 MOST_CHANNELS = 64
@@ -32,18 +33,12 @@ class Audio:
     """The signal before the degrading conditions, at its own rate and padded alike."""
     noise: np.ndarray | None = None
     """The added noise, after any later linear filters and resampling."""
-    gsm: GsmFrames | None = None
-    """The frames that decode to exactly these samples."""
-    uncoded: np.ndarray | None = None
-    """The samples that were encoded to give ``gsm``."""
+    origin: Origin | None = None
+    """What the audio came as, if not as samples."""
     span: tuple[int, int] | None = None
     """Where the samples that are not padding start and stop."""
-    after_gsm: bool = False
-    """Whether the samples were decoded from GSM frames and then changed, so that coding them is a second coding."""
     conditions: tuple[str, ...] = ()
     """The conditions that have been applied since it was read, as text."""
-    features: np.ndarray | None = None
-    """In a corpus that has features and no audio: (frames, columns). There are then no samples."""
 
     def __post_init__(self) -> None:
         name = self.id or "audio"
@@ -51,11 +46,21 @@ class Audio:
         object.__setattr__(self, "samples", as_samples(self.samples, self.rate, name))
 
     @staticmethod
-    def from_gsm(frames: GsmFrames, **fields: Any) -> "Audio":
-        """The audio that ``frames`` hold. They are decoded only if something asks for the samples."""
-        audio = object.__new__(_Coded)
-        vars(audio).update(fields, rate=RATE, gsm=frames)
+    def from_origin(origin: Origin, rate: int, **fields: Any) -> "Audio":
+        """The audio that ``origin`` holds. It is decoded only if something asks for the samples."""
+        audio = object.__new__(_Undecoded)
+        vars(audio).update(fields, rate=rate, origin=origin)
         return audio
+
+    @property
+    def gsm(self) -> GsmFrames | None:
+        """The GSM frames that decode to exactly these samples."""
+        return self.origin.frames if isinstance(self.origin, GsmOrigin) else None
+
+    @property
+    def uncoded(self) -> np.ndarray | None:
+        """The samples that were encoded to give :attr:`gsm`."""
+        return self.origin.uncoded if isinstance(self.origin, GsmOrigin) else None
 
     @property
     def seconds(self) -> float:
@@ -68,15 +73,14 @@ class Audio:
         return slice(*self.span) if self.span else slice(0, len(self.samples))
 
     def with_fields(self, **changes: Any) -> "Audio":
-        """Like ``dataclasses.replace`` but faster: it neither checks the changes nor decodes GSM frames."""
+        """Like ``dataclasses.replace`` but faster: it neither checks the changes nor decodes the samples."""
         audio = object.__new__(type(self))
         vars(audio).update(vars(self), **changes)
         return audio
 
     def with_samples(self, samples: np.ndarray, **changes: Any) -> "Audio":
-        """This audio with other samples at the same times, to which its GSM frames no longer apply."""
-        lost = {"gsm": None, "uncoded": None, "after_gsm": self.after_gsm or self.gsm is not None}
-        return Audio(**{**vars(self), "samples": samples, **lost, **changes})
+        """This audio with other samples at the same times, and what still holds of its origin."""
+        return Audio(**{**vars(self), "samples": samples, "origin": self.origin and self.origin.changed(), **changes})
 
     def filtered(self, linear: Callable[[np.ndarray], np.ndarray], **changes: Any) -> "Audio":
         """This audio, and the noise in it, through a linear filter."""
@@ -91,16 +95,16 @@ class Audio:
         return self.filtered(lambda samples: soxr.resample(samples, self.rate, rate), rate=rate, span=span)
 
 
-class _Coded(Audio):
+class _Undecoded(Audio):
     def __getattr__(self, name: str) -> np.ndarray:
         """Not a ``cached_property``, which in Python 3.11 would let only one thread decode at a time."""
-        if name != "samples" or self.gsm is None:
+        if name != "samples" or self.origin is None:
             raise AttributeError(name)
-        return vars(self).setdefault(name, self.gsm.samples())
+        return vars(self).setdefault(name, self.origin.decode())
 
     @property
     def seconds(self) -> float:
-        return self.gsm.length / RATE if self.gsm else super().seconds
+        return self.origin.length / self.rate if self.origin and "samples" not in vars(self) else super().seconds
 
 
 def valid_rate(rate: Any, name: str) -> int:

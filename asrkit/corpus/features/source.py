@@ -11,6 +11,7 @@ from typing import Any, BinaryIO, ClassVar
 
 import numpy as np
 
+from asrkit.corpus.audio.origin import FeatureOrigin
 from asrkit.corpus.audio.signal import Audio
 from asrkit.corpus.features.matrices import read_packing
 from asrkit.errors import AsrkitError
@@ -91,7 +92,7 @@ class FeatureSource:
 
     def load(self, id: str) -> Audio:
         """Audio with no samples, that carries the features."""
-        return Audio(np.empty(0), self.rate, id, features=self.values(id))
+        return Audio(np.empty(0), self.rate, id, origin=FeatureOrigin(self.values(id)))
 
     def fingerprint(self) -> str:
         """A hash of the values."""
@@ -108,6 +109,11 @@ class FeatureSource:
         with self.origin.opened(self.offset) as file, np.errstate(all="ignore"):
             packing = read_packing(file, self.origin.size)
             return np.array(packing.decode(file.read(packing.size))[self.part], np.float32, order="C")
+
+
+def stored_features(audio: Audio) -> np.ndarray | None:
+    """The (frames, columns) of an utterance that has features and no audio."""
+    return audio.origin.values if isinstance(audio.origin, FeatureOrigin) else None
 
 
 def as_matrix(values: Any, id: str) -> np.ndarray:

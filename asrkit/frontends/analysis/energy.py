@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from asrkit.corpus.features.source import stored_features
 from asrkit.dsp.stft import QUANTISATION_POWER, Framing
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
@@ -23,7 +24,7 @@ class Energy(FeatureStage):
 
     def apply(self, features: Features) -> np.ndarray:
         audio, layout, values = features.audio, features.layout, features.values
-        self.require(audio.features is None, f"{audio.id} has features but no audio")
+        self.require(stored_features(audio) is None, f"{audio.id} has features but no audio")
         length = layout.bank.framing.length if layout.bank else 0.025
         framing = Framing(audio.rate, length, layout.shift, "rectangular", preemphasis=0)
         energy = np.full(max(len(values), framing.count(len(audio.samples))), framing.samples * QUANTISATION_POWER)

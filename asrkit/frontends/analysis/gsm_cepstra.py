@@ -18,6 +18,7 @@ import scipy.fft
 
 from asrkit import gsm
 from asrkit.corpus import Audio
+from asrkit.corpus.audio.origin import GsmOrigin
 from asrkit.dsp import lpc
 from asrkit.dsp.filterbank import FilterBank
 from asrkit.dsp.stft import QUANTISATION_POWER, Framing
@@ -56,7 +57,7 @@ class GsmLogmel(Logmel):
 
     def _source_filter(self, audio: Audio) -> SourceFilter:
         self.require(
-            audio.gsm is not None or not audio.after_gsm,
+            audio.gsm is not None or not isinstance(audio.origin, GsmOrigin),
             f"{audio.id} was changed after GSM decoding, or is GSM in a file other than .gsm or 8 kHz WAV, so its "
             "frames are lost. Make gsm the last condition (which codes a GSM file a second time) and this the first "
             "stage, or use mfcc",

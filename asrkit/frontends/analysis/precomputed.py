@@ -18,7 +18,7 @@ import numpy as np
 
 from asrkit.corpus import Audio, Utterance, load_corpus
 from asrkit.corpus.features.reading import INDEX, feature_files, feature_sources
-from asrkit.corpus.features.source import FeatureSource
+from asrkit.corpus.features.source import FeatureSource, stored_features
 from asrkit.errors import AsrkitError, listing
 from asrkit.frontends.data import TrainingData
 from asrkit.frontends.features import Features, Layout
@@ -73,12 +73,13 @@ class Precomputed(FeatureStage):
         if found is None:
             raise AsrkitError(f"{self.name}: the features of {data.corpus.name} have no frames")
         audio, values = found
-        if audio.features is None and abs(len(values) * self.shift - audio.seconds) > 0.05 + 0.25 * audio.seconds:
+        had_audio = stored_features(audio) is None
+        if had_audio and abs(len(values) * self.shift - audio.seconds) > 0.05 + 0.25 * audio.seconds:
             _log.warning(
                 f"{self.name}: {audio.id} has {len(values)} frames of {self.shift:g} s for {audio.seconds:.2f} s of "
                 "audio. Check that each row is a frame, and set shift"
             )
-        return {"columns": values.shape[1], "example": audio.id, "had_audio": audio.features is None}
+        return {"columns": values.shape[1], "example": audio.id, "had_audio": had_audio}
 
     def apply(self, features: Features) -> np.ndarray:
         values = self._find(features.audio)
@@ -94,8 +95,9 @@ class Precomputed(FeatureStage):
 
     def _find(self, audio: Audio) -> np.ndarray:
         # A model that found features for its audio can also be handed them directly.
-        if audio.features is not None and (not self.path or (self.learned and self.learned["had_audio"])):
-            return audio.features.copy()
+        stored = stored_features(audio)
+        if stored is not None and (not self.path or (self.learned and self.learned["had_audio"])):
+            return stored.copy()
         self.require(
             bool(self.path),
             f"{audio.id} is audio, and no features are named. Give the features as the corpus, such as "
@@ -144,7 +146,7 @@ class _FeatureIndex:
             if (original := self._originals[home].get(audio.id)) and _same(audio, original.load()):
                 return self.sets[home][audio.id]
         loose = [home for home in holders if not (home and (home / "wav.scp").is_file())]
-        if len(loose) == 1 and not audio.conditions and audio.features is None:
+        if len(loose) == 1 and not audio.conditions and stored_features(audio) is None:
             # They cannot belong to two different signals, as when one test set is a noisy copy of another.
             checksum = zlib.crc32(audio.samples.data)
             if self._served.setdefault(audio.id, checksum) == checksum:
@@ -178,8 +180,8 @@ def _home(path: Path) -> Path | None:
 
 def _same(loaded: Audio, saved: Audio) -> bool:
     """Whether ``saved`` is ``loaded``, or what writing ``loaded`` to a file gives."""
-    if loaded.features is not None or saved.features is not None:
-        return np.array_equal(loaded.features, saved.features)  # type: ignore[arg-type]
+    if stored_features(loaded) is not None or stored_features(saved) is not None:
+        return np.array_equal(stored_features(loaded), stored_features(saved))  # type: ignore[arg-type]
     ours, theirs = loaded.samples, saved.samples[: len(loaded.samples)]
     if loaded.rate != saved.rate or not 0 <= len(saved.samples) - len(ours) <= _CODEC_PADDING * (saved.gsm is not None):
         return False

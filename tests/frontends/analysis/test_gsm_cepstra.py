@@ -9,6 +9,7 @@ import soundfile
 from asrkit import AsrkitError, Settings, gsm
 from asrkit.conditions import degrade
 from asrkit.corpus import Audio, Corpus, Utterance
+from asrkit.corpus.audio.origin import GsmOrigin
 from asrkit.dsp import lpc
 from asrkit.dsp.stft import Framing
 from asrkit.frontends import Frontend, nmse
@@ -276,7 +277,7 @@ def test_the_most_extreme_filters_give_finite_features():
     parameters = np.tile(LARGEST, (256, 1))
     parameters[:, :8] *= (np.arange(256)[:, None] >> np.arange(8) & 1).astype(np.uint16)
     for chain in EVERY_SET:
-        assert np.isfinite(extract(chain, Audio.from_gsm(gsm.GsmFrames(parameters)))).all()
+        assert np.isfinite(extract(chain, Audio.from_origin(GsmOrigin(gsm.GsmFrames(parameters)), gsm.RATE))).all()
 
 
 def test_damaged_files_give_finite_features_or_our_own_error(speech, frames, saved):
