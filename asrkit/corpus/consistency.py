@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
+from asrkit.corpus.characters import visible
 from asrkit.errors import AsrkitError, listing
 
 MOST_BLANK = 0.1
@@ -16,7 +17,6 @@ RARE = 2
 
 # Apostrophes, hyphens and brackets are left, as they mark possessives, fragments and noises.
 _PUNCTUATION = '.,;:!?"“”„«»…¿¡。、،؛؟।॥'
-_INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufeff"))
 
 
 def fold(word: str) -> str:
@@ -28,7 +28,7 @@ def fold(word: str) -> str:
 
 def bare(word: str) -> str:
     """A word folded, and without invisible characters or the punctuation around it."""
-    return fold(word).translate(_INVISIBLE).replace("’", "'").strip(_PUNCTUATION) or word
+    return visible(fold(word)).replace("’", "'").strip(_PUNCTUATION) or word
 
 
 def person(speaker: str) -> str:
@@ -37,7 +37,7 @@ def person(speaker: str) -> str:
     >>> {person(name) for name in ("Théo_01", "theo-1", "THEO1.")}
     {'theo1'}
     """
-    name = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", fold(speaker))).translate(_INVISIBLE)
+    name = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", visible(fold(speaker))))
     name = re.sub(r"(?<!\d)0+(?=\d)|(?<=\d)\.0$", "", name)
     return re.sub(r"(?<!\d)[\s_.,'’-]|[\s_.,'’-](?!\d)", "", name) or speaker
 

@@ -9,7 +9,7 @@ import threading
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -37,11 +37,11 @@ COLUMNS: Columns = {
 OTHER = "@"
 """What precedes a heading in the key of a cell that was asked for with ``also``."""
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".fods", ".numbers")
-BINARY_SUFFIXES = (*WORKBOOK_SUFFIXES, ".parquet", ".arrow")
 MOST_TITLE_LINES = 20
 MOST_UNPACKED_CHARACTERS = 2**30
 
+_BINARY = dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".fods", ".numbers"), "a spreadsheet workbook")
+_BINARY |= {suffix: f"a binary {suffix} table" for suffix in (".parquet", ".arrow")}
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _limit_lock = threading.Lock()
 
@@ -55,7 +55,7 @@ class Row(NamedTuple):
 
 def is_table(path: PathLike) -> bool:
     """Whether the file's name is that of a table."""
-    return Path(path).name.lower().endswith((".csv", ".tsv", ".jsonl", ".jsonl.gz", ".ndjson", *BINARY_SUFFIXES))
+    return Path(path).name.lower().endswith((".csv", ".tsv", ".jsonl", ".jsonl.gz", ".ndjson", *_BINARY))
 
 
 def is_delimited(path: PathLike) -> bool:
@@ -64,25 +64,10 @@ def is_delimited(path: PathLike) -> bool:
 
 
 def table_text(path: PathLike) -> str:
-    """A table's text. A workbook is refused as one, also under the name of a CSV file."""
-    suffix = Path(path).suffix.lower()
-    if suffix not in BINARY_SUFFIXES:
-        try:
-            return read_text(path)
-        except AsrkitError:
-            if not _starts_as_workbook(Path(path)):
-                raise
-    kind = f"a binary {suffix} table" if suffix in (".parquet", ".arrow") else "a spreadsheet workbook"
-    raise AsrkitError(f"{path} is {kind}, which is not read. Save it as CSV in UTF-8")
-
-
-def _starts_as_workbook(path: Path) -> bool:
-    """Workbooks are zip archives, or OLE files if they are old."""
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-    return False
+    """A table's text, unless its name shows a workbook or another binary table."""
+    if (suffix := Path(path).suffix.lower()) in _BINARY:
+        raise AsrkitError(f"{path} is {_BINARY[suffix]}, which is not read. Save it as CSV in UTF-8")
+    return read_text(path)
 
 
 def read_table(
@@ -123,10 +108,10 @@ def read_json_lines(path: PathLike, numbers: Callable[[str], Any] | None = None)
         yield number, record
 
 
-def read_keyed_lines(path: PathLike) -> dict[str, tuple[int, str]]:
-    """Kaldi's ``id rest`` lines, as ``{id: (line number, rest)}``. The rest may be empty."""
-    parts = ((number, line.split(None, 1)) for number, line in numbered_lines(read_text(path)))
-    return by_id(path, ((number, part[0], part[1] if len(part) > 1 else "") for number, part in parts))
+def keyed_lines(text: str) -> Iterator[tuple[int, str, str]]:
+    """The number, id and rest of each of Kaldi's ``id rest`` lines. The rest may be empty."""
+    parts = ((number, line.split(None, 1)) for number, line in numbered_lines(text))
+    return ((number, part[0], part[1] if len(part) > 1 else "") for number, part in parts)
 
 
 def write_keyed_lines(path: Path, lines: Iterable[tuple[str, str]]) -> None:
@@ -139,13 +124,13 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(map(str.strip, text.split("\n")), 1) if line)
 
 
-def by_id(path: PathLike, entries: Iterable[tuple[int, str, Value]]) -> dict[str, tuple[int, Value]]:
-    """Index ``(line, id, value)`` entries as ``{id: (line, value)}``, refusing an id that comes twice."""
-    found: dict[str, tuple[int, Value]] = {}
+def by_id(path: PathLike, entries: Iterable[tuple[int, str, Value]]) -> dict[str, Value]:
+    """The values of ``(line, id, value)`` entries, refusing an id that comes twice."""
+    found, lines = dict[str, Value](), dict[str, int]()
     for line, name, value in entries:
         if name in found:
-            raise AsrkitError(f"{path}, line {line}: {duplicate_id(name, found[name][0])}")
-        found[name] = line, value
+            raise AsrkitError(f"{path}, line {line}: {duplicate_id(name, lines[name])}")
+        found[name], lines[name] = value, line
     return found
 
 
@@ -165,14 +150,17 @@ def _unpacked(path: PathLike) -> str:
     return text
 
 
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
+    """What the spellings of one heading have in common."""
     return re.sub(r"[\s_-]", "", heading).lower()
 
 
 def _positions(headings: Sequence[str], columns: Columns) -> dict[str, int]:
     """Where each known column stands among ``headings``."""
-    plain = [_plain(heading) for heading in headings]
-    matches = {column: [name for name in map(_plain, names) if name in plain] for column, names in columns.items()}
+    plain = [plain_heading(heading) for heading in headings]
+    matches = {
+        column: [name for name in map(plain_heading, names) if name in plain] for column, names in columns.items()
+    }
     return {column: plain.index(names[0]) for column, names in matches.items() if names}
 
 
@@ -234,7 +222,7 @@ def _header(path: PathLike, lines: list[str], required: Sequence[str], columns: 
     found = _positions(headings, columns)
     if not found or not found.keys() >= set(required):
         raise _no_column(f"{path}, line {index + 1}", headings, required, columns)
-    plain = [_plain(heading) for heading in headings]
+    plain = [plain_heading(heading) for heading in headings]
     for position in found.values():
         if plain.count(plain[position]) > 1:
             raise AsrkitError(f"{path}, line {index + 1}: two columns are named '{headings[position]}'. Rename one")

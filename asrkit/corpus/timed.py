@@ -54,7 +54,7 @@ def read_stm(path: PathLike) -> list[TimedSegment]:
     entries = list(_stm_entries(path))
     uses = Counter(segment.id for _, segment in entries)
     named = ((line, one._replace(id=f"{one.id}-{one.speaker}") if uses[one.id] > 1 else one) for line, one in entries)
-    return [segment for _, segment in by_id(path, ((line, one.id, one) for line, one in named)).values()]
+    return list(by_id(path, ((line, one.id, one) for line, one in named)).values())
 
 
 def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Container, Iterator
 from itertools import islice
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
 
-from asrkit.corpus.rows import by_id, numbered_lines, read_keyed_lines
+from asrkit.corpus.rows import by_id, keyed_lines, numbered_lines
 from asrkit.errors import AsrkitError
 from asrkit.runtime.files import PathLike, read_text
 
@@ -20,16 +19,9 @@ SPHINX_SUFFIXES = (".transcription", ".match")
 MLF_HEADER = "#!MLF!#"
 
 
-class Trn(NamedTuple):
-    """A trn file's texts by id, and whether the file is in Sphinx's style."""
-
-    texts: dict[str, str]
-    sphinx: bool
-
-
 def read_kaldi_text(path: PathLike) -> dict[str, str]:
     """``id words`` lines."""
-    return {name: text for name, (_, text) in read_keyed_lines(path).items()}
+    return by_id(path, keyed_lines(read_text(path)))
 
 
 def without_sphinx_marks(text: str, fillers: Container[str] = ()) -> str:
@@ -43,19 +35,26 @@ def without_sphinx_marks(text: str, fillers: Container[str] = ()) -> str:
 
 def read_trn(path: PathLike) -> dict[str, str]:
     """NIST's and Sphinx's ``words (id)`` lines, without Sphinx's marks. NIST's braces and brackets stay in the text."""
-    return read_styled_trn(path).texts
+    return read_styled_trn(path)[0]
 
 
-def read_styled_trn(path: PathLike) -> Trn:
-    """A file is Sphinx's if its suffix, a score after an id, or one of Sphinx's marks shows that."""
-    scored: list[int] = []
-    texts = {name: text for name, (_, text) in by_id(path, _trn_entries(path, scored)).items()}
+def read_styled_trn(path: PathLike) -> tuple[dict[str, str], bool]:
+    """The texts, and whether the file is Sphinx's, as its suffix, a score after an id or one of its marks shows."""
+    entries, scored = [], False
+    for number, line in numbered_lines(read_text(path)):
+        if line.startswith(";;"):
+            continue
+        if not (found := _trn_id(line)):
+            raise AsrkitError(f"{path}, line {number}: no utterance id. End each line with one, as in: yes please (a1)")
+        scored = scored or bool(found[2])
+        entries.append((number, found[1], line[: found.start()].strip()))
+    texts = by_id(path, entries)
     whole = "\n".join(texts.values())
     marked = any(sign in whole for sign in "<+(") and ("<s>" in whole or _SPHINX_MARK.search(whole))
     if not (marked or Path(path).suffix.lower() in SPHINX_SUFFIXES or scored):
-        return Trn({name: untagged(text) for name, text in texts.items()} if ";" in whole else texts, sphinx=False)
+        return {name: untagged(text) for name, text in texts.items()} if ";" in whole else texts, False
     fillers = _listed_fillers(Path(path))
-    return Trn({name: without_sphinx_marks(text, fillers) for name, text in texts.items()}, sphinx=True)
+    return {name: without_sphinx_marks(text, fillers) for name, text in texts.items()}, True
 
 
 def untagged(text: str) -> str:
@@ -65,38 +64,25 @@ def untagged(text: str) -> str:
 
 def read_hypseg(path: PathLike) -> dict[str, str]:
     """Sphinx's ``id S scale T total A acoustic L language``, then ``frame acoustic language word`` for each word."""
-    texts = {}
-    for name, (line, rest) in read_keyed_lines(path).items():
+    entries = []
+    for line, name, rest in keyed_lines(read_text(path)):
         fields = rest.split()
         numbers = [field for k, field in enumerate(fields[8:]) if k % 4 < 3]
         if fields[:8:2] != list("STAL") or len(fields) % 4 != 1 or not all(re.match(r"-?\d+$", k) for k in numbers):
             raise AsrkitError(f"{path}, line {line}: not a line of Sphinx's -hypseg. Score the file of -hyp instead")
-        texts[name] = without_sphinx_marks(" ".join(fields[11::4]))
-    return texts
+        entries.append((line, name, without_sphinx_marks(" ".join(fields[11::4]))))
+    return by_id(path, entries)
 
 
 def _listed_fillers(path: Path) -> set[str]:
     """The words of SphinxTrain's ``NAME.filler``, which stands beside ``NAME_train.transcription``."""
     listings = [each for each in path.parent.glob("*.filler") if path.name.startswith(each.stem)]
-    return {line.split()[0].lower() for each in listings for _, line in numbered_lines(read_text(each))}
-
-
-def _trn_entries(path: PathLike, scored: list[int]) -> Iterator[tuple[int, str, str]]:
-    """Each line's number, id and text. The numbers of lines with scores are added to ``scored``."""
-    for number, line in numbered_lines(read_text(path)):
-        if line.startswith(";;"):
-            continue
-        name = _trn_id(line)
-        if not name:
-            raise AsrkitError(f"{path}, line {number}: no utterance id. End each line with one, as in: yes please (a1)")
-        if name[2]:
-            scored.append(number)
-        yield number, name[1], line[: name.start()].strip()
+    return {word.lower() for each in listings for _, word, _ in keyed_lines(read_text(each))}
 
 
 def read_mlf(path: PathLike) -> dict[str, str]:
     """An HTK master label file's labels, by file name without folder or extension. Of an N-best list, the first."""
-    return {name: text for name, (_, text) in by_id(path, _mlf_entries(path)).items()}
+    return by_id(path, _mlf_entries(path))
 
 
 def _mlf_entries(path: PathLike) -> Iterator[tuple[int, str, str]]:

@@ -93,8 +93,13 @@ def align_times(said: Words, heard: Words, items: Callable[[str], Items], place:
         _, a, b = best[i, j]
         steps.append(_step(rows[i].token if a < i else "", columns[j].token if b < j else ""))
         i, j = a, b
-    reference, hypothesis = (" ".join([step[side] for step in steps[::-1] if step[side]]) for side in (0, 1))
-    return reference, hypothesis, "".join([step[2] for step in steps[::-1]])
+    return joined(steps[::-1])
+
+
+def joined(parts: list[tuple[str, str, str]]) -> tuple[str, str, str]:
+    """The reference, hypothesis and edits of consecutive parts, as those of the whole."""
+    reference, hypothesis = (" ".join([part[side] for part in parts if part[side]]) for side in (0, 1))
+    return reference, hypothesis, "".join([part[2] for part in parts])
 
 
 def _step(said: str, heard: str) -> tuple[str, str, str]:

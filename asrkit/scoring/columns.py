@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from asrkit.corpus import rows as tables
-from asrkit.corpus.rows import OTHER, Row
+from asrkit.corpus.rows import OTHER, Row, plain_heading
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.runtime.files import read_text
 from asrkit.scoring.transcripts import Place, Transcripts
@@ -48,7 +48,7 @@ def read_columns(path: Path, column: str | None, reference: Transcripts | None) 
     chosen = _text_column(path, headings, side, column)
     names, places = _row_names(path, rows, headings, reference)
     entries = ((row.line, name, row) for name, row in zip(names, rows, strict=True))
-    texts = {name: _text(path, row, chosen) for name, (_, row) in tables.by_id(path, entries).items()}
+    texts = {name: _text(path, row, chosen) for name, row in tables.by_id(path, entries).items()}
     if reference and not column and not _named([chosen], side):
         _refuse_rivals(path, rows, headings, chosen, texts, reference)
     speakers = {name: row.cells["speaker"] for name, row in zip(names, rows, strict=True) if row.cells.get("speaker")}
@@ -56,21 +56,17 @@ def read_columns(path: Path, column: str | None, reference: Transcripts | None) 
     return Transcripts(str(path), texts, speakers, places=places, by_position=unnamed)
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"[\s_-]", "", heading).lower()
-
-
 def _named(headings: Iterable[str], side: str) -> list[str]:
-    return [heading for heading in headings if _SIDES[side].fullmatch(_plain(heading))]
+    return [heading for heading in headings if _SIDES[side].fullmatch(plain_heading(heading))]
 
 
 def _either(headings: Iterable[str]) -> list[str]:
-    spellings = {_plain(heading): heading for heading in headings}
-    return [spellings[name] for name in map(_plain, _EITHER) if name in spellings]
+    spellings = {plain_heading(heading): heading for heading in headings}
+    return [spellings[name] for name in map(plain_heading, _EITHER) if name in spellings]
 
 
 def _is_key(heading: str) -> bool:
-    return any(_plain(heading) == _plain(name) for names in _KNOWN.values() for name in names)
+    return any(plain_heading(heading) == plain_heading(name) for names in _KNOWN.values() for name in names)
 
 
 def _landmarks(path: Path, column: str | None) -> tables.Columns:
@@ -85,7 +81,7 @@ def _landmarks(path: Path, column: str | None) -> tables.Columns:
 
 def _text_column(path: Path, headings: list[str], side: str, column: str | None) -> str:
     if column:
-        if not (found := [heading for heading in headings if _plain(heading) == _plain(column)]):
+        if not (found := [heading for heading in headings if plain_heading(heading) == plain_heading(column)]):
             raise AsrkitError(f"{path}: {unknown('column', column, headings)}")
         return column if column in found else found[0]
     option = f"--{side[:3]}-column"
@@ -107,7 +103,7 @@ def _refuse_rivals(
 
     Another column is a rival if it shares the reference's words, or if it has words and ``chosen`` has no errors.
     """
-    others = [one for one in headings if one != chosen and not _NOT_TEXT.fullmatch(_plain(one))]
+    others = [one for one in headings if one != chosen and not _NOT_TEXT.fullmatch(plain_heading(one))]
     others = [heading for heading in others if not _named([heading], "reference")]
     if not others:
         return
@@ -161,7 +157,9 @@ def _row_names(
 
         return names_from_audio(path, rows, names, said)
     # Two recognisers cut a recording in different places, so their timed rows cannot be paired in order.
-    is_timed = "start" in map(_plain, headings) and not _named(headings, "hypothesis") and len(_either(headings)) == 1
+    is_timed = (
+        "start" in map(plain_heading, headings) and not _named(headings, "hypothesis") and len(_either(headings)) == 1
+    )
     if not any(names) and not is_timed and not any(row.cells.get("audio") for row in rows):
         return [str(number) for number in range(1, len(rows) + 1)], {}
     line = rows[names.index("")].line
@@ -185,5 +183,4 @@ def _one_object(path: Path) -> dict[str, str] | None:
     is_row = _either(record) or any(_named(record, side) for side in _SIDES)
     if is_row or not all(isinstance(text, str) for text in record.values()):
         return None
-    entries = [(number, name, text) for number, (name, text) in enumerate(pairs, 1)]
-    return {name: text for name, (_, text) in tables.by_id(path, entries).items()}
+    return tables.by_id(path, ((number, name, text) for number, (name, text) in enumerate(pairs, 1)))

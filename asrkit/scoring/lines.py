@@ -40,7 +40,7 @@ def format_of_text(path: Path, text: str) -> str | None:
         return None
     if first[0].startswith(transcripts.MLF_HEADER):
         return "mlf"
-    if _has_headings(first):
+    if any(is_heading_row(re.split("[,;\t|]", line[:1000])) for line in first[: tables.MOST_TITLE_LINES]):
         return "table"
     if transcripts.looks_like_trn(text):
         return "trn"
@@ -55,16 +55,11 @@ def format_of_text(path: Path, text: str) -> str | None:
     return None
 
 
-def _has_headings(lines: list[str]) -> bool:
-    return any(is_heading_row(re.split("[,;\t|]", line[:1000])) for line in lines[: tables.MOST_TITLE_LINES])
-
-
 def read_lines(path: Path, text: str, form: str | None, reference: Transcripts | None) -> Transcripts:
     """``id words`` lines, or lines of words alone. With no ``form``, a hypothesis is laid out like its reference."""
     if form == "plain":
         return _plain(path, text)
-    split = ((number, line.split(None, 1)) for number, line in tables.numbered_lines(text))
-    parts = [(number, fields[0], fields[1] if len(fields) > 1 else "") for number, fields in split]
+    parts = list(tables.keyed_lines(text))
     if parts and form is None and _HEADING.fullmatch(f"{parts[0][1]} {parts[0][2]}"):
         del parts[0]
     doubtful: list[str] = []
@@ -79,8 +74,7 @@ def read_lines(path: Path, text: str, form: str | None, reference: Transcripts |
             return _plain(path, text)
         elif reference and len(set(firsts)) < len(firsts):
             raise in_doubt(reference)
-    entries = tables.by_id(path, parts)
-    return Transcripts(str(path), {name: words for name, (_, words) in entries.items()}, doubtful=doubtful)
+    return Transcripts(str(path), tables.by_id(path, parts), doubtful=doubtful)
 
 
 def in_doubt(reference: Transcripts) -> AsrkitError:

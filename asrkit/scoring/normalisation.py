@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from asrkit.corpus.characters import visible
 from asrkit.errors import AsrkitError, unknown
 
 # Each unit's error rate, and what it counts.
@@ -19,17 +20,6 @@ _UNSPACED = (
     "\u2e80-\u2fdf\u3001-\u312f\u3190-\u31ff\u3400-\ua4cf\uf900-\ufaff"  # Chinese, kana, Bopomofo and Yi
     "\uff01-\uff0f\uff1a-\uff20\uff61-\uff9f\U0001aff0-\U0001b16f\U00020000-\U0003ffff"
 )
-# Characters that print as nothing: controls, soft hyphens, zero-width spaces, marks of direction and glyph selectors.
-_INVISIBLE = (
-    "\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f\u3164"
-    "\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffb\U0001d173-\U0001d17a\U000e0000-\U000e0fff"
-)
-_COLOUR_CODE = r"\x1b\[[\d;]*[mK]"
-_ARABIC = "\u0600-\u08ff\ufb50-\ufdff\ufe70-\ufefc"
-_INDIC = "\u0900-\u0dff\u0f00-\u109f\u1780-\u18af\ua800-\uabff"
-_ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}\u200c\u200d]")
-# Joiners are spelling after an Indic letter, and within a word in Arabic script. Elsewhere they change nothing.
-_IDLE_JOINER = f"(?<![{_ARABIC}{_INDIC}])[\u200c\u200d]|(?<=[{_ARABIC}])\u200c(?![\u200c\u200d]*[{_ARABIC}])"
 # The languages in which I is the capital of the dotless i.
 _TURKIC = {
     *("tr", "tur", "turkish", "az", "aze", "azj", "azeri", "azerbaijani"),
@@ -107,13 +97,6 @@ class Normalisation:
             steps.append(f"without {' '.join(self.ignore)}")
         splitting = {"char": ["spaces ignored"], "mixed": ["scripts without spaces by character"]}
         return ", ".join(steps + splitting.get(self.unit, []))
-
-
-def visible(text: str) -> str:
-    """``text`` without the characters that no reader can see."""
-    if not _ANY_INVISIBLE.search(text):
-        return text
-    return re.sub(_IDLE_JOINER, "", re.sub(f"{_COLOUR_CODE}|[{_INVISIBLE}]", "", text))
 
 
 def has_two_kinds_of_i(texts: Iterable[str]) -> bool:

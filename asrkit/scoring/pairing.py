@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from asrkit.corpus import timed
+from asrkit.corpus.characters import visible
 from asrkit.corpus.transcripts import without_sphinx_marks
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.scoring.lines import in_doubt
-from asrkit.scoring.normalisation import visible
 from asrkit.scoring.transcripts import Transcripts
 
 TRIMS = ("ref", "hyp", "both")
@@ -97,9 +97,12 @@ def _refuse_doubt(said: Transcripts, heard: Transcripts) -> None:
 
 
 def _by_id(said: Transcripts, heard: Transcripts) -> Transcripts:
-    """The hypotheses under the reference's ids, which may differ in letter case or Unicode form if that is clear."""
+    """The hypotheses under the reference's ids, which may differ in letter case, Unicode form or Kaldi's prefix."""
     if heard.texts and heard.texts.keys() <= said.texts.keys():
         return heard
+    for renamed in {own: written for written, own in said.originals.items()}, heard.originals:
+        if heard.texts and all(renamed.get(name) in said.texts for name in heard.texts):
+            return replace(heard, texts={renamed[name]: text for name, text in heard.texts.items()})
     counts = Counter(map(folded_id, said.texts))
     spellings = {folded_id(name): name for name in said.texts if counts[folded_id(name)] == 1}
     texts = {}

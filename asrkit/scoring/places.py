@@ -5,11 +5,10 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from asrkit.corpus.manifests.common import channel_index, file_ids
-from asrkit.corpus.manifests.stretches import Placement, _time
+from asrkit.corpus.manifests.common import Problems, file_ids
+from asrkit.corpus.manifests.stretches import Placement
 from asrkit.corpus.rows import Row
-from asrkit.errors import AsrkitError
-from asrkit.scoring.transcripts import Place, Transcripts
+from asrkit.scoring.transcripts import Place, Transcripts, place_in
 
 
 def names_from_audio(
@@ -18,21 +17,19 @@ def names_from_audio(
     """Ids as a corpus gives them, or those that the reference has for the same places."""
     folder = str(path.absolute().parent)
     files = file_ids([os.path.join(folder, row.cells["audio"].replace("\\", "/")) for row in rows])  # noqa: PTH118
-    placement = functools.cache(Placement)
+    placement, problems = functools.cache(Placement), Problems()
     known = {place: name for name, place in said.places.items()} if said else {}
     uses, seen = Counter(files), Counter[str]()
     names, places = [], {}
     for name, file, (line, cells) in zip(given, files, rows, strict=True):
-        columns = placement(tuple(cells))
         seen[file] += 1
-        if not (columns._start or columns._channel):
+        with problems.at(path, line):
+            origin = placement(tuple(cells)).origin(cells)
+        problems.refuse()
+        if origin is None:
             names.append(name or file)
             continue
-        try:
-            channel = channel_index(cells[columns._channel[0]]) if columns._channel else None
-            place = file, round(_time(cells, columns._start) or 0.0, 3), str(channel or "")
-        except AsrkitError as error:
-            raise AsrkitError(f"{path}, line {line}: {error}") from None
+        place = place_in(file, *origin)
         if known:
             name = name or known.get(place, f"{file} from {place[1]} s")
         names.append(name or (f"{file}-{seen[file]:04d}" if uses[file] > 1 else file))

@@ -10,7 +10,7 @@ from asrkit.errors import AsrkitError, listing
 from asrkit.runtime.files import PathLike
 from asrkit.scoring.alignment import Alignment, as_text, edit_strings
 from asrkit.scoring.alternatives import FEWEST_ERRORS, SCLITE_COSTS, align_items
-from asrkit.scoring.by_time import align_times, pieces
+from asrkit.scoring.by_time import align_times, joined, pieces
 from asrkit.scoring.markup import Items, has_markup, parse
 from asrkit.scoring.normalisation import Normalisation, has_two_kinds_of_i
 from asrkit.scoring.pairing import folded_id, paired
@@ -105,8 +105,7 @@ def _aligned_tracks(
             else align_items(items(spoken(one)), items(spoken(other)), SCLITE_COSTS, place)
             for one, other in pieces(words, hypotheses.get(folded_id(name), []))
         ]
-        reference, hypothesis = (" ".join([part[side] for part in parts if part[side]]) for side in (0, 1))
-        yield name, (reference, hypothesis, "".join([part[2] for part in parts]))
+        yield name, joined(parts)
 
 
 def _aligned(

@@ -9,13 +9,13 @@ from typing import Any
 
 from asrkit.corpus import rows as tables
 from asrkit.corpus import timed, transcripts
+from asrkit.corpus.characters import visible
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.runtime.files import PathLike, read_text
 from asrkit.scoring.alignment import as_text
 from asrkit.scoring.columns import is_heading_row, read_columns
 from asrkit.scoring.lines import format_of_text, read_lines
-from asrkit.scoring.normalisation import visible
-from asrkit.scoring.transcripts import Transcripts
+from asrkit.scoring.transcripts import Transcripts, place_in
 
 FORMATS = ("kaldi", "plain", "trn", "stm", "ctm", "mlf", "hypseg", "table")
 _PREFIX = r"^[^-_]+(?=[-_])"
@@ -97,7 +97,7 @@ def _from_corpus(source: Any, side: str) -> Transcripts:
     if any(part.start for part in parts.values()):
         files = file_ids([part.recording.path for part in parts.values()])
         for file, (name, part) in zip(files, parts.items(), strict=True):
-            places[name] = file, round(part.start, 3), str(part.recording.channel or "")
+            places[name] = place_in(file, part.start, part.recording.channel)
     sphinx = any(Path(manifest).suffix.lower() == ".transcription" for manifest in corpus.manifests)
     return Transcripts(corpus.name, _mapping_texts(corpus.transcripts(), side), speakers, sphinx=sphinx, places=places)
 
@@ -127,10 +127,7 @@ def _from_file(path: Path, form: str | None, reference: Transcripts | None) -> T
         shown = None if form else format_of_text(path, text)
         if shown is None:
             lines = read_lines(path, text, form, reference)
-            listed = path.with_name("utt2spk")
-            if reference or lines.by_position or not listed.is_file():
-                return lines
-            return replace(lines, speakers=transcripts.read_kaldi_text(listed))
+            return lines if lines.by_position else _with_kaldi_tables(lines, path, with_speakers=not reference)
         if not path.is_file():
             raise AsrkitError(f"{path} is a pipe, which can be read only once. Name its format: it looks like {shown}")
         form = shown
@@ -155,6 +152,17 @@ def _from_file(path: Path, form: str | None, reference: Transcripts | None) -> T
     nist = not reference and path.suffix.lower() != ".transcription"
     speakers = _speakers_in_ids(_PREFIX, list(texts)) if nist else {}
     return Transcripts(str(path), texts, speakers if len(speakers) == len(texts) else {}, markup=True, sphinx=sphinx)
+
+
+def _with_kaldi_tables(lines: Transcripts, path: Path, with_speakers: bool) -> Transcripts:
+    """With the speakers and the original names that a data directory lists beside the file."""
+
+    def table(name: str) -> dict[str, str]:
+        return transcripts.read_kaldi_text(listed) if (listed := path.with_name(name)).is_file() else {}
+
+    people, speakers = (table("spk2original"), table("utt2spk")) if with_speakers else ({}, {})
+    speakers = {name: people.get(speaker, speaker) for name, speaker in speakers.items()}
+    return replace(lines, speakers=speakers, originals=table("utt2original"))
 
 
 def _is_ljspeech(path: Path) -> bool:

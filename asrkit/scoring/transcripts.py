@@ -24,7 +24,14 @@ class Transcripts:
     """Of a CTM file."""
     places: Mapping[str, Place] = field(default_factory=dict)
     """Where each utterance lies in its audio, if that is known."""
+    originals: Mapping[str, str] = field(default_factory=dict)
+    """For the ids that were changed to suit Kaldi, the corpus's own."""
     by_position: bool = False
     """Whether the file has no ids, so that its lines or rows are numbered from 1."""
     doubtful: Sequence[str] = ()
     """The ids that might be the first words of their lines."""
+
+
+def place_in(file: str, start: float, channel: int | None) -> Place:
+    """The same for a corpus's utterance and for a table's row."""
+    return file, round(start, 3), str(channel or "")

@@ -159,3 +159,14 @@ def test_a_supervision_in_several_windows_is_one_utterance(wav, put):
     assert {(each.source.recording_id, each.source.channel_name) for each in load_corpus(cuts)} == {("r1", "1")}
     with pytest.raises(AsrkitError, match="duplicate ids: b"):
         load_corpus(put("cuts.jsonl", "\n".join([cut(0, ("b", 0.7)), cut(1, ("b", 0))])))
+
+
+def test_a_manifests_only_file_is_not_replaced_by_a_namesake(wav, put, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    wav("a.wav"), wav("b.wav")
+    lhotse = '{"id": "a", "duration": 0.5, "sources": [{"type": "file", "channels": [0], "source": "a.wav"}]}'
+    for name, text in ("wav.scp", "a a.wav"), ("wav.scp", "a sox a.wav -t wav - |"), ("recordings.jsonl", lhotse):
+        with pytest.raises(AsrkitError, match="namesake"):
+            load_corpus(put(f"corpus/{name}", text))
+    assert bounds(put("corpus/wav.scp", "a ./a.wav")) == [(0, 4000)]
+    assert bounds(put("corpus/wav.scp", "a a.wav\nb b.wav")) == [(0, 4000)] * 2

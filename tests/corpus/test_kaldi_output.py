@@ -8,6 +8,7 @@ import wave
 import numpy as np
 import pytest
 
+from asrkit import score
 from asrkit.corpus import Utterance, load_corpus, read_features, write_features, write_kaldi_directory
 
 
@@ -97,3 +98,18 @@ def test_the_names_of_recordings_and_channels_are_kept(wav, put, tmp_path):
                 (each.source.recording_id, each.source.channel_name) for each in load_corpus(tmp_path / corpus)
             ] == expected
         put("in/reco2file_and_channel", "left call A\nright call B\n")
+
+
+def test_a_directory_whose_ids_were_changed_scores_against_either_naming(tmp_path):
+    said = {"a": "one", "b": "two", "c": "six"}
+    corpus = [
+        Utterance.from_array(k, np.zeros(800), 8000, said[k], speaker) for k, speaker in zip(said, "xyx", strict=True)
+    ]
+    write_kaldi_directory(corpus, out := tmp_path / "out")
+    for reference in out, out / "text":
+        for heard in said | {"b": "ten"}, {"x-a": "one", "y-b": "ten", "x-c": "six"}:
+            assert {name: each.errors for name, each in score(reference, heard).by_speaker().items()} == {
+                "x": 0,
+                "y": 1,
+            }
+    assert score(said, out / "text").errors == 0

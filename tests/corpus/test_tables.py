@@ -4,7 +4,8 @@ import pytest
 
 from asrkit import AsrkitError
 from asrkit.corpus import rows as tables
-from asrkit.corpus.rows import read_keyed_lines, read_table
+from asrkit.corpus.rows import read_table
+from asrkit.corpus.transcripts import read_kaldi_text
 
 EXPECTED = [{"id": "007", "text": "NA"}, {"id": "1e3", "text": 'well, "yes"'}]
 JSONL = '{"id": "007", "text": "NA", "extra": {}}\n\n{"id": 1e3, "text": ["well,", "\\"yes\\""]}\n'
@@ -73,6 +74,6 @@ def test_gzip_that_is_damaged_or_too_big_is_refused(tmp_path, monkeypatch):
 
 
 def test_keyed_lines_keep_their_numbers_and_refuse_repeats(tmp_path):
-    assert read_keyed_lines(saved(tmp_path, "text", "a\tone  two \r\n\nb\n")) == {"a": (1, "one  two"), "b": (3, "")}
+    assert read_kaldi_text(saved(tmp_path, "text", "a\tone  two \r\n\nb\n")) == {"a": "one  two", "b": ""}
     with pytest.raises(AsrkitError, match="line 3: duplicate id 'a', first seen on line 1"):
-        read_keyed_lines(saved(tmp_path, "text", "a x\nb y\na z\n"))
+        read_kaldi_text(saved(tmp_path, "text", "a x\nb y\na z\n"))

@@ -28,10 +28,11 @@ def state():
 before = state()
 """
 IMPORT_ALL = """
-import importlib, pkgutil, asrkit
-for module in pkgutil.walk_packages(asrkit.__path__, "asrkit."):
-    if not module.name.startswith(("asrkit.__main__", "asrkit.neural")):
-        importlib.import_module(module.name)
+import importlib, asrkit
+for name in "frontends", "conditions", "corpus", "language", "scoring", "study", "cli":
+    package = importlib.import_module("asrkit." + name)
+    [getattr(package, each) for each in getattr(package, "__all__", ())]
+[getattr(asrkit, each) for each in asrkit.__all__]
 """
 STUDY = """
 import pathlib, soundfile

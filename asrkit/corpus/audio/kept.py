@@ -9,8 +9,8 @@ import tempfile
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -53,16 +53,10 @@ def gathered(path: str, blocks: Blocks) -> Decoding:
     return Decoding(rate, values, values.nbytes)
 
 
-@dataclass
-class _Entry:
-    lock: threading.Lock
-    decoding: Decoding | None = None
-
-
 class _Kept:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._pending: dict[Hashable, _Entry] = {}
+        self._turns = WeakValueDictionary[Hashable, Any]()
         self._caches: list[OrderedDict[Hashable, Decoding]] = [OrderedDict(), OrderedDict()]
         self._sizes = [0, 0]
         self._latest = threading.local()
@@ -76,27 +70,26 @@ class _Kept:
         return self._latest.decoding
 
     def _shared(self, key: Hashable, decode: Callable[[], Decoding]) -> Decoding:
+        """Threads that want the same file wait for the first of them."""
         with self._lock:
-            for cache in self._caches:
-                if key in cache:
-                    cache.move_to_end(key)
-                    return cache[key]
-            entry = self._pending.setdefault(key, _Entry(threading.Lock()))
-        with entry.lock:
-            if entry.decoding is None:
-                entry.decoding = decode()
-                self._add(key, entry.decoding)
-            return entry.decoding
+            turn = self._turns.setdefault(key, threading.RLock())
+        with turn:
+            with self._lock:
+                for cache in self._caches:
+                    if key in cache:
+                        cache.move_to_end(key)
+                        return cache[key]
+            decoding = decode()
+            cache = self._caches[on_disk := isinstance(decoding.values, np.memmap)]
+            with self._lock:
+                cache[key] = decoding
+                self._sizes[on_disk] += decoding.size
+                while len(cache) > 1 and self._is_full(on_disk):
+                    self._sizes[on_disk] -= cache.popitem(last=False)[1].size
+            return decoding
 
-    def _add(self, key: Hashable, decoding: Decoding) -> None:
-        on_disk = isinstance(decoding.values, np.memmap)
-        cache = self._caches[on_disk]
-        with self._lock:
-            del self._pending[key]
-            cache[key] = decoding
-            self._sizes[on_disk] += decoding.size
-            while self._sizes[on_disk] > (_DISK if on_disk else _MEMORY) or (on_disk and len(cache) > _OPEN_FILES):
-                self._sizes[on_disk] -= cache.popitem(last=False)[1].size
+    def _is_full(self, on_disk: bool) -> bool:
+        return self._sizes[1] > _DISK or len(self._caches[1]) > _OPEN_FILES if on_disk else self._sizes[0] > _MEMORY
 
 
 kept = _Kept().get

@@ -85,7 +85,7 @@ def feature_sources(features: FeaturesLike) -> dict[str, FeatureSource]:
     if path.is_dir():
         found = _in_files(sorted(str(each) for each in path.rglob("[!.]*") if each.suffix.lower() in MATRIX_SUFFIXES))
     elif path.suffix.lower() == ".scp":
-        found = {name: source for name, (_, source) in by_id(path, _script_entries(path)).items()}
+        found = by_id(path, _script_entries(path))
     elif path.suffix.lower() == ".ark":
         found = _in_archive(FeatureFile(str(path.absolute())))
     elif path.suffix.lower() == ".npz":

@@ -87,6 +87,15 @@ class Recordings:
                 return path
         return os.path.join(self._far[0] if self._first_found else self._near[0], name)
 
+    def refuse_lone_namesake(self) -> None:
+        """Call after the last file. With one bare name, no other file shows that paths start away from the manifest."""
+        names = {name for name, _ in self._known} - {self._first_found}
+        if self._first_found and len(names) == 1 and not os.path.dirname(name := names.pop()):
+            raise AsrkitError(
+                f"its only file, {name}, is not in {self._near[0]}, and {self._first_found} may be a mere namesake. "
+                "Restore the file, or give its full path"
+            )
+
     def name(self, recording: Recording) -> str:
         """An id for a recording: its file's name, numbered if an earlier file has that name too."""
         if (path := recording.path) not in self._names:

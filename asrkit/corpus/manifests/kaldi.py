@@ -8,7 +8,7 @@ from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.manifests.commands import read_command
 from asrkit.corpus.manifests.common import Problems, Recordings, channel_index, seconds, without_spaces
 from asrkit.corpus.manifests.kaldi_names import ORIGINALS, with_original_names
-from asrkit.corpus.rows import duplicate_id, numbered_lines
+from asrkit.corpus.rows import duplicate_id, keyed_lines
 from asrkit.corpus.utterance import Step, Utterance
 from asrkit.errors import AsrkitError, listing
 from asrkit.runtime.files import read_text
@@ -45,9 +45,8 @@ def read_kaldi_directory(folder: Path, problems: Problems) -> Corpus:
 def _read_lines(path: Path, problems: Problems) -> _Lines:
     """``{id: (line number, rest)}``. Every repeated id is a problem, and its first line counts."""
     lines: _Lines = {}
-    for number, line in numbered_lines(read_text(path)):
-        name, *rest = line.split(None, 1)
-        first, _ = lines.setdefault(name, (number, "".join(rest)))
+    for number, name, rest in keyed_lines(read_text(path)):
+        first, _ = lines.setdefault(name, (number, rest))
         if first != number:
             problems.append(f"{path}, line {number}: {duplicate_id(name, first)}")
     return lines
@@ -69,6 +68,8 @@ def _sources(
         with problems.at(path, line):
             is_command = entry.endswith("|") or entry.startswith("|")
             found[name] = read_command(entry, recordings) if is_command else (_file(entry, recordings), ())
+    with problems.at(path):
+        recordings.refuse_lone_namesake()
     if segments is None:
         for name, (recording, steps) in found.items():
             yield name, Segment(_on_channel(recording, 0, recordings), 0.0, None, *known_as.get(name, ())), steps

@@ -76,17 +76,15 @@ def _save_recording(task: tuple[Recording, Path]) -> str:
 
 
 def _entry(recording: Recording, path: str) -> str:
-    effect = ""
+    channel = recording.channel
     if Path(recording.path).exists():
-        header, channel = recording.header, recording.chosen_channel()
+        header = recording.header
         if (header.container, header.subtype, header.channels) == ("WAV", "PCM_16", 1):
             return path
-        if header.channels > 1:
-            effect = " channels 1" if channel == MIX else f" remix {channel + 1}"
-    elif recording.channel is None and path.endswith(".wav"):
+        channel = recording.chosen_channel() if header.channels > 1 else None
+    elif channel is None and path.endswith(".wav"):
         return path
-    elif recording.channel is not None:
-        effect = " channels 1" if recording.channel == MIX else f" remix {recording.channel + 1}"
+    effect = "" if channel is None else " channels 1" if channel == MIX else f" remix {channel + 1}"
     return f"sox -D {shlex.quote(path)} -t wav -e signed -b 16 -{effect} |"
 
 

@@ -39,6 +39,8 @@ def read_lhotse_corpus(path: Path, problems: Problems) -> Corpus:
                     utterances.append(utterance)
                 if record.get("supervisions") == []:
                     unsupervised.append(utterance.id)
+    with problems.at(partner):
+        recordings.refuse_lone_namesake()
     if 0 < len(unsupervised) < len(utterances):  # A window between a recording's supervisions is no utterance.
         empty = set(unsupervised)
         supervised = {_segment(each).recording_id for each in utterances if each.id not in empty}

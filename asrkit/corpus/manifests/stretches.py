@@ -98,10 +98,8 @@ class Placement:
 
     def segment(self, cells: dict[str, str], recordings: Recordings, is_shared: bool) -> Segment:
         """A row's stretch. ``is_shared`` says that other rows name the same file."""
-        channel = cells[self._channel[0]] if self._channel else ""
-        if len(self._channel) > 1 and len({channel_index(cells[key]) for key in self._channel}) > 1:
-            raise AsrkitError(f"the columns {_named(self._channel)} disagree. Remove one")
-        recording = recordings.get(cells["audio"], channel_index(channel) if channel else None)
+        channel = self._channel_name(cells)
+        recording = recordings.get(cells["audio"], channel_index(channel))
         for key, role in self._doubts:
             _refuse_if_it_matters(key[1:], role, cells[key], recording)
         start, end = _time(cells, self._start), _time(cells, self._end)
@@ -117,6 +115,17 @@ class Placement:
                 raise AsrkitError(f"{names} span more than the duration. Give all three in seconds")
             start, end = start / recording.header.rate, end / recording.header.rate
         return Segment(recording, start, end, recordings.name(recording), channel)
+
+    def origin(self, cells: dict[str, str]) -> tuple[float, int | None] | None:
+        """A row's start and channel, if it has a column for either. No audio is needed."""
+        if not (self._start or self._channel):
+            return None
+        return _time(cells, self._start) or 0.0, channel_index(self._channel_name(cells))
+
+    def _channel_name(self, cells: dict[str, str]) -> str:
+        if len(self._channel) > 1 and len({channel_index(cells[key]) for key in self._channel}) > 1:
+            raise AsrkitError(f"the columns {_named(self._channel)} disagree. Remove one")
+        return cells[self._channel[0]] if self._channel else ""
 
     def blanks(self, cells: dict[str, str]) -> tuple[bool, bool]:
         """Whether a row lacks the start, and the end, for which it has columns."""

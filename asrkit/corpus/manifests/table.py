@@ -1,5 +1,6 @@
 """Reading a corpus from a CSV, TSV or JSONL table with one row for each utterance."""
 
+import functools
 import math
 import os
 import re
@@ -18,6 +19,7 @@ from asrkit.errors import AsrkitError
 
 _Placed = tuple[int, dict[str, str], Segment]
 _SUFFIXES = ("", *AUDIO_SUFFIXES, ".WAV")
+_placement = functools.lru_cache(256)(Placement)
 
 
 def read_tabular_corpus(path: Path, problems: Problems) -> Corpus:
@@ -49,12 +51,9 @@ def read_tabular_corpus(path: Path, problems: Problems) -> Corpus:
 
 def _placed(path: Path, table: Sequence[Row], recordings: Recordings, problems: Problems) -> list[_Placed]:
     uses = Counter(cells["audio"] for _, cells in table)
-    placements: dict[tuple[str, ...], Placement] = {}
     rows = []
     for line, cells in table:
-        if (keys := tuple(cells)) not in placements:
-            placements[keys] = Placement(keys)
-        placement, name = placements[keys], cells["audio"]
+        placement, name = _placement(tuple(cells)), cells["audio"]
         try:
             source = (
                 Segment(recordings.get(name))
@@ -67,16 +66,14 @@ def _placed(path: Path, table: Sequence[Row], recordings: Recordings, problems: 
     if len(uses) < len(table):
         shared = [row for row in rows if uses[row[1]["audio"]] > 1]
         _refuse_unread_times(path, shared, problems)
-        _refuse_blank_times(path, shared, placements, problems)
+        _refuse_blank_times(path, shared, problems)
     return rows
 
 
-def _refuse_blank_times(
-    path: Path, rows: list[_Placed], placements: dict[tuple[str, ...], Placement], problems: Problems
-) -> None:
+def _refuse_blank_times(path: Path, rows: list[_Placed], problems: Problems) -> None:
     """A blank time is the file's own start or end, unless the row would then swallow another."""
     open_rows = [row for row in rows if row[2].end is None or not row[2].start]
-    blanks = [(row, sides) for row in open_rows if any(sides := placements[tuple(row[1])].blanks(row[1]))]
+    blanks = [(row, sides) for row in open_rows if any(sides := _placement(tuple(row[1])).blanks(row[1]))]
     first_end: dict[Recording, float] = {}
     last_start: dict[Recording, float] = {}
     for _, _, source in rows if blanks else ():
