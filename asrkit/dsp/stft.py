@@ -102,11 +102,11 @@ class Framing:
         """All the spectra, as complex64 (frames, bins)."""
         return np.concatenate([np.empty((0, self.bins), np.complex64), *(each for _, each in self.spectra(samples))])
 
-    def power(self, samples: np.ndarray) -> np.ndarray:
-        """|X|², as float32 (frames, bins)."""
+    def power(self, samples: np.ndarray, spectra: Iterable[tuple[slice, np.ndarray]] | None = None) -> np.ndarray:
+        """|X|², as float32 (frames, bins). Give the ``spectra`` of these samples if they are at hand."""
         power = np.empty((self.count(len(samples)), self.bins), np.float32)
-        for rows, spectra in self.spectra(samples):
-            np.add(spectra.real**2, spectra.imag**2, out=power[rows])
+        for rows, block in spectra or self.spectra(samples):
+            _square(block.view(np.float32).ravel(), power[rows].ravel())
         return power
 
 
@@ -127,8 +127,10 @@ class Stft(Framing):
     def __post_init__(self) -> None:
         super().__post_init__()
         expect(self.samples % self.hop == 0 and self.samples > self.hop and not self.preemphasis, "STFT")
+        expect(self.fft_size >= self.samples, "FFT size")
 
     @classmethod
+    @lru_cache(maxsize=64)
     def of(cls, rate: int, shift: float = 0.016, overlap: int = 2) -> "Stft":
         """Frames of ``overlap`` shifts, with the shift raised to a number of samples that suits the FFT."""
         hop = scipy.fft.next_fast_len(round(shift * rate), real=True)
@@ -143,6 +145,10 @@ class Stft(Framing):
     def fft_size(self) -> int:
         return self.size or self.samples
 
+    @cached_property
+    def floor(self) -> np.ndarray:
+        return np.full(self.bins, QUANTISATION_POWER * (self.taper**2).sum(), np.float32)
+
     def count(self, samples: int) -> int:
         return -(-(self._lead + samples) // self.hop) if samples else 0
 
@@ -151,20 +157,24 @@ class Stft(Framing):
         if count := self.count(len(samples)):
             ends = self._lead, (count - 1) * self.hop + self.samples - self._lead - len(samples)
             padded = np.pad(np.asarray(samples, np.float32), ends, self.padding)  # type: ignore[call-overload]
-            frames = np.lib.stride_tricks.sliding_window_view(padded, self.samples)[:: self.hop]
+            frames = np.ndarray((count, self.samples), np.float32, padded, strides=(4 * self.hop, 4))
             for start in range(0, count, _BLOCK):
                 yield slice(start, min(start + _BLOCK, count)), frames[start : start + _BLOCK] * self.taper
 
     def inverse(self, spectra: np.ndarray | Iterable[tuple[slice, np.ndarray]], samples: int) -> np.ndarray:
         """So many ``samples`` by weighted overlap-add, from what :meth:`transform` or :meth:`spectra` gives."""
-        taper = self.taper.reshape(-1, self.hop)
-        taper = taper / np.square(taper).sum(axis=0)
-        result = np.zeros((self.count(samples) + len(taper), self.hop), np.float32)
+        result = np.zeros(self.count(samples) * self.hop + self.samples, np.float32)
         for rows, block in [(slice(0, len(spectra)), spectra)] if isinstance(spectra, np.ndarray) else spectra:
-            frames = scipy.fft.irfft(block, self.fft_size)[:, : self.samples].reshape(-1, *taper.shape) * taper
-            for part in range(len(taper)):
-                result[rows.start + part : rows.stop + part] += frames[:, part]
-        return result.ravel()[self._lead : self._lead + samples]
+            expect(0 <= rows.start <= self.count(samples) - len(block), "number of frames")
+            frames = scipy.fft.irfft(block, self.fft_size)
+            _overlap_add(frames, self._synthesis, self.hop, result[rows.start * self.hop :])
+        return result[self._lead : self._lead + samples]
+
+    @cached_property
+    def _synthesis(self) -> np.ndarray:
+        """The window whose products with the analysis window add to 1."""
+        parts = self.taper.reshape(-1, self.hop)
+        return (parts / np.square(parts).sum(axis=0)).ravel()
 
     @property
     def _lead(self) -> int:
@@ -174,6 +184,20 @@ class Stft(Framing):
 @lru_cache(maxsize=64)
 def _taper(window: str, length: int) -> np.ndarray:
     return _WINDOWS[window](length).astype(np.float32)  # type: ignore[operator]
+
+
+@kernel
+def _square(parts: np.ndarray, out: np.ndarray) -> None:
+    for k in range(min(len(out), len(parts) // 2)):
+        out[k] = parts[2 * k] * parts[2 * k] + parts[2 * k + 1] * parts[2 * k + 1]
+
+
+@kernel
+def _overlap_add(frames: np.ndarray, taper: np.ndarray, hop: int, out: np.ndarray) -> None:
+    for t in range(len(frames)):
+        target = out[t * hop :]
+        for i in range(len(taper)):
+            target[i] += frames[t, i] * taper[i]
 
 
 @kernel

@@ -211,8 +211,5 @@ def _cosines(stage: GsmCepstra) -> np.ndarray:
 
 def _real_cepstra(framing: Framing, samples: np.ndarray, count: int) -> np.ndarray:
     """The inverse transform of each frame's log power spectrum."""
-    cepstra = np.empty((framing.count(len(samples)), count), np.float32)
     floor = np.float32(QUANTISATION_POWER * (framing.taper**2).sum())
-    for rows, spectra in framing.spectra(samples):
-        cepstra[rows] = scipy.fft.irfft(np.log(spectra.real**2 + spectra.imag**2 + floor))[:, :count]
-    return cepstra
+    return scipy.fft.irfft(np.log(framing.power(samples) + floor))[:, :count]

@@ -1,6 +1,6 @@
 """Enhancement by a real gain in each bin: X̂ = G Y, where G depends on the noisy power |Y|²."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -35,16 +35,18 @@ class GainRule(FeatureStage, abstract=True):
         if features.layout.domain == "spectrum":
             return values * np.square(self._gains(values.copy(), features))
         stft = self.stft(features.audio.rate)
-        blocks, power = list(stft.spectra(values)), np.empty((stft.count(len(values)), stft.bins), np.float32)
-        for rows, spectra in blocks:
-            np.add(spectra.real**2, spectra.imag**2, out=power[rows])
+        blocks = list(stft.spectra(values))
+        power = stft.power(values, blocks)
         layout = Layout("spectrum", stft.rate, stft.shift, width=stft.bins, framing=stft)
-        gains = self._gains(power, replace(features, values=power, layout=layout))
-        return stft.inverse(((rows, spectra * gains[rows]) for rows, spectra in blocks), len(values))
+        gains = self._gains(power, Features(power, layout, features.audio, features.notes))
+        for rows, spectra in blocks:
+            spectra *= gains[rows]
+        return stft.inverse(blocks, len(values))
 
     def _gains(self, power: np.ndarray, features: Features) -> np.ndarray:
         framing = features.layout.framing
         self.require(framing is not None, "the frequencies of its input are unknown. Start with spectrum")
         assert framing
-        power += framing.floor.astype(np.float32)
-        return np.broadcast_to(np.asarray(self.gains(power, features), np.float32), power.shape)
+        power += framing.floor.astype(np.float32, copy=False)
+        gains = np.asarray(self.gains(power, features), np.float32)
+        return gains if gains.shape == power.shape else np.broadcast_to(gains, power.shape)
