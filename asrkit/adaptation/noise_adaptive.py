@@ -133,7 +133,7 @@ def _gather(model: AcousticModel, moved: bool, heard: _Heard) -> _Totals:
         target = target.refitted(model, utterances, target.paths, int(moved))
         for run in target.visits:
             found = target.vts.residuals(run, target.environment)
-            parts = [found.weights * found.errors, found.weights.copy(), found.weights * found.surprise]
+            parts = [found.weights * found.errors, found.weights.copy(), found.weights * found.distances]
             squares = np.square(found.jacobians)
             for part, matrices in zip(parts, (found.jacobians, squares, squares), strict=True):
                 cepstra = target.vts.cepstra(part)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from asrkit.dsp.stft import Framing
 from asrkit.frontends.analysis.energy import Energy
 from asrkit.frontends.analysis.spectrum import check_framing
 from asrkit.frontends.batching import BatchedStage
-from asrkit.frontends.features import Features, Layout
+from asrkit.frontends.features import Domain, Features, Layout
 from asrkit.frontends.stage import FeatureStage
 
 
@@ -22,7 +22,7 @@ class Logmel(BatchedStage):
     By default there are 23 filters, or as many as a low rate's short frames can resolve. ``bank`` chooses their kind.
     """
 
-    takes = ("audio", "spectrum")
+    takes: ClassVar[tuple[Domain, ...]] = ("audio", "spectrum")
 
     filters: int | None = None
     low: float = 20.0
