@@ -15,8 +15,6 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-import msgspec
-
 from asrkit.chain.identity import plugin_identity
 from asrkit.chain.probe import Probe
 from asrkit.chain.sources import module_text
@@ -48,6 +46,8 @@ class Stage:
         (_built_in if cls.built_in() else _users)[cls.family][cls.name] = cls
 
     def __post_init__(self) -> None:
+        import msgspec
+
         for option, annotation in self.option_types().items():
             value = getattr(self, option)
             try:

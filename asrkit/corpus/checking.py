@@ -156,7 +156,7 @@ def _listen(audio: Audio) -> tuple[str, bytes]:
     lowest, highest = samples.min(), samples.max()
     if lowest == highest:
         return "are silent", b""
-    digest = hashlib.sha256(samples[:: len(samples) // 4096 + 1].tobytes() + len(samples).to_bytes(8)).digest()
+    digest = hashlib.sha256(samples[:: len(samples) // 1024 + 1].tobytes() + len(samples).to_bytes(8)).digest()
     if (peak := max(highest, -lowest)) > 16:
         return "are far above the full scale of 1", digest
     clipped = 0.999 <= peak <= 1 and np.count_nonzero(np.abs(samples) >= 0.999) > MOST_CLIPPED * len(samples)

@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-import platformdirs
 
 from asrkit.errors import AsrkitError
 from asrkit.runtime import archive, housekeeping, parallel, progress
@@ -63,6 +62,8 @@ def code_digest() -> str | None:
 
 def default_folder() -> Path:
     """``$ASRKIT_CACHE``, or else asrkit's folder in the user's cache directory."""
+    import platformdirs
+
     return Path(os.environ.get("ASRKIT_CACHE") or platformdirs.user_cache_path("asrkit"))
 
 
