@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import soxr
 
+from asrkit.conditions.bandpass import band_filter
 from asrkit.conditions.condition import Condition, Draw, Role
-from asrkit.corpus import Audio, Utterance
-from asrkit.corpus.audio.recording import Recording, Segment
-from asrkit.dsp.filters import Filter, band_pass, biquad_response, zero_phase
+from asrkit.conditions.responses import read_response, response_taps
+from asrkit.corpus import Audio
+from asrkit.dsp.filters import Filter, biquad_response, zero_phase
 
 TELEPHONE_RATE = 8000
-LONGEST_RESPONSE = 30.0
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Lowpass(Condition):
         self.require(self.cutoff >= 100, "cutoff is in Hz, and must be at least 100")
 
     def apply(self, audio: Audio, draw: Draw) -> Audio:
-        return audio if self.cutoff >= audio.rate / 2 else audio.filtered(band_pass(0, self.cutoff, audio.rate))
+        return audio if self.cutoff >= audio.rate / 2 else audio.filtered(band_filter(0, self.cutoff, audio.rate))
 
 
 @dataclass(frozen=True)
@@ -71,7 +70,8 @@ class Channel(Condition):
         return [Path(self.response)] if self.response else []
 
     def check_files(self, role: Role) -> None:
-        self.require(not self.response or bool(self._impulse.samples.any()), f"{self.response} is silent. Give another")
+        if self.response:
+            _ = self._impulse
 
     def apply(self, audio: Audio, draw: Draw) -> Audio:
         if self.response:
@@ -80,9 +80,7 @@ class Channel(Condition):
 
     @functools.cached_property
     def _impulse(self) -> Audio:
-        impulse = Utterance("response", Segment(Recording(self.response or "", channel=0)))
-        self.require(impulse.source.seconds <= LONGEST_RESPONSE, f"{self.response} is over {LONGEST_RESPONSE:g} s long")
-        return impulse.load()
+        return read_response(self.response or "", self.name)
 
 
 @functools.cache
@@ -94,15 +92,12 @@ def _g712() -> Filter:
     return Filter(np.fft.irfft(0.69529625 * low_pass * high_pass)[:160])
 
 
-@functools.cache
+@functools.lru_cache(maxsize=32)
 def _tilt_filter(tilt: float, rate: int) -> Filter:
     return zero_phase(lambda hertz: 10 ** (tilt * np.log2(np.maximum(hertz, 100) / 1000) / 20), rate, 0.064)
 
 
 @functools.lru_cache(maxsize=32)
 def _response_filter(impulse: Audio, rate: int) -> Filter:
-    taps = impulse.samples / np.linalg.norm(impulse.samples)
-    if rate != impulse.rate:
-        # Room at the ends for the resampler's ringing; the factor keeps the gain at each frequency.
-        taps = soxr.resample(np.pad(taps, impulse.rate // 50), impulse.rate, rate) * impulse.rate / rate
+    taps = response_taps(impulse, rate)
     return Filter(taps, int(np.abs(taps).argmax()))

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
@@ -16,9 +17,24 @@ from asrkit.corpus import Audio
 from asrkit.dsp.level import active_power, centred, power
 from asrkit.errors import AsrkitError, unknown
 
+Level = Literal["whole", "active"]
+
 
 @dataclass(frozen=True)
-class Noise(Condition):
+class Additive(Condition, abstract=True):
+    """A condition that adds a sound at an exact SNR, and records it in ``audio.noise``."""
+
+    def added(self, audio: Audio, sound: Callable[[], np.ndarray], snr: float, level: Level) -> Audio:
+        """``audio`` plus the new array that ``sound`` gives, scaled. Silence gets none."""
+        speech = centred((audio.samples if audio.noise is None else audio.samples - audio.noise)[audio.unpadded])
+        wanted = power(speech) if level == "whole" else active_power(speech, audio.rate)
+        noise = sound() if wanted else np.zeros_like(audio.samples)
+        noise *= np.float32(math.sqrt(wanted / (power(noise[audio.unpadded]) or 1) * 10 ** (-snr / 10)))
+        return audio.with_samples(audio.samples + noise, noise=noise if audio.noise is None else audio.noise + noise)
+
+
+@dataclass(frozen=True)
+class Noise(Additive):
     """Add noise at an exact signal-to-noise ratio, in dB.
 
     ``source`` is 'white', 'pink', 'car', 'resonant', or an audio file or a folder of them. The speech ``level`` is its
@@ -28,7 +44,7 @@ class Noise(Condition):
 
     source: str = "white"
     snr: float = 10.0
-    level: Literal["whole", "active"] = "whole"
+    level: Level = "whole"
     band: tuple[float, float] | None = None
 
     def check(self) -> None:
@@ -38,7 +54,7 @@ class Noise(Condition):
         self.require(0 <= low <= high - 50, "band must be (low, high) in Hz, and at least 50 Hz wide")
 
     def sets_snr(self) -> bool:
-        return self.snr < 200  # At 200 dB, samples of 32 bits cannot hold the noise in any band.
+        return self.snr != 200  # At 200 dB, samples of 32 bits cannot hold the noise in any band.
 
     def located(self, folder: Path) -> Self:
         if self.source in SPECTRA:
@@ -58,16 +74,12 @@ class Noise(Condition):
     def apply(self, audio: Audio, draw: Draw) -> Audio:
         if self.band and self.band[0] > audio.rate / 2 - 50:
             raise AsrkitError(f"noise: band={self.band} is above the {audio.rate / 2:g} Hz that {audio.id} can hold")
-        speech = centred((audio.samples if audio.noise is None else audio.samples - audio.noise)[audio.unpadded])
-        level = power(speech) if self.level == "whole" else active_power(speech, audio.rate)
-        if level == 0:
-            noise = np.zeros_like(audio.samples)
-        elif self.source in SPECTRA:
-            noise = synthetic_noise(self.source, len(audio.samples), audio.rate, self.band, draw.random)
-        else:
-            noise = self._recorded.stretch(audio, self.band, draw)
-        noise *= np.float32(math.sqrt(level / (power(noise[audio.unpadded]) or 1) * 10 ** (-self.snr / 10)))
-        return audio.with_samples(audio.samples + noise, noise=noise if audio.noise is None else audio.noise + noise)
+        return self.added(audio, lambda: self._sound(audio, draw), self.snr, self.level)
+
+    def _sound(self, audio: Audio, draw: Draw) -> np.ndarray:
+        if self.source in SPECTRA:
+            return synthetic_noise(self.source, len(audio.samples), audio.rate, self.band, draw.random)
+        return self._recorded.stretch(audio, self.band, draw)
 
     @functools.cached_property
     def _recorded(self) -> RecordedNoise:

@@ -3,16 +3,15 @@
 import functools
 import logging
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from asrkit.conditions.condition import Draw, Role
+from asrkit.conditions.files import File, sound_files
 from asrkit.conditions.gaps import QUIET, sounding
 from asrkit.conditions.synthetic_noise import Band
 from asrkit.corpus import Audio
 from asrkit.corpus.audio.recording import Recording
-from asrkit.corpus.manifests.folder import audio_files
 from asrkit.dsp.filters import band_pass
 from asrkit.dsp.level import offset, power
 from asrkit.errors import AsrkitError
@@ -26,23 +25,14 @@ _ATTEMPTS = 20
 logger = logging.getLogger(__name__)
 
 
-class _File(NamedTuple):
-    """What is kept of a file is shared by all conditions that use it, until it changes."""
-
-    path: str
-    version: tuple[int, ...]
-
-
-_sounding: dict[_File, np.ndarray] = {}
+_sounding: dict[File, np.ndarray] = {}
 
 
 class RecordedNoise:
     """A noise file, or a folder of them."""
 
     def __init__(self, path: Path) -> None:
-        self._files = [_file(name) for name in (audio_files(path) if path.is_dir() else [str(path)])]
-        if not self._files:
-            raise AsrkitError(f"the noise folder {path} holds no audio files. Add some, or give another folder")
+        self._files = sound_files(path, "noise")
 
     def files(self) -> list[Path]:
         """The noise files."""
@@ -73,21 +63,13 @@ def _looped(noise: np.ndarray, start: int, length: int, counted: slice) -> np.nd
     return stretch - np.float32(offset(stretch[counted]))
 
 
-def _file(path: str) -> _File:
-    try:
-        status = Path(path).stat()
-    except OSError as error:
-        raise AsrkitError(f"cannot read the noise file {path}: {error.strerror}") from None
-    return _File(path, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-
-
 @functools.cache
-def _check(file: _File, role: Role) -> None:
+def _check(file: File, role: Role) -> None:
     _half(file, role)
 
 
 @functools.lru_cache(maxsize=8)
-def _half(file: _File, role: Role) -> Audio:
+def _half(file: File, role: Role) -> Audio:
     """One role's half of the first channel, once its gaps are cut out, and without its mean."""
     recording = Recording(file.path, channel=0)
     rate, length = recording.header.rate, recording.header.length
@@ -113,7 +95,7 @@ def _half(file: _File, role: Role) -> Audio:
 
 
 @functools.lru_cache(maxsize=64)
-def _converted(file: _File, role: Role, rate: int, band: Band) -> tuple[np.ndarray, float]:
+def _converted(file: File, role: Role, rate: int, band: Band) -> tuple[np.ndarray, float]:
     half = _half(file, role)
     if half.rate < rate:
         logger.warning("%s has no noise above %g Hz, but the speech reaches %g", file.path, half.rate / 2, rate / 2)

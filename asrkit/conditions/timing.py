@@ -17,7 +17,7 @@ _ROUNDING_NOISE = 2.0**-15 / math.sqrt(12)
 
 @dataclass(frozen=True)
 class Pad(Condition):
-    """Add ``seconds`` of quiet at each end: white noise ``floor`` dB under the utterance's power, not digital zeros."""
+    """Add ``seconds`` of quiet at each end: white noise, ``floor`` dB under the utterance in the model's band."""
 
     seconds: float = 0.25
     floor: float = 40.0
@@ -29,14 +29,19 @@ class Pad(Condition):
     def shape(self, rate: int, seconds: float) -> tuple[int, float]:
         return rate, seconds + 2 * round(self.seconds * rate) / rate
 
+    def uses_band(self) -> bool:
+        return True
+
     def apply(self, audio: Audio, draw: Draw) -> Audio:
         count, span = round(self.seconds * audio.rate), audio.unpadded
         if count == 0:
             return audio
         original = audio.clean or audio
-        deviation = max(
-            math.sqrt(power(centred(original.samples[original.unpadded]))) / 10 ** (self.floor / 20), _ROUNDING_NOISE
-        )
+        speech = centred(original.samples[original.unpadded])
+        if original.rate > draw.rate:
+            speech = soxr.resample(speech, original.rate, draw.rate)
+        deviation = max(math.sqrt(power(speech)) / 10 ** (self.floor / 20), _ROUNDING_NOISE)
+        deviation *= math.sqrt(max(audio.rate / draw.rate, 1))  # The model hears only its share of white noise.
         ends = gaussian(2 * count, draw.random) * np.float32(deviation)
         ends += np.float32(offset(original.samples[original.unpadded]))  # A step down to zero would be a click.
         result = audio.with_samples(
