@@ -38,7 +38,7 @@ class _Step:
         result = condition.apply(audio, draw)
         if not condition.built_in():
             result = self._vetted(condition, audio, result)
-        result = result.with_fields(conditions=(*audio.conditions, str(condition) if self._ranged else self._text))
+        result = result.with_fields(conditions=(*audio.conditions, self._text))
         return result if self.degrading else result.with_fields(clean=None, noise=None)
 
     def draw(self, id: str, position: int) -> Draw:

@@ -15,6 +15,7 @@ from asrkit.conditions.noise import Additive, Level
 from asrkit.corpus import Audio, Corpus, Utterance, load_corpus
 from asrkit.corpus.audio.recording import Segment
 from asrkit.corpus.consistency import person
+from asrkit.corpus.features.source import FeatureSource
 from asrkit.corpus.overlap import check_disjoint
 from asrkit.dsp.level import centred, power
 from asrkit.errors import AsrkitError, listing
@@ -27,8 +28,8 @@ _ATTEMPTS = 20
 class Voices:
     """The speakers of ``source``, who may talk over the utterances of ``corpus``. All is worked out on demand."""
 
-    def __init__(self, source: Corpus, corpus: Corpus, half: Role | None) -> None:
-        self.source, self.corpus, self.half = source, corpus, half
+    def __init__(self, source: Corpus, corpus: Corpus, half: Role | None, needed: int = 1) -> None:
+        self.source, self.corpus, self.half, self.needed = source, corpus, half, needed
 
     @functools.cached_property
     def by_person(self) -> dict[str, list[Utterance]]:
@@ -50,9 +51,19 @@ class Voices:
         return self.source.with_utterances(each for group in self.by_person.values() for each in group)
 
     @functools.cached_property
-    def others(self) -> int:
-        """The fewest speakers that any utterance has to choose from."""
-        return len(self.by_person) - (not self.by_person.keys().isdisjoint(self.speaker_of.values()))
+    def problem(self) -> str:
+        """Why there are not the ``needed`` other speakers for every utterance, if so."""
+        name, remedy = self.source.name, "name a corpus of other speakers, as in talker(corpus='folder')"
+        if any(isinstance(each.source, FeatureSource) for each in self.source):
+            return f"{name} has features but no audio. Give a corpus of audio"
+        if not self.half and all(each.speaker == each.id for each in self.source):
+            return f"{name} names no speakers, so others cannot be chosen. Add them, or {remedy}"
+        others = len(self.by_person) - (not self.by_person.keys().isdisjoint(self.speaker_of.values()))
+        if others >= self.needed:
+            return ""
+        share = f" in its half for the role '{self.half}'" if self.half else ""
+        remedy = f"Lower count, or {remedy}" if others else remedy.capitalize()
+        return f"count={self.needed} needs as many other speakers, and {name} has {others}{share}. {remedy}"
 
     def fingerprint(self) -> str | None:
         """A hash of all the speech that may be drawn."""
@@ -98,26 +109,15 @@ class Talker(Additive):
         return cache.fingerprint(self.name, self.options() | {"corpus": bool(self.corpus)}, speech)
 
     def within(self, corpus: Corpus, among: Corpus, role: Role) -> Self:
-        voices = Voices(self._named, corpus, role) if self.corpus else Voices(among, corpus, None)
-        return dataclasses.replace(self, voices=voices)
+        source, half = (self._named, role) if self.corpus else (among, None)
+        return dataclasses.replace(self, voices=Voices(source, corpus, half, int(np.max(self.count))))
 
     def check_speakers(self) -> Voices:
         """The voices of :meth:`within`, if they are enough."""
-        voices, most = self.voices, int(np.max(self.count))
-        if voices is None:
+        if self.voices is None:
             raise AsrkitError("talker needs a corpus. Apply it with degrade")
-        name, remedy = voices.source.name, "name a corpus of other speakers, as in talker(corpus='folder')"
-        if not self.corpus and all(each.speaker == each.id for each in voices.source):
-            raise AsrkitError(
-                f"talker: {name} names no speakers, so others cannot be chosen. Add them, or {remedy}"
-            )
-        if voices.others < most:
-            share = f" in its half for the role '{voices.half}'" if voices.half else ""
-            raise AsrkitError(
-                f"talker: count={most} needs as many other speakers, and {name} has {voices.others}{share}. "
-                + ("Lower count, or " + remedy if voices.others else remedy.capitalize())
-            )
-        return voices
+        self.require(not self.voices.problem, self.voices.problem)
+        return self.voices
 
     def check_unheard(self, train: Corpus, test: Corpus) -> None:
         """Refuse a named corpus through which training on ``train`` would hear the speakers or audio of ``test``."""
@@ -134,7 +134,7 @@ class Talker(Additive):
         check_disjoint(voices.heard, test)
 
     def apply(self, audio: Audio, draw: Draw) -> Audio:
-        voices = self.voices if self.voices and self.voices.others >= self.count else self.check_speakers()
+        voices = self.check_speakers()
         return self.added(audio, lambda: self._babble(voices, audio, draw.random), self.snr, self.level)
 
     def _babble(self, voices: Voices, audio: Audio, random: np.random.Generator) -> np.ndarray:
@@ -161,8 +161,6 @@ def _speech(utterances: list[Utterance], length: int, rate: int, random: np.rand
     while (missing := length - sum(map(len, parts))) > 0 and silent < _ATTEMPTS:
         audio = _excerpt(utterances[random.integers(len(utterances))], missing / rate + _EXCERPT, random).load()
         audio = audio.clean or audio
-        if audio.features is not None:
-            raise AsrkitError(f"talker: {audio.id} has features but no audio. Give a corpus of audio")
         audio = audio.resampled(rate)
         samples = centred(audio.samples[audio.unpadded])
         part = samples[0 if parts else math.floor(random.random() * len(samples)) :][:missing]

@@ -15,7 +15,7 @@ from typing import TypeVar
 import numpy as np
 
 from asrkit.chain import Chain
-from asrkit.conditions import Condition, Noise, degrade, prepare
+from asrkit.conditions import Additive, Condition, Talker, degrade, prepare
 from asrkit.corpus import Audio, Corpus
 from asrkit.errors import AsrkitError, listing
 from asrkit.frontends import Frontend, Logmel
@@ -48,15 +48,22 @@ def check_grid(study: Study, split: Split) -> None:
         train = apply(_one_of_each_rate([split.whole.train]), role="train")
         test = apply(_one_of_each_rate(list(split.whole.tests.values())))
         train.rates()
+        _check_talkers([study.data.prepare], split, "train")
+        _check_talkers([study.data.prepare], split, "test")
     for name, system in study.systems.items():
         with located(f"[systems] {name}"):
             fingerprint(system.value)
+            noise_rates(system.value, train, [system.value.tune_on])
+            _check_talkers(system.value.train_on, split, "train")
+            _check_talkers([system.value.tune_on], split, "tune")
             system.value.check(int(train.rates().min()))
             if system.value.oracle and all(_noiseless(each.value) for each in study.conditions.values()):
                 raise AsrkitError("oracle weights need known noise, and no condition adds any. Use estimated_snr")
     for name, condition in study.conditions.items():
         with located(f"[conditions] {name}"):
-            degrade(test, condition.value).rates()
+            for rate in {noise_rates(each.value, train, [condition.value])[0] for each in study.systems.values()}:
+                degrade(test, condition.value, rate=rate).rates()
+            _check_talkers([condition.value], split, "test")
             fingerprint(condition.value)
 
 
@@ -178,8 +185,19 @@ def _map(function: Callable[[T], R], items: Sequence[T], label: str | None, smal
     return progress.track(map(function, items), label, len(items))
 
 
+def _check_talkers(chains: Sequence[Chain[Condition]], split: Split, use: str) -> None:
+    """In every fold a talker must have enough speakers. To train or tune, it must have none of the test set's."""
+    for stage, fold in itertools.product(itertools.chain(*chains), split.folds):
+        if isinstance(stage, Talker):
+            for test in fold.tests.values():
+                corpus = {"train": fold.train, "tune": fold.dev or fold.train, "test": test}[use]
+                stage.within(corpus, corpus, "test" if use == "test" else "train").check_speakers()
+                if use != "test":
+                    stage.check_unheard(fold.train, test)
+
+
 def _noiseless(chain: Chain[Condition]) -> bool:
-    return all(stage.built_in() and not isinstance(stage, Noise) for stage in chain)
+    return all(stage.built_in() and not isinstance(stage, Additive) for stage in chain)
 
 
 def _start_numba() -> None:
