@@ -12,7 +12,7 @@ from asrkit.frontends.features import Domain, Features, Layout
 
 _ORIGINS = {"spectrum": "a spectrum", "logmel": "logmel features", "cepstral": "cepstra", "other": "other features"}
 _PLACES = {
-    ("audio",): "before spectrum, logmel or mfcc",
+    ("audio",): "before mfcc, logmel or spectrum",
     ("audio", "spectrum"): "before mfcc or logmel",
     ("spectrum",): "after spectrum and before mfcc or logmel",
     ("logmel",): "after logmel and before dct",
