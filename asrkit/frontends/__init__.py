@@ -1,10 +1,14 @@
 """Front ends: chains of stages that turn audio into features. Each method has its own module."""
 
 from asrkit.frontends.analysis.energy import Energy
+from asrkit.frontends.analysis.gfcc import Gfcc
 from asrkit.frontends.analysis.gsm_cepstra import GsmCepstra, GsmLogmel
 from asrkit.frontends.analysis.mfcc import Dct, Logmel, Mfcc
 from asrkit.frontends.analysis.pitch import Pitch
+from asrkit.frontends.analysis.plp import AllPole, Plp
+from asrkit.frontends.analysis.pncc import MediumTime, Pncc
 from asrkit.frontends.analysis.precomputed import Precomputed
+from asrkit.frontends.analysis.root import RootDct
 from asrkit.frontends.analysis.spectrum import Spectrum
 from asrkit.frontends.compensation.cepstral_vts import CepstralVts
 from asrkit.frontends.compensation.environment import Environment
@@ -20,17 +24,23 @@ from asrkit.frontends.feature_error import nmse
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.fitting import fit_frontend
 from asrkit.frontends.frontend import Frontend
+from asrkit.frontends.normalisation.arma import Arma
 from asrkit.frontends.normalisation.deltas import Deltas
 from asrkit.frontends.normalisation.floor import Floor
+from asrkit.frontends.normalisation.heq import Heq
 from asrkit.frontends.normalisation.mean_variance import Cms, Cmvn
+from asrkit.frontends.normalisation.pca import Pca
 from asrkit.frontends.normalisation.rasta import Rasta
 from asrkit.frontends.normalisation.sbr import Sbr
+from asrkit.frontends.normalisation.vtln import Vtln
 from asrkit.frontends.stage import FeatureStage
 from asrkit.frontends.streams.concatenation import Concatenated
 from asrkit.frontends.streams.subbands import Subband, Subbands
 from asrkit.frontends.streams.weighting import Equal, EstimatedSnr, Fixed, OracleSnr, Weighting, Wth, stream_weights
 
 __all__ = [
+    "AllPole",
+    "Arma",
     "Bwe",
     "CepstralVts",
     "Cms",
@@ -51,21 +61,29 @@ __all__ = [
     "Floor",
     "Frontend",
     "GainRule",
+    "Gfcc",
     "GsmCepstra",
     "GsmLogmel",
+    "Heq",
     "Layout",
     "Logmel",
+    "MediumTime",
     "Mfcc",
     "OracleSnr",
+    "Pca",
     "Pitch",
+    "Plp",
+    "Pncc",
     "Precomputed",
     "Rasta",
+    "RootDct",
     "Sbr",
     "Spectrum",
     "Subband",
     "Subbands",
     "TrainingData",
     "Vpp",
+    "Vtln",
     "Vts",
     "Weighting",
     "Wiener",
