@@ -1,10 +1,17 @@
-"""The basic front-end stages on AN4's audio, beside librosa."""
+"""Features and normalisers on AN4's audio, beside librosa and spafe."""
+
+from functools import partial
 
 import librosa
 import numpy as np
+from spafe.fbanks.bark_fbanks import bark_filter_banks
+from spafe.fbanks.gammatone_fbanks import gammatone_filter_banks
+from spafe.features.gfcc import gfcc
+from spafe.features.pncc import pncc
+from spafe.features.rplp import plp, rplp
 
-from asrkit.corpus import Audio
-from asrkit.frontends import Frontend
+from asrkit.corpus import Audio, Corpus
+from asrkit.frontends import Frontend, fit_frontend
 from benchmarks.harness import Bench, on_each
 
 SPECTRUM = {"sr": 16000, "n_mels": 23, "n_fft": 512, "win_length": 400, "hop_length": 160}
@@ -21,6 +28,12 @@ PEERS = {
     "mfcc | deltas": _with_deltas,
     "mfcc | energy | cmvn(scope='utterance')": None,
 }
+SPAFE = {
+    "plp": (plp, bark_filter_banks),
+    "plp(rasta=True)": (rplp, bark_filter_banks),
+    "pncc": (pncc, gammatone_filter_banks),
+    "gfcc": (gfcc, gammatone_filter_banks),
+}
 
 
 def run(bench: Bench) -> None:
@@ -31,3 +44,23 @@ def run(bench: Bench) -> None:
             peers = {"librosa": on_each(peer, [each.samples for each in audio])} if peer else {}
             seconds = sum(each.seconds for each in audio)
             bench.time(f"{chain}, {size}", on_each(Frontend.plan(chain, 16000), audio), audio=seconds, **peers)
+    known_features(bench, corpus[:40])
+    normalisers(bench, bench.corpus("an4/train"))
+
+
+def known_features(bench: Bench, audio: list[Audio]) -> None:
+    """spafe is given the same number of filters and size of FFT, and its filter bank ready made."""
+    for chain, (function, filter_bank) in SPAFE.items():
+        frontend = Frontend.plan(chain, 16000)
+        sizes = {"nfilts": frontend.layout.bank.filters, "nfft": 512, "fs": 16000}
+        peer = on_each(partial(function, fbanks=filter_bank(**sizes)[0], **sizes), [each.samples for each in audio])
+        seconds = sum(each.seconds for each in audio)
+        bench.time(f"{chain}, {len(audio)} files", on_each(frontend, audio), audio=seconds, spafe=peer)
+
+
+def normalisers(bench: Bench, corpus: Corpus) -> None:
+    speakers = [[corpus[index].load() for index in indices] for indices in corpus.by_speaker()]
+    for stage in "heq", "arma", "pca", "vtln":
+        frontend = fit_frontend(Frontend.plan(f"mfcc | {stage}", 16000), corpus)
+        work = on_each(frontend.apply_speaker, speakers)
+        bench.time(f"mfcc | {stage}, by speaker", work, audio=corpus.durations().sum())
