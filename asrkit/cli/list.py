@@ -13,20 +13,29 @@ from asrkit.errors import unknown
 
 
 def command(
-    name: Annotated[str | None, Argument(metavar="[STAGE]", help="Describe this stage in full.")] = None,
+    name: Annotated[
+        str | None, Argument(metavar="[STAGE]", help="Describe this stage, measure or baseline in full.")
+    ] = None,
     plugins: Plugins = None,
 ) -> None:
-    """Show the stages that chains can use, and their options."""
-    from asrkit.chain import stage_classes
+    """Show the stages that chains can use, and a study's measures and baselines."""
+    from asrkit.chain import Stage, stage_classes
     from asrkit.recogniser import Settings
+    from asrkit.study.measures import Measure
+    from asrkit.study.run.baselines import BASELINES
 
+    bases: list[type[Stage]] = [*Settings.chain_families().values(), Measure]
     with session(plugins=plugins):
-        families = {base.family: stage_classes(base.family) for base in Settings.chain_families().values()}
-    if name and not any(name in classes for classes in families.values()):
-        raise unknown("stage", name, {known for classes in families.values() for known in classes})
+        families = {base.family: stage_classes(base.family) for base in bases}
+    if name and name not in (names := {*BASELINES, *(known for classes in families.values() for known in classes)}):
+        raise unknown("stage", name, names)
     for family, classes in families.items():
         if chosen := [cls for known, cls in sorted(classes.items()) if name in (None, known)]:
             print(f"{family} stages", *(_describe(cls, in_full=bool(name)) for cls in chosen), "", sep="\n")
+    if baselines := {known: each for known, each in BASELINES.items() if name in (None, known)}:
+        print('baselines (* is in "standard")')
+        for known, each in baselines.items():
+            print(f"  {known + '*' * each.standard:20}{each.frontend}" + f", adapt = {each.adapt}" * bool(each.adapt))
 
 
 def _describe(cls: Any, in_full: bool) -> str:

@@ -7,7 +7,8 @@ from asrkit.runtime.cache import Cache
 from asrkit.runtime.files import PathLike
 from asrkit.study.report.folder import check_folder, write_folder
 from asrkit.study.report.outputs import ALWAYS_WRITTEN, output_files
-from asrkit.study.run.cells import check_grid, run_grid
+from asrkit.study.run.cells import run_grid
+from asrkit.study.run.checks import checked_study
 from asrkit.study.run.file import read_study
 from asrkit.study.run.results import Results
 from asrkit.study.run.splits import load_split
@@ -33,7 +34,7 @@ def run_study(
         with located(f"{study.path}: [data]"):
             corpora = load_split(study.data, split, cache)
         with located(study.path):
-            check_grid(study, corpora)
+            study = checked_study(study, corpora, cache)
         inputs = [*study.inputs(), *(file for _, corpus in corpora.corpora() for file in corpus.files())]
         if out is not None:
             check_folder(Path(out), ALWAYS_WRITTEN, inputs)

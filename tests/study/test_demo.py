@@ -3,7 +3,7 @@ import shlex
 
 from asrkit.runtime.cache import Cache
 from asrkit.study.demo import DEMO_STUDY
-from asrkit.study.run.cells import check_grid
+from asrkit.study.run.checks import checked_study
 from asrkit.study.run.file import read_study
 from asrkit.study.run.splits import load_split
 
@@ -13,7 +13,7 @@ def test_the_demo_and_the_lines_that_it_suggests_are_valid(tmp_path):
     text = re.sub(r'= "(train|dev|test)"', rf"= '{DEMO_STUDY.parent.as_posix()}/\1'", text)
     (tmp_path / "all.toml").write_text(text)
     study = read_study(tmp_path / "all.toml")
-    check_grid(study, load_split(study.data, "test", Cache(None)))
+    checked_study(study, load_split(study.data, "test", Cache(None)), Cache(None))
     assert len(study.systems) > len(read_study(DEMO_STUDY).systems)
 
 

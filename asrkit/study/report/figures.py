@@ -10,8 +10,8 @@ import numpy as np
 from asrkit.errors import AsrkitError
 from asrkit.runtime.cache import Cache
 from asrkit.runtime.files import Output, PathLike
+from asrkit.study.measures import ERROR_RATES
 from asrkit.study.report.drawing import Line, Plot, draw
-from asrkit.study.run.measures import ERROR_RATES
 from asrkit.study.run.results import Results
 from asrkit.study.run.sweeps import Variant, label
 

@@ -22,7 +22,19 @@ TEMPLATES = Path(__file__).parent / "templates"
 _MATRIX_TOKENS = 14
 _WORST_UTTERANCES = 10
 _SHOWN_STEPS = 200
-_LIBRARIES = ["asrkit", "numpy", "scipy", "numba", "soundfile", "soxr", "PyWavelets", "jiwer", "matplotlib"]
+_LIBRARIES = [
+    "asrkit",
+    "numpy",
+    "scipy",
+    "numba",
+    "soundfile",
+    "soxr",
+    "PyWavelets",
+    "jiwer",
+    "matplotlib",
+    "pystoi",
+    "pesq",
+]
 
 
 def as_html(results: Results, tables: list[Table], figures: dict[str, dict[str, bytes]]) -> str:

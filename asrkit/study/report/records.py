@@ -30,8 +30,16 @@ def _record(results: Results, key: Key) -> dict[str, Any]:
         score = results.score(system, condition, test=test, measure=measure)
         return score.to_dict() | {"comparison": comparison and comparison.to_dict()}
 
+    def signal(measure: str) -> dict[str, Any]:
+        means = results.means(system, condition, measure=measure, test=test)
+        return {
+            measure: {name: mean for name, (mean, _) in means.items()},
+            f"{measure}_utterances": {name: count for name, (_, count) in means.items()},
+            f"{measure}_higher_is_better": study.signal_measures[measure].higher_is_better,
+        }
+
     first, *others = study.error_rates
-    return {
+    record = {
         **key._asdict(),
         "split": results.split.name,
         "oracle": results.is_oracle(system),
@@ -39,9 +47,12 @@ def _record(results: Results, key: Key) -> dict[str, Any]:
         **rate(first),
         "baseline": results.systems[0],
         **{measure: rate(measure) for measure in others},
-        **{measure: results.values(system, condition, measure=measure, test=test) for measure in study.signal_measures},
         "swept": {"system": study.systems[system].swept, "condition": study.conditions[condition].swept},
     }
+    for measure in study.signal_measures:
+        prefix = "measure_" * (measure in (*record, "hypotheses"))  # A user's measure may have a field's name.
+        record |= {prefix + name: value for name, value in signal(measure).items()}
+    return record
 
 
 def _hypothesis_paths(results: Results) -> dict[Key, dict[int, str]]:

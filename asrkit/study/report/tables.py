@@ -1,12 +1,12 @@
 """The results as tables of conditions by systems, independent of the output format."""
 
+import itertools
 from dataclasses import dataclass
 
 from asrkit.runtime.archive import storable
 from asrkit.scoring import Score
-from asrkit.scoring.normalisation import UNITS
+from asrkit.study.measures import ERROR_RATES
 from asrkit.study.report.folder import file_names
-from asrkit.study.run.measures import ERROR_RATES, SIGNAL_MEASURES
 from asrkit.study.run.results import Results
 
 _MOST_COLUMNS = 7
@@ -89,16 +89,24 @@ def _error_rates(results: Results, test: str, measure: str) -> Table:
 
 
 def _signal_measure(results: Results, test: str, measure: str) -> Table:
-    groups: dict[str, list[Row]] = {}
-    for label, conditions in results.rows.items():
-        values = {system: results.values(system, conditions, measure=measure, test=test) for system in results.systems}
-        for name in dict.fromkeys(name for numbers in values.values() for name in numbers):
-            found = {system: numbers[name] for system, numbers in values.items() if name in numbers}
-            best = _best(results, found)
-            entries = [Entry(f"{found[each]:#.3g}" if each in found else "-", best=each in best) for each in values]
-            groups.setdefault(name, []).append(Row(f"{name}: {label}", entries, len(conditions) > 1))
-    rows = [row for group in groups.values() for row in group]
-    return _table(results, test, measure, SIGNAL_MEASURES[measure].title, "", rows)
+    kind, rows, counts = results.study.signal_measures[measure], [], set()
+    means = {
+        label: {system: results.means(system, conditions, measure=measure, test=test) for system in results.systems}
+        for label, conditions in results.rows.items()
+    }
+    names = list(dict.fromkeys(name for row in means.values() for numbers in row.values() for name in numbers))
+    for name, (label, conditions) in itertools.product(names, results.rows.items()):
+        found = {system: numbers[name] for system, numbers in means[label].items() if name in numbers}
+        best = _best(results, {system: (-1) ** kind.higher_is_better * mean for system, (mean, _) in found.items()})
+        counts |= {count // len(results.study.seeds) for _, count in found.values() if len(conditions) == 1}
+        values = {system: f"{mean:#.3g}" for system, (mean, _) in found.items()}
+        entries = [Entry(values.get(each, "-"), best=each in best) for each in results.systems]
+        rows.append(Row(f"{name}: {label}", entries, len(conditions) > 1))
+    note = f"{'Higher' if kind.higher_is_better else 'Lower'} is better."
+    if counts - {total := len(results.split.whole.tests[test])}:
+        measured = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+        note += f" The means are over {measured} of the {total:,} utterances."
+    return _table(results, test, file_names(results.study.signal_measures)[measure], kind.title or measure, note, rows)
 
 
 def _table(results: Results, test: str, measure: str, title: str, note: str, rows: list[Row]) -> Table:
@@ -117,14 +125,14 @@ def _best(results: Results, values: dict[str, float]) -> list[str]:
 def _note(results: Results, test: str, score: Score) -> str:
     seeds, folds = len(results.study.seeds), len(results.split.folds)
     pooled = " and ".join(f"{count} {what}" for count, what in [(folds, "folds"), (seeds, "seeds")] if count > 1)
-    note = f"{score.reference_length // seeds:,} {UNITS[score.normalisation.unit][1]}"
+    note = f"{score.reference_length // seeds:,} {ERROR_RATES[score.measure.lower()][2]}"
     note += f" in {len(results.split.whole.tests[test]):,} utterances" + f", pooled over {pooled}" * bool(pooled) + "."
     if len(results.systems) > 1:
         note += (
             f" * marks a significant difference from {results.title(results.systems[0])} (paired bootstrap over"
             f" {score.resampled}, 5% level after Holm's correction)."
         )
-    return note
+    return " ".join([note, *results.study.notes])
 
 
 def _upright(table: Table) -> Table:

@@ -14,18 +14,18 @@ from typing import TypeVar
 
 import numpy as np
 
-from asrkit.chain import Chain
-from asrkit.conditions import Additive, Condition, Talker, degrade, prepare
-from asrkit.corpus import Audio, Corpus
-from asrkit.errors import AsrkitError, listing
+from asrkit.conditions import degrade
+from asrkit.corpus import Audio
+from asrkit.errors import listing
 from asrkit.frontends import Frontend, Logmel
 from asrkit.recogniser.hearing import noise_rates
 from asrkit.runtime import housekeeping, parallel, progress
-from asrkit.runtime.cache import Cache, fingerprint
+from asrkit.runtime.cache import Cache
 from asrkit.study.run.file import Study
+from asrkit.study.run.preparation import noiseless, one_of_each_rate, prepared
 from asrkit.study.run.results import Cell, Key, Results, Training
 from asrkit.study.run.splits import Fold, Split
-from asrkit.study.run.steps import Step, WarningLog, located
+from asrkit.study.run.steps import Step, WarningLog
 from asrkit.study.run.system import DegradedSet, System, run_cells
 
 T = TypeVar("T")
@@ -39,32 +39,6 @@ _SYSTEMS_AT_ONCE = 12  # Their recognisers are in memory together, each with its
 _LARGE_LM = 20_000_000  # Bytes.
 
 log = logging.getLogger(__name__)
-
-
-def check_grid(study: Study, split: Split) -> None:
-    """Refuse, before any work, a system or condition that cannot suit the corpora or whose files are missing."""
-    with located("[data] prepare"):
-        apply = _preparation(study, split.whole.train)
-        train = apply(_one_of_each_rate([split.whole.train]), role="train")
-        test = apply(_one_of_each_rate(list(split.whole.tests.values())))
-        train.rates()
-        _check_talkers([study.data.prepare], split, "train")
-        _check_talkers([study.data.prepare], split, "test")
-    for name, system in study.systems.items():
-        with located(f"[systems] {name}"):
-            fingerprint(system.value)
-            noise_rates(system.value, train, [system.value.tune_on])
-            _check_talkers(system.value.train_on, split, "train")
-            _check_talkers([system.value.tune_on], split, "tune")
-            system.value.check(int(train.rates().min()))
-            if system.value.oracle and all(_noiseless(each.value) for each in study.conditions.values()):
-                raise AsrkitError("oracle weights need known noise, and no condition adds any. Use estimated_snr")
-    for name, condition in study.conditions.items():
-        with located(f"[conditions] {name}"):
-            for rate in {noise_rates(each.value, train, [condition.value])[0] for each in study.systems.values()}:
-                degrade(test, condition.value, rate=rate).rates()
-            _check_talkers([condition.value], split, "test")
-            fingerprint(condition.value)
 
 
 def run_grid(study: Study, split: Split, cache: Cache) -> Results:
@@ -91,11 +65,11 @@ def run_grid(study: Study, split: Split, cache: Cache) -> Results:
                 trainings[name].append(Training(history, summary, step.seconds))
             for key in sorted(steps, key=places.__getitem__):
                 cell, (decoding, *measures) = cells[key], steps[key]
-                cell.hypotheses.setdefault(run.seed, {}).update(hypotheses := warnings.add(decoding))
+                cell.hypotheses.setdefault(run.seed, {}).update(warnings.add(decoding))
                 cell.seconds += decoding.seconds
                 for name, step in zip(study.signal_measures, measures, strict=True):
-                    cell.values.setdefault(name, []).append((len(hypotheses), warnings.add(step)))
-    return Results(study, split, cells, trainings, warnings.messages(), cache)
+                    cell.values.setdefault(name, []).append(warnings.add(step))
+    return Results(study, split, cells, trainings, [*study.notes, *warnings.messages()], cache)
 
 
 @dataclass(frozen=True)
@@ -111,14 +85,14 @@ class _Run:
 
     def outcome(self) -> tuple[dict[str, Step], dict[Key, list[Step]]]:
         """Each system's training; and each cell's decoding, followed by its signal measures."""
-        study, fold = self.study, _prepared(self.fold, self.study, self.seed)
+        study, fold = self.study, prepared(self.fold, self.study, self.seed)
         run = f", seed {self.seed}" * (len(study.seeds) > 1) + f", without {fold.name}" * bool(fold.name)
-        shared = fold.train, fold.dev, self.seed, ["hypotheses", *study.signal_measures], self.cache
+        shared = fold.train, fold.dev, self.seed, list(study.signal_measures.values()), self.cache
         systems = [
             System(name, name + run, study.systems[name].value, *shared).with_cached_training() for name in self.names
         ]
         systems = _trained(systems, run, self.small)
-        chains, train = [each.value for each in study.conditions.values()], _one_of_each_rate([fold.train])
+        chains, train = [each.value for each in study.conditions.values()], one_of_each_rate([fold.train])
         by_rates: dict[tuple[int, ...], list[System]] = {}
         for system in systems:
             by_rates.setdefault(tuple(noise_rates(system.settings, train, chains)), []).append(system)
@@ -135,7 +109,8 @@ class _Run:
                 test,
                 name + f", {test}" * (len(self.study.data.tests) > 1),
                 degrade(corpus, each.value, self.seed, rate=rate),
-                _noiseless(each.value),
+                noiseless(each.value),
+                len(each.value),
             )
             for test, corpus in fold.tests.items()
             for (name, each), rate in zip(self.study.conditions.items(), rates, strict=True)
@@ -185,38 +160,6 @@ def _map(function: Callable[[T], R], items: Sequence[T], label: str | None, smal
     return progress.track(map(function, items), label, len(items))
 
 
-def _check_talkers(chains: Sequence[Chain[Condition]], split: Split, use: str) -> None:
-    """In every fold a talker must have enough speakers. To train or tune, it must have none of the test set's."""
-    for stage, fold in itertools.product(itertools.chain(*chains), split.folds):
-        if isinstance(stage, Talker):
-            for test in fold.tests.values():
-                corpus = {"train": fold.train, "tune": fold.dev or fold.train, "test": test}[use]
-                stage.within(corpus, corpus, "test" if use == "test" else "train").check_speakers()
-                if use != "test":
-                    stage.check_unheard(fold.train, test)
-
-
-def _noiseless(chain: Chain[Condition]) -> bool:
-    return all(stage.built_in() and not isinstance(stage, Additive) for stage in chain)
-
-
 def _start_numba() -> None:
     """The first kernel takes a third of a second to load, which each forked process would otherwise spend again."""
     Frontend.plan(Logmel(), 8000)(Audio(np.zeros(800, np.float32), 8000))
-
-
-def _preparation(study: Study, train: Corpus) -> Callable[..., Corpus]:
-    """All systems share the prepared audio, so any noise in it is set in the widest of their bands."""
-    lowest = int(train.rates().min())
-    rate = max(system.value.model_rate(lowest) for system in study.systems.values())
-    return partial(prepare, chain=study.data.prepare, rate=rate)
-
-
-def _prepared(fold: Fold, study: Study, seed: int) -> Fold:
-    apply = partial(_preparation(study, fold.train), seed=seed)
-    tests = {name: apply(corpus) for name, corpus in fold.tests.items()}
-    return Fold(fold.name, apply(fold.train, role="train"), fold.dev and apply(fold.dev, role="train"), tests)
-
-
-def _one_of_each_rate(corpora: list[Corpus]) -> Corpus:
-    return corpora[0].with_utterances({each.source.rate: each for corpus in corpora for each in corpus}.values())

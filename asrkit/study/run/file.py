@@ -1,5 +1,6 @@
 """The study file. Reading one checks every name, chain and setting in it."""
 
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Callable, Mapping
@@ -9,13 +10,15 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from asrkit.chain import Chain, Stage, load_plugin, parse
+from asrkit.chain import Chain, Stage, load_plugin, parse, stage_classes
 from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.recogniser import Settings
 from asrkit.runtime.files import PathLike, read_text
+from asrkit.scoring import Normalisation
+from asrkit.study.measures import ERROR_RATES, Measure
 from asrkit.study.run import sweeps
-from asrkit.study.run.measures import ERROR_RATES, SIGNAL_MEASURES
+from asrkit.study.run.baselines import baseline_names
 from asrkit.study.run.steps import located
 from asrkit.study.run.sweeps import Variant
 
@@ -28,6 +31,8 @@ _Keys = Mapping[str, tuple[Any, str]]
 _TOP_LEVEL: _Keys = {
     "plugins": (str | list[str], '["my_stage.py"]'),
     "measures": (str | list[str], '["wer", "cer"]'),
+    "baselines": (str | list[str], '"standard", "all", or ["cms", "vpp"]'),
+    "language": (str, '"tr"'),
     "seeds": (int | list[int], "3, or [0, 1, 2]"),
 }
 _TABLES: _Keys = {name: (dict, f"a [{name}] table") for name in ("data", "recogniser", "systems", "conditions")}
@@ -53,7 +58,11 @@ class Data:
 
 @dataclass(frozen=True)
 class Study:
-    """``systems`` and ``conditions`` are by name, in the file's order. The first system is the baseline."""
+    """``systems`` and ``conditions`` are by name, in the file's order. The first system is the baseline.
+
+    ``baselines`` are the known systems that were asked for, and ``shared`` is the ``[recogniser]`` table. They join
+    ``systems`` once the corpora are known, and ``notes`` then says which are left out or trained differently.
+    """
 
     path: Path
     text: str
@@ -62,14 +71,20 @@ class Study:
     systems: dict[str, Variant[Settings]]
     conditions: dict[str, Variant[Chain[Condition]]]
     error_rates: list[str]
-    signal_measures: list[str]
+    signal_measures: dict[str, Measure]
     seeds: list[int]
+    language: str | None
+    baselines: list[str]
+    shared: dict[str, Any]
+    notes: tuple[str, ...] = ()
 
     def inputs(self) -> list[Path]:
         """Every file that the study reads, apart from its corpora."""
         settings = [getattr(system.value, field.name) for system in self.systems.values() for field in fields(Settings)]
         chains = [self.data.prepare, *(condition.value for condition in self.conditions.values())]
-        return list(dict.fromkeys([self.path, *_files([self.plugins, settings, chains])]))
+        return list(
+            dict.fromkeys([self.path, *_files([self.plugins, settings, chains, [*self.signal_measures.values()]])])
+        )
 
 
 def read_study(path: PathLike) -> Study:
@@ -83,10 +98,10 @@ def read_study(path: PathLike) -> Study:
         plugins = [folder / name for name in _listed(top.get("plugins", []))]
         for plugin in plugins:
             load_plugin(plugin)
-        measures = list(dict.fromkeys(name.lower() for name in _listed(top.get("measures", []))))
-        for name in measures:
-            if name not in (known := [*ERROR_RATES, *SIGNAL_MEASURES]):
-                raise unknown("measure", name, known)
+        rates, measures = _measures(_listed(top.get("measures", [])), folder)
+        language = Normalisation(language=top.get("language") or None).language
+        baselines = [name.lower() for name in _listed(top.get("baselines", [])) if name]
+        baseline_names(baselines)
         seeds = _seeds(top.get("seeds", 1))
         with located("[data]"):
             data = _data(top.get("data", {}), folder)
@@ -102,13 +117,28 @@ def read_study(path: PathLike) -> Study:
         )
         systems = _variants(
             "systems",
-            top.get("systems") or {"default": {}},
+            top.get("systems") or ({} if baselines else {"default": {}}),
             lambda entry, own: sweeps.systems(entry, own, shared, folder),
             repeats * len(conditions),
         )
-    rates = [name for name in measures if name in ERROR_RATES] or ["wer"]
-    others = [name for name in measures if name in SIGNAL_MEASURES]
-    return Study(path, text, plugins, data, systems, conditions, rates, others, seeds)
+    return Study(path, text, plugins, data, systems, conditions, rates, measures, seeds, language, baselines, shared)
+
+
+def _measures(texts: list[str], folder: Path) -> tuple[list[str], dict[str, Measure]]:
+    """The error rates, and the other measures by name."""
+    rates, measures, classes = [], {}, stage_classes(Measure.family)
+    for text in texts:
+        name, bracket, options = text.strip().partition("(")
+        name = name if name in classes else name.lower()
+        if name in ERROR_RATES and not bracket:
+            rates.append(name)
+        elif name not in classes:
+            raise unknown("measure", text, [*ERROR_RATES, *classes])
+        else:
+            for measure in parse(name + bracket + options, Measure, folder):
+                measure.require(hasattr(measure, "higher_is_better"), "set higher_is_better to True or False in it")
+                measures[str(measure)] = measure
+    return list(dict.fromkeys(rates)) or ["wer"], measures
 
 
 def _files(value: object) -> list[Path]:
@@ -128,9 +158,17 @@ def _toml(text: str) -> dict[str, Any]:
         ) from None
     for table in _TABLES:
         for key in _TOP_LEVEL:
-            if isinstance(top.get(table), dict) and key in top[table]:
+            if isinstance(top.get(table), dict) and key in top[table] and not _is_entry(table, key, top[table][key]):
                 raise AsrkitError(f"{key} has ended up in [{table}]. Move it to the top of the file, above every table")
     return top
+
+
+def _is_entry(table: str, key: str, value: object) -> bool:
+    """Whether ``language`` or ``baselines`` is the name of a system or condition, as its value is not theirs."""
+    usual = {"language": r"[A-Za-z]{2}([-_]\w+)?", "baselines": "standard|all"}.get(key)
+    if not usual or table not in ("systems", "conditions") or isinstance(value, list):
+        return False
+    return not re.fullmatch(usual, str(value))
 
 
 def _checked(table: dict[str, Any], keys: _Keys, what: str) -> dict[str, Any]:

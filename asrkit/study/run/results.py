@@ -1,7 +1,6 @@
 """A study's results: each cell's hypotheses, and the scores, means and paired tests that follow from them."""
 
 import functools
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -9,11 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from asrkit import scoring
+from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError, listing, unknown
+from asrkit.language.lexicon import Lexicon
 from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.scoring import Comparison, Score
+from asrkit.study.measures import ERROR_RATES, Means
+from asrkit.study.measures.error_rates import load_lexicon, phone_score
 from asrkit.study.run.file import Study
-from asrkit.study.run.measures import ERROR_RATES
 from asrkit.study.run.splits import Split
 
 Conditions = str | Iterable[str] | None
@@ -31,11 +33,11 @@ class Key(NamedTuple):
 class Cell:
     """One system on one test set under one condition.
 
-    ``hypotheses`` is by seed, then id. ``values`` is by signal measure: each run's utterance count and numbers.
+    ``hypotheses`` is by seed, then id. ``values`` is by signal measure: the means of each fold and seed.
     """
 
     hypotheses: dict[int, dict[str, str]] = field(default_factory=dict)
-    values: dict[str, list[tuple[int, dict[str, float]]]] = field(default_factory=dict)
+    values: dict[str, list[Means | None]] = field(default_factory=dict)
     seconds: float = 0.0
 
 
@@ -90,14 +92,17 @@ class Results:
         keys, measure = self._keys(system, conditions, test), measure or self.study.error_rates[0]
         if measure not in ERROR_RATES:
             raise unknown("error rate", measure, ERROR_RATES)
+        if measure == "per" and measure not in self.study.error_rates:
+            raise AsrkitError('the phone error rate needs "per" among the study\'s measures. Add it')
         known = system, tuple(key.condition for key in keys), keys[0].test, measure
         if known not in self._scores:
             if len(keys) > 1:
                 parts = [self.score(system, key.condition, test=key.test, measure=measure) for key in keys]
             else:
                 reference, runs = self.split.whole.tests[keys[0].test], self.cells[keys[0]].hypotheses.values()
-                parts = [scoring.score(reference, run, unit=ERROR_RATES[measure][0]) for run in runs]
-            self._scores[known] = scoring.pool(parts)
+                parts = [self._scored(reference, run, measure) for run in runs]
+            pooled = scoring.pool(parts)
+            self._scores[known] = type(parts[0])(pooled.utterances, pooled.normalisation, pooled.missing)
         return self._scores[known]
 
     def compare(
@@ -119,14 +124,21 @@ class Results:
         self, system: str, conditions: Conditions = None, *, measure: str, test: str | None = None
     ) -> dict[str, float]:
         """A signal measure's numbers, averaged over folds, seeds and ``conditions``."""
+        return {name: mean for name, (mean, _) in self.means(system, conditions, measure=measure, test=test).items()}
+
+    def means(self, system: str, conditions: Conditions = None, *, measure: str, test: str | None = None) -> Means:
+        """As :meth:`values`, each with its count of utterances. A number that any of the conditions lacks has none."""
         if measure not in self.study.signal_measures:
             raise unknown("signal measure of this study", measure, self.study.signal_measures)
-        runs = defaultdict(list)
-        for key in self._keys(system, conditions, test):
-            for count, numbers in self.cells[key].values[measure]:
-                for name, number in numbers.items():
-                    runs[name].append((number, count))
-        return {name: float(np.average([n for n, _ in run], weights=[c for _, c in run])) for name, run in runs.items()}
+        cells = [self.cells[key].values[measure] for key in self._keys(system, conditions, test)]
+        if any(None in cell for cell in cells):
+            return {}
+        runs, means = [run for cell in cells for run in cell if run], {}
+        for name in dict.fromkeys(name for run in runs for name in run):
+            if all(any(run and name in run for run in cell) for cell in cells):
+                values, counts = zip(*(run[name] for run in runs if name in run), strict=True)
+                means[name] = float(np.average(values, weights=counts)), sum(counts)
+        return means
 
     @functools.cached_property
     def rows(self) -> dict[str, list[str]]:
@@ -178,7 +190,8 @@ class Results:
         corpora = [corpus for _, corpus in self.split.corpora()]
         grid = [self.study.systems, self.study.conditions, self.study.plugins]
         source = [str(self.study.path), self.study.text, self.split.name, [corpus.name for corpus in corpora]]
-        return fingerprint(source, grid, corpora, self.cells, self.trainings, self.warnings)
+        measures = [(name, each.title, each.higher_is_better) for name, each in self.study.signal_measures.items()]
+        return fingerprint(source, grid, measures, corpora, self.cells, self.trainings, self.warnings)
 
     @functools.cached_property
     def _entries(self) -> Mapping[str, list[str]]:
@@ -186,6 +199,17 @@ class Results:
         for name, condition in self.study.conditions.items():
             entries.setdefault(condition.entry, []).append(name)
         return entries
+
+    @functools.cached_property
+    def _lexicon(self) -> Lexicon:
+        path = self.study.systems[self.systems[0]].value.lexicon
+        assert path
+        return load_lexicon(path, self.cache)
+
+    def _scored(self, reference: Corpus, hypotheses: dict[str, str], measure: str) -> Score:
+        unit, phones = ERROR_RATES[measure][0], measure == "per"
+        score = scoring.score(reference, hypotheses, unit, case_sensitive=phones, language=self.study.language)
+        return phone_score(score, self._lexicon) if phones else score
 
     def _conditions(self, conditions: Conditions) -> list[str]:
         names = []

@@ -1,6 +1,7 @@
 """One system on one fold with one seed. Its recogniser is trained, or loaded, only if a result is missing."""
 
 import itertools
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ from asrkit.corpus import Corpus, Utterance
 from asrkit.corpus.audio.recording import Segment
 from asrkit.runtime import parallel, progress
 from asrkit.runtime.cache import Cache, fingerprint
-from asrkit.study.run.measures import SIGNAL_MEASURES
+from asrkit.study.measures import Measure
 from asrkit.study.run.replay import Trial, record_trials, replayed
 from asrkit.study.run.results import Key
 from asrkit.study.run.steps import Step, is_cached, located, run_step, store_step
@@ -25,18 +26,19 @@ HELD_SECONDS = 1800.0
 
 
 class DegradedSet(NamedTuple):
-    """A test set under a condition. ``where`` names the two in messages."""
+    """A test set under a condition. ``where`` names the two in messages, and ``stages`` counts the condition's."""
 
     condition: str
     test: str
     where: str
     corpus: Corpus
     noiseless: bool
+    stages: int
 
 
 @dataclass(frozen=True)
 class System:
-    """``kinds`` are the steps of each cell: "hypotheses", then the signal measures."""
+    """Each cell's steps are its decoding, and then its ``measures``."""
 
     name: str
     where: str
@@ -44,7 +46,7 @@ class System:
     train: Corpus
     dev: Corpus | None
     seed: int
-    kinds: list[str]
+    measures: list[Measure]
     cache: Cache
     training: Step | None = None
     recogniser: "Recogniser | None" = None
@@ -90,23 +92,27 @@ class System:
 
     def missing(self, test_set: DegradedSet) -> int:
         """How many of a cell's steps are not in the cache."""
-        return sum(not is_cached(self.cache, kind, self._cell_digests(test_set)) for kind in self.kinds)
+        return sum(not is_cached(self.cache, kind, digests) for kind, digests in self._cell_keys(test_set))
 
     def cell(self, test_set: DegradedSet, corpus: Corpus, warnings: list[str]) -> list[Step]:
         """A cell's steps. ``corpus`` has the audio of ``test_set``, and reading it gave ``warnings``."""
-        if self.settings.oracle and test_set.noiseless:
-            corpus = degrade(corpus, Noise(snr=200))  # Tells the oracle that there is none, which it cannot know.
 
-        def compute(kind: str) -> Any:
+        def compute(measure: Measure | None) -> Any:
             progress.warn(warnings)
             recogniser = self.loaded().recogniser
             assert recogniser
-            return (
-                SIGNAL_MEASURES[kind].compute(recogniser, corpus) if kind != "hypotheses" else recogniser.decode(corpus)
-            )
+            if measure:
+                return measure.means(recogniser, corpus) if _keeps_clean(corpus, test_set.stages, measure) else None
+            if self.settings.oracle and test_set.noiseless:
+                # Tells the oracle that there is no noise, which it cannot know.
+                return recogniser.decode(degrade(corpus, Noise(snr=200)))
+            return recogniser.decode(corpus)
 
-        where, digests = f"{self.where}, {test_set.where}", self._cell_digests(test_set)
-        return [run_step(self.cache, kind, where, digests, partial(compute, kind)) for kind in self.kinds]
+        where, steps = (
+            f"{self.where}, {test_set.where}",
+            zip(self._cell_keys(test_set), [None, *self.measures], strict=True),
+        )
+        return [run_step(self.cache, kind, where, digests, partial(compute, each)) for (kind, digests), each in steps]
 
     def _digest(self) -> str | None:
         return fingerprint(self.settings, self.train, self.dev, self.seed)
@@ -114,10 +120,11 @@ class System:
     def _trials(self, digest: str | None, recogniser: "Recogniser | None") -> list[Trial] | None:
         return self.cache.fetch("trials", [digest], lambda: record_trials(recogniser) if recogniser else None)
 
-    def _cell_digests(self, test_set: DegradedSet) -> list[str | None]:
-        """Test transcripts play no part, so correcting one only rescores."""
+    def _cell_keys(self, test_set: DegradedSet) -> list[tuple[str, list[str | None]]]:
+        """Each step's kind and digests. Test transcripts play no part, so correcting one only rescores."""
         assert self.training
-        return [self.training.result[2], test_set.corpus.audio_fingerprint()]
+        digests = [self.training.result[2], test_set.corpus.audio_fingerprint()]
+        return [("hypotheses", digests), *(("measure", [*digests, measure.digest]) for measure in self.measures)]
 
     def _recogniser(self) -> "Recogniser":
         return self.recogniser or asrkit.recogniser.train(
@@ -137,6 +144,15 @@ def run_cells(systems: list[System], task: tuple[DegradedSet, Iterable[int]]) ->
         Key(system.name, test_set.condition, test_set.test): system.cell(test_set, corpus, warnings)
         for system in chosen
     }
+
+
+def _keeps_clean(corpus: Corpus, stages: int, measure: Measure) -> bool:
+    """Whether each utterance has, aligned with it, its audio from before the condition's first stage."""
+    for audio in map(Utterance.load, corpus if stages else ()):
+        if not audio.clean or len(audio.conditions) - len(audio.clean.conditions) < stages:
+            logging.getLogger(__name__).warning(f"{measure} has no value, as the condition has no aligned clean audio")
+            return False
+    return True
 
 
 def _in_memory(corpus: Corpus) -> list[Utterance]:

@@ -110,7 +110,7 @@ def test_named_test_sets_are_scored_apart(study):
 def test_a_mistake_is_refused_before_any_work(study, cli, tmp_path, tables, test, message):
     done = cli("study", study(tables, data=f'[data]\ntrain = "train"\ntest = "{test}"'), "--out", tmp_path / "out")
     assert done.status == 1 and message in done.err and len(done.err.splitlines()) == 1
-    assert not (tmp_path / "cache").exists() and not (tmp_path / "out").exists()
+    assert {each.parent.name for each in tmp_path.glob("cache/*/*")} <= {"overlap"} and not (tmp_path / "out").exists()
 
 
 def test_only_a_studys_own_files_are_replaced(study, tmp_path):

@@ -1,0 +1,40 @@
+"""The known systems that ``baselines`` adds to a study."""
+
+from typing import NamedTuple
+
+from asrkit.errors import unknown
+
+
+class Baseline(NamedTuple):
+    """``standard`` ones are the plain baseline and the strongest of each family."""
+
+    frontend: str
+    adapt: str = ""
+    standard: bool = False
+
+
+BASELINES = {
+    "cms": Baseline("mfcc | cms | deltas", standard=True),
+    "mfcc": Baseline("mfcc | deltas"),
+    "cmvn": Baseline("mfcc | cmvn | deltas", standard=True),
+    "rasta": Baseline("mfcc | rasta | deltas"),
+    "sbr": Baseline("mfcc | sbr | deltas"),
+    "floor": Baseline("logmel | floor | dct | cmvn | deltas"),
+    "wiener": Baseline("wiener | mfcc | cmvn | deltas", standard=True),
+    "subbands": Baseline("subbands | mfcc | cms | deltas"),
+    "zvm": Baseline("mfcc | zvm | cmvn | deltas"),
+    "vts": Baseline("logmel | vts | dct | cmvn | deltas"),
+    "vpp": Baseline("logmel | vpp | dct | cmvn | deltas", standard=True),
+    "model_vts": Baseline("mfcc | deltas", "vts", standard=True),
+    "fmllr": Baseline("mfcc | cms | deltas", "fmllr"),
+    "vpp_floor_fmllr": Baseline("logmel | vpp | floor(depth=12) | dct | cms | deltas", "fmllr", standard=True),
+}
+SETS = {"standard": [name for name, each in BASELINES.items() if each.standard], "all": list(BASELINES)}
+
+
+def baseline_names(asked: list[str]) -> list[str]:
+    """The baselines that names of baselines and of sets stand for."""
+    for name in asked:
+        if name not in BASELINES and name not in SETS:
+            raise unknown("baseline", name, [*SETS, *BASELINES])
+    return list(dict.fromkeys(each for name in asked for each in SETS.get(name, [name])))
