@@ -39,4 +39,5 @@ def _source(stage: Any) -> str | None:
 
 
 def _own(stage: Any) -> list[Any]:
-    return [cls for cls in type(stage).__mro__ if "defined_by" in vars(cls) and not cls.built_in()]
+    bases: tuple[Any, ...] = type(stage).__mro__
+    return [cls for cls in bases if "defined_by" in vars(cls) and not cls.built_in()]
