@@ -54,3 +54,12 @@ def test_a_baseline_runs_as_the_same_system_written_out(study, cli):
     assert results.score("mine").errors == results.score("cmvn").errors < results.score("mfcc").errors
     assert "difference from mine" in " ".join(format_results(results).split())
     assert BASELINES["model_vts"].frontend in cli("list", "model_vts").out
+
+
+def test_a_plugin_does_not_take_the_place_of_a_baselines_stage(study, tmp_path):
+    (tmp_path / "mine.py").write_text("from asrkit.frontends import FeatureStage\nclass Heq(FeatureStage): ...")
+    found = checked(study('[systems]\nheq = "mfcc | heq | deltas"', 'plugins = ["mine.py"]\nbaselines = ["heq"]'))
+    assert {name: each.value.has_plugins() for name, each in found.systems.items()} == {
+        "heq": True,
+        "heq (known)": False,
+    }
