@@ -1,8 +1,10 @@
 import shutil
+from collections import defaultdict
 
 import pytest
 import soundfile
 
+from asrkit.chain import stage
 from asrkit.corpus import load_corpus
 from asrkit.study.demo import DEMO_STUDY
 
@@ -31,7 +33,8 @@ def few_digits(tmp_path_factory):
 
 @pytest.fixture
 def study(few_digits, tmp_path, monkeypatch):
-    """Writes a study file beside a copy of the digits, and returns its path. The test has a cache of its own."""
+    """Writes a study file beside a copy of the digits, and returns its path. The test has its own cache and plugins."""
+    monkeypatch.setattr(stage, "_users", defaultdict(dict, {key: dict(each) for key, each in stage._users.items()}))
     monkeypatch.setenv("ASRKIT_CACHE", str(tmp_path / "cache"))
     shutil.copytree(few_digits, tmp_path, dirs_exist_ok=True)
 
