@@ -7,7 +7,7 @@ import numpy as np
 import asrkit
 from asrkit.corpus import Corpus, Utterance
 from asrkit.gmm import Mixtures
-from asrkit.hmm import AcousticModel, Tying
+from asrkit.hmm import GmmHmm, Hmm, Tying
 
 DEMO = Path(asrkit.__file__).parent / "study" / "demo_data"
 LEXICONS = Path(__file__).parent.parent / "lexicons"
@@ -49,7 +49,7 @@ def random_model(rng, phones, *, context, silence=True, dimensions=3):
         nodes[nodes[:, 0] < 0, 1] = np.arange((nodes[:, 0] < 0).sum())
         tying = Tying(tying.roots, tying.classes, nodes, questions)
     streams = (random_mixtures(rng, tying.states, dimensions),)
-    return AcousticModel(tying, streams, rng.uniform(0.3, 0.8, tying.states))
+    return GmmHmm(Hmm(list("xyzuvw"[:phones]), tying, rng.uniform(0.3, 0.8, tying.states)), streams)
 
 
 def spoken_rows(words, lexicon, tying):

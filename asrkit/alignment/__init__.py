@@ -1,5 +1,7 @@
-"""The times of words whose transcript is known."""
+"""The times, phones and states of speech whose words are known."""
 
-from asrkit.alignment.timing import Span, Timing, ctm_text, write_textgrids
+from asrkit.alignment.files import ctm_text, write_textgrids
+from asrkit.alignment.forced import Aligner, FrameLabels
+from asrkit.alignment.timing import Span, Timing
 
-__all__ = ["Span", "Timing", "ctm_text", "write_textgrids"]
+__all__ = ["Aligner", "FrameLabels", "Span", "Timing", "ctm_text", "write_textgrids"]

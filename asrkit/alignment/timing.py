@@ -1,12 +1,23 @@
-"""Word and phone times, and the CTM and TextGrid files that hold them."""
+"""Word and phone times."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
-from urllib.parse import quote
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from asrkit.errors import AsrkitError
-from asrkit.runtime.files import PathLike, new_folder
+import numpy as np
+
+from asrkit.corpus import Utterance
+from asrkit.corpus.audio.recording import Segment
+from asrkit.corpus.features.source import FeatureSource
+from asrkit.errors import AsrkitError, listing
+from asrkit.hmm.fillers import ForcedPath
+
+_log = logging.getLogger(__name__)
+
+_UNTRANSCRIBED_SECONDS = 0.3  # Less speech than this is not listed.
 
 
 class Span(NamedTuple):
@@ -35,32 +46,56 @@ class Timing:
     offset: float = 0.0
 
 
-def ctm_text(timings: Mapping[str, Timing], tier: Literal["words", "phones"] = "words") -> str:
-    """Lines of ``recording channel start duration label``, in the recording's time, sorted as sclite needs."""
-    rows = sorted(
-        (timing.recording or name, timing.channel, timing.offset + start, end - start, label)
-        for name, timing in timings.items()
-        for label, start, end in getattr(timing, tier)
+def timing_of(path: ForcedPath, utterance: Utterance, phones: list[str], shift: float) -> Timing:
+    """The times of ``path``, whose frames are ``shift`` seconds apart."""
+    words, seconds = utterance.words or (), utterance.shape()[1]
+    if isinstance(utterance.source, FeatureSource):
+        seconds = round(len(path.words) * shift, 6)
+
+    def span(label: str, start: int, stop: int) -> Span:
+        return Span(label, round(start * shift, 6), min(round(stop * shift, 6), seconds))
+
+    speech = (
+        start + np.flatnonzero(path.untranscribed[start:stop]) for start, stop in _runs(path.nodes, path.phones < 0)
     )
-    return "".join(
-        f"{name} {channel} {start:.3f} {length:.3f} {label}\n" for name, channel, start, length, label in rows
+    return Timing(
+        [span(words[path.words[run[0]]], *run) for run in _runs(path.words, path.words >= 0)],
+        [span(phones[path.phones[run[0]] - 1], *run) for run in _runs(path.nodes, path.phones > 0)],
+        seconds,
+        round(path.fit, 4),
+        [span("", int(each[0]), int(each[-1]) + 1) for each in speech if len(each) * shift >= _UNTRANSCRIBED_SECONDS],
+        **_place(utterance),
     )
 
 
-def write_textgrids(timings: Mapping[str, Timing], folder: PathLike) -> None:
-    """Write ``<id>.TextGrid`` files with the tiers "words" and "phones" to a new or empty folder.
+def fitting(timings: Mapping[str, Timing | None], min_fit: float) -> dict[str, Timing]:
+    """Those that have ``min_fit``. The others are reported, and so is speech that a transcript lacks."""
+    kept = {name: timing for name, timing in timings.items() if timing and timing.fit >= min_fit}
+    if misfits := [name for name in timings if name not in kept]:
+        reasons = (f"{name} ({f'fit {each.fit:.2f}' if (each := timings[name]) else 'too short'})" for name in misfits)
+        message = (
+            f"{len(misfits)} of {len(timings)} utterances are left out. These transcripts do not fit their audio: "
+            f"{listing(reasons)}. Correct them, or use a model that suits the audio"
+        )
+        if not kept:
+            raise AsrkitError(message)
+        _log.warning(message)
+    gaps = [f"{name} ({start:.1f} to {end:.1f} s)" for name in kept for _, start, end in kept[name].untranscribed]
+    if gaps:
+        _log.warning(f"{len(gaps)} stretches of speech are not in their transcripts: {listing(gaps)}")
+    return kept
 
-    Characters that a file name cannot hold are written as in a URL.
-    """
-    from praatio import textgrid
 
-    with new_folder(folder) as draft:
-        for name, timing in timings.items():
-            grid = textgrid.Textgrid(0, timing.seconds)
-            for tier in "words", "phones":
-                intervals = [(start, end, label) for label, start, end in getattr(timing, tier)]
-                grid.addTier(textgrid.IntervalTier(tier, intervals, 0, timing.seconds))
-            path = draft / ("".join(quote(c, safe="") if c in '/\\:*?"<>|%' else c for c in name) + ".TextGrid")
-            if path.exists():
-                raise AsrkitError(f"the id {name} differs from another only in letter case, as file names here cannot")
-            grid.save(str(path), "long_textgrid", includeBlankSpaces=True)
+def _runs(keys: np.ndarray, wanted: np.ndarray) -> Iterator[tuple[int, int]]:
+    cuts = [0, *(np.flatnonzero(np.diff(keys)) + 1).tolist(), len(keys)]
+    return (run for run in pairwise(cuts) if wanted[run[0]])
+
+
+def _place(utterance: Utterance) -> dict[str, Any]:
+    """Where the utterance is in its recording. One that a condition has padded or sped up is no longer in any."""
+    source = utterance.source
+    if not isinstance(source, Segment) or abs(utterance.shape()[1] - source.seconds) > 0.001:
+        return {}
+    part = source.seconds < replace(source, start=0, end=None).seconds
+    name = source.recording_id or ("_".join(Path(source.recording.path).stem.split()) if part else "")
+    return {"recording": name, "channel": source.channel_name or "1", "offset": source.start}

@@ -31,7 +31,7 @@ _SCALES: dict[str, tuple[Callable, Callable]] = {
 }
 
 
-@storable
+@storable("filter_bank", "framing filters low high kind")
 @dataclass(frozen=True)
 class FilterBank:
     """Weights on the power spectrum, of height 1 and evenly spaced on the scale of their ``kind``.
@@ -125,7 +125,7 @@ def _filter(parts: np.ndarray, weights: np.ndarray, spans: np.ndarray, floor: np
             out[t, i] = total
 
 
-@storable
+@storable("cosine_transform", "filters cepstra lifter")
 @dataclass(frozen=True)
 class CosineTransform:
     """The first ``cepstra`` rows of the orthonormal DCT-II, each times 1 + (lifter / 2) sin(π i / lifter)."""

@@ -25,7 +25,7 @@ _WINDOWS = {
 Blocks = Iterator[tuple[slice, np.ndarray]]
 
 
-@storable
+@storable("framing", "rate length shift window preemphasis")
 @dataclass(frozen=True)
 class Framing:
     """``length`` and ``shift`` are in seconds. Each frame loses its mean and is pre-emphasised and windowed.

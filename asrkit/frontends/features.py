@@ -13,7 +13,7 @@ from asrkit.runtime.archive import expect, storable
 Domain = Literal["audio", "spectrum", "logmel", "cepstral", "other"]
 
 
-@storable
+@storable("layout", "domain rate shift bank dct orders altered_by band width framing")
 @dataclass(frozen=True)
 class Layout:
     """What a chain gives at some point, known before any audio is read.

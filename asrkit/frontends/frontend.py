@@ -24,7 +24,7 @@ from asrkit.runtime.archive import expect, storable
 Stages = tuple[FeatureStage, ...]
 
 
-@storable
+@storable("frontend", "source streams")
 @dataclass(frozen=True, eq=False)
 class Frontend:
     """One row of stages for each stream, all fed the audio that ``source`` describes."""

@@ -13,7 +13,7 @@ from asrkit.runtime.archive import expect, indexes, storable
 _BLOCK = 240
 
 
-@storable
+@storable("mixtures", "first weights means variances")
 @dataclass(frozen=True, eq=False)
 class Mixtures:
     """Gaussians ``first[s]:first[s + 1]`` belong to state ``s``. A single GMM is the case of one state."""
@@ -65,10 +65,10 @@ class Mixtures:
         offsets = self.means - centre
         gain = ((self.variances + offsets**2).mean(axis=0) ** -0.5).astype(np.float32)
         precisions = 1 / self.variances
-        pulls = offsets * precisions
+        linear = offsets * precisions
         rows = np.empty((len(offsets), 1 + 2 * self.dimensions), np.float32)
-        rows[:, 0] = np.log(self.weights) - 0.5 * (np.log(2 * np.pi * self.variances) + offsets * pulls).sum(axis=1)
-        rows[:, 1 : 1 + self.dimensions] = pulls / gain
+        rows[:, 0] = np.log(self.weights) - 0.5 * (np.log(2 * np.pi * self.variances) + offsets * linear).sum(axis=1)
+        rows[:, 1 : 1 + self.dimensions] = linear / gain
         rows[:, 1 + self.dimensions :] = precisions * (-0.5 / gain.astype(float) ** 2)
         return Packed(rows, self.first[None], np.array([0, self.dimensions], np.int32), centre, gain)
 

@@ -6,11 +6,15 @@ import numpy as np
 
 from asrkit.gmm import Occupancy
 from asrkit.gmm.mixtures import kernel_frames
+from asrkit.hmm.emissions import Emissions
+from asrkit.hmm.gaussians import GaussianEmissions, GmmHmm
 from asrkit.hmm.graph import Graphs
-from asrkit.hmm.model import AcousticModel
+from asrkit.hmm.sweep import sweep
 from asrkit.hmm.trellis import align_utterances
 
 BEAM = 120.0
+_FIRST_PASS_BEAM = 200.0
+_LONG = 10_000  # Frames, past which the fused kernel would take too much memory.
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +34,7 @@ class Alignment:
 
 
 def align(
-    model: AcousticModel,
+    model: GmmHmm,
     frames: np.ndarray,
     starts: np.ndarray,
     graphs: Graphs,
@@ -44,7 +48,7 @@ def align(
     An utterance whose end falls outside ``beam`` is tried once more with a wider one. ``weights`` are the streams'.
     """
     slot_states = model.tying.lookup(graphs.contexts)
-    exits, scores = np.zeros(len(model.stay)), np.empty(len(starts) - 1)
+    exits, scores = np.zeros(model.hmm.states), np.empty(len(starts) - 1)
     frame, slots, weight = align_utterances(
         kernel_frames(frames, model.packed),
         np.asarray(starts, np.int64),
@@ -52,10 +56,24 @@ def align(
         slot_states,
         model.packed,
         model.stream_weights(weights),
-        model.transitions,
+        model.hmm.transitions,
         float(beam),
         soft,
         exits,
         scores,
     )
     return Alignment(Occupancy(frame, slot_states.ravel().take(slots), weight), slots, exits, scores)
+
+
+def best_states(emissions: Emissions, graph: Graphs) -> np.ndarray:
+    """Each frame's state on the best path through one transcript's graph, or -1 throughout if there is no path."""
+    states, emissions = np.full(len(emissions), -1, np.int32), emissions.loaded()
+    if isinstance(emissions, GaussianEmissions) and len(states) < _LONG:
+        model, starts = emissions.model, np.array([0, len(states)])
+        occupancy = align(
+            model, emissions.frames, starts, graph, beam=_FIRST_PASS_BEAM, weights=emissions.weights
+        ).occupancy
+    else:
+        occupancy = sweep(emissions, graph, 2 * _FIRST_PASS_BEAM).occupancy
+    states[occupancy.frame] = occupancy.state
+    return states

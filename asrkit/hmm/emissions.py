@@ -1,34 +1,54 @@
-"""All that alignment knows of the audio: the log score of state s at frame t."""
+"""All that search and alignment know of the audio: the log score of state s at frame t."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
 import numpy as np
 
-from asrkit.gmm import log_likelihoods
-from asrkit.gmm.kernels import Packed
+from asrkit.errors import AsrkitError
+from asrkit.hmm.model import Hmm
 
 
-class Emissions(Protocol):
-    """One utterance's scores, given on request."""
+class Emissions:
+    """One utterance's scores for the states of ``hmm``, given on request."""
+
+    hmm: Hmm
 
     def __len__(self) -> int:
         """The number of frames."""
+        raise NotImplementedError
 
     def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:
-        """Float32 (frames, states) for the frames ``start:stop``, and for the int32 ``states`` or else for all."""
+        """A new float32 (frames, states) for the frames ``start:stop``, and for the int32 ``states`` or else all."""
+        raise NotImplementedError
+
+    def loaded(self) -> "Emissions":
+        """What to ask for blocks. Override to prepare something that is too large to keep for every utterance."""
+        return self
 
 
 @dataclass(frozen=True, eq=False)
-class GaussianEmissions:
-    """Σ over streams of weight · log p(the stream's columns | state)."""
+class MatrixEmissions(Emissions):
+    """Scores that are already known, as (frames, states)."""
 
-    packed: Packed
-    frames: np.ndarray
-    weights: np.ndarray
+    hmm: Hmm
+    scores: np.ndarray
 
     def __len__(self) -> int:
-        return len(self.frames)
+        return len(self.scores)
 
     def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:
-        return log_likelihoods(self.frames[start:stop], self.packed, self.weights, states)
+        rows = self.scores[start:stop]
+        return np.array(rows if states is None else rows[:, states], np.float32, order="C")
+
+
+def as_emissions(scores: Any, hmm: Hmm, name: str) -> MatrixEmissions:
+    """A user's matrix or emissions for the utterance ``name``, after the checks that kernels do not make."""
+    if isinstance(scores, Emissions):
+        scores = scores.loaded().block(0, len(scores))
+    matrix = np.asarray(scores)
+    if matrix.dtype.kind not in "fiu" or matrix.shape[1:] != (hmm.states,):
+        raise AsrkitError(f"{name}: give log scores of shape (frames, {hmm.states} states), not {matrix.shape}")
+    if not (matrix < np.inf).all():
+        raise AsrkitError(f"{name}: the scores hold NaN or infinity. Only -inf, for an impossible state, is allowed")
+    return MatrixEmissions(hmm, matrix)

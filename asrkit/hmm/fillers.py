@@ -5,21 +5,25 @@ which is less than right words score and more than wrong ones do. One may follow
 unknown word. A frame *fits* if its state on the best path scores more than the filler.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 import numpy as np
 
+from asrkit.gmm import Occupancy
 from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.graph import PAUSE, GraphBuilder, Pronunciations
+from asrkit.hmm.graph import PAUSE, GraphBuilder, Graphs, Pronunciations
+from asrkit.hmm.model import Hmm
 from asrkit.hmm.sweep import sweep
-from asrkit.hmm.tying import PHONE, Tying
+from asrkit.hmm.tying import PHONE
+from asrkit.language import Lexicon
 
 MIN_FIT = 0.6
 """The fit under which a transcript is taken not to be the audio's."""
 
 _SAMPLE = 48  # The states over which the mean is taken.
-_TRANSITIONS = [[-0.1, 0], [-0.1, -40]]  # Log weights of looping and leaving: for unknown words, and in pauses.
+_SELF_LOOP, _ENTRY = np.exp(-0.1), np.exp(-40)  # The second is the weight of each stretch of untranscribed speech.
 _BEAMS = 250.0, 8000.0  # The second is for a path that needs fillers, as a wrong one may then lead for long.
 _UNKNOWN_FRAMES = 6  # The shortest unknown word.
 _STRAY_FRAMES = 10  # Less untranscribed speech than this is a click or a breath.
@@ -37,33 +41,40 @@ class ForcedPath:
     states: np.ndarray
     untranscribed: np.ndarray  # whether it is speech that the transcript lacks
     fit: float
+    posteriors: Callable[[], Occupancy]  # of the model's states, by forward-backward
 
 
-def force(
-    emissions: Emissions, words: Sequence[str], pronunciations: Pronunciations, transitions: np.ndarray
-) -> ForcedPath | None:
+def force(emissions: Emissions, words: Sequence[str], lexicon: Lexicon) -> ForcedPath | None:
     """The best path through ``words`` and fillers, or ``None`` if the audio is too short for them."""
-    tying = pronunciations.tying
-    extended, unknown = tying.with_phones(2), len(tying.roots)
-    variants = pronunciations.variants(sorted(set(words)))
-    builder = GraphBuilder(extended, fillers=[unknown + 1])
+    scores, first, unknown = _WithFillers(emissions.loaded()), emissions.hmm.states, len(emissions.hmm.tying.roots)
+    variants = Pronunciations(lexicon, emissions.hmm).variants(sorted(set(words)))
+    builder = GraphBuilder(scores.hmm.tying, fillers=[unknown + 1])
     builder.add_graph([variants[word] or [(unknown,) * _UNKNOWN_FRAMES] for word in words])
-    graph, scores = builder.graphs([0]), _WithFillers(emissions, tying)
-    slot_states = extended.lookup(graph.contexts)
-    transitions = np.vstack([transitions[: tying.states], _TRANSITIONS], dtype=np.float32)
+    graph = builder.graphs([0])
     for beam in _BEAMS:
-        slots = sweep(scores, graph, slot_states, transitions, beam).slots
-        states = slot_states.ravel()[slots]
-        untranscribed = (states == tying.states + 1) & scores.speech[: len(states)]
-        if len(slots) and untranscribed.sum() < _STRAY_FRAMES:
+        (_, states, _), nodes, _ = sweep(scores, graph, beam)
+        untranscribed = (states == first + 1) & scores.speech[: len(states)]
+        if len(states) and untranscribed.sum() < _STRAY_FRAMES:
             break
-    if not len(slots):
+    if not len(states):
         return None
-    nodes, filled = slots // slot_states.shape[1], states >= tying.states
+    filled = states >= first
     fit = _fit(np.where(filled, PAUSE, graph.word[nodes]), scores.fitting(states), int(untranscribed.sum()))
     phones = np.where(filled, -1, graph.contexts[nodes, PHONE])
-    states = np.where(filled, np.int32(-1), states)
-    return ForcedPath(graph.word[nodes], nodes, phones, states, untranscribed, fit)
+    return ForcedPath(
+        graph.word[nodes],
+        nodes,
+        phones,
+        np.where(filled, np.int32(-1), states),
+        untranscribed,
+        fit,
+        partial(_posteriors, emissions, graph, beam),
+    )
+
+
+def _posteriors(emissions: Emissions, graph: Graphs, beam: float) -> Occupancy:
+    occupancy = sweep(_WithFillers(emissions.loaded()), graph, beam, soft=True).occupancy
+    return Occupancy(*(part[occupancy.state < emissions.hmm.states] for part in occupancy))
 
 
 def _fit(words: np.ndarray, fitting: np.ndarray, untranscribed: int) -> float:
@@ -76,11 +87,18 @@ def _fit(words: np.ndarray, fitting: np.ndarray, untranscribed: int) -> float:
     return float((np.bincount(word, fitting[known]) / lengths).mean() * len(word) / (len(word) + against))
 
 
-class _WithFillers:
+@lru_cache(maxsize=8)
+def _with_fillers(hmm: Hmm) -> Hmm:
+    self_loops, exits = np.append(hmm.self_loops, [_SELF_LOOP] * 2), np.append(hmm.leaving, [1, _ENTRY])
+    return Hmm([*hmm.phones, "unknown word", "filler"], hmm.tying.with_phones(2), self_loops, exits)
+
+
+class _WithFillers(Emissions):
     """``emissions`` with two more states: any speech, and any speech or silence."""
 
-    def __init__(self, emissions: Emissions, tying: Tying) -> None:
-        self.emissions, self.first = emissions, tying.states
+    def __init__(self, emissions: Emissions) -> None:
+        tying = emissions.hmm.tying
+        self.emissions, self.hmm, self.first = emissions, _with_fillers(emissions.hmm), tying.states
         spoken = np.flatnonzero(~tying.silent)
         sample = spoken[np.linspace(0, len(spoken), min(len(spoken), _SAMPLE), endpoint=False).astype(int)]
         states = np.append(sample, np.flatnonzero(tying.silent)).astype(np.int32)
@@ -89,7 +107,7 @@ class _WithFillers:
         for start in range(0, len(emissions), _CHUNK):
             stop = min(start + _CHUNK, len(emissions))
             scores, quiet = np.split(emissions.block(start, stop, states).T.copy(), [len(sample)])
-            peak, silence = scores.max(axis=0), quiet.max(axis=0, initial=-np.inf)
+            peak, silence = scores.max(axis=0, initial=-1e30), quiet.max(axis=0, initial=-np.inf)
             mean = peak + np.log(np.exp(np.maximum(scores - peak, -30)).mean(axis=0))
             self.fillers[start:stop] = np.stack([mean, np.maximum(mean, silence - 0.5)], axis=1)
             self.speech[start:stop] = mean > silence

@@ -7,8 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
+from asrkit.hmm.model import Hmm
 from asrkit.hmm.tying import FIRST, LAST, SILENCE, Tying
-from asrkit.language import Lexicon
+from asrkit.language import Lexicon, base_phone
 from asrkit.runtime.arrays import spread
 
 START = -1
@@ -37,29 +38,40 @@ class Graphs:
 
 @dataclass(frozen=True, eq=False)
 class Pronunciations:
-    """A lexicon's entries in an acoustic model's phones, without those that need a phone that has no model."""
+    """A lexicon's entries in an HMM's phones, without those that need a phone that has no model."""
 
     lexicon: Lexicon
-    tying: Tying
+    hmm: Hmm
+
+    @property
+    def tying(self) -> Tying:
+        return self.hmm.tying
 
     @cached_property
-    def usable(self) -> np.ndarray:
-        """Whether each entry can be spoken."""
-        known = self.tying.lengths[self.lexicon.phone_ids + 1] > 0
-        return np.logical_and.reduceat(known, self.lexicon.first_phone[:-1])
+    def numbers(self) -> np.ndarray:
+        """Each of the lexicon's phones as the HMM's of its name, or of its name in another stress or tone; or as -1."""
+        if self.lexicon.phones == self.hmm.phones:
+            numbers = np.arange(1, len(self.tying.roots))
+            return np.where(self.tying.lengths[numbers] > 0, numbers, -1)
+        own = {name: number for number, name in enumerate(self.hmm.phones, 1) if self.tying.lengths[number]}
+        bases = {base_phone(name): number for name, number in reversed(own.items())}
+        return np.array([own.get(name, bases.get(base_phone(name), -1)) for name in self.lexicon.phones], int)
 
     def entries(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The usable entries of lexicon ``words`` (-1 has none): each one's position in ``words``, and its number."""
-        first = np.searchsorted(self.lexicon.entry_word, words, "left")
-        owner, entry = spread(first, np.searchsorted(self.lexicon.entry_word, words, "right") - first)
-        return owner[self.usable[entry]], entry[self.usable[entry]]
+        lexicon = self.lexicon
+        first = np.searchsorted(lexicon.entry_word, words, "left")
+        owner, entry = spread(first, np.searchsorted(lexicon.entry_word, words, "right") - first)
+        which, at = spread(lexicon.first_phone[entry], lexicon.first_phone[entry + 1] - lexicon.first_phone[entry])
+        usable = np.bincount(which, self.numbers[lexicon.phone_ids[at]] < 0, len(entry)) == 0
+        return owner[usable], entry[usable]
 
     def variants(self, words: Sequence[str]) -> dict[str, Variants]:
         """Each word's phone sequences, which may be none."""
         found: dict[str, Variants] = {word: [] for word in words}
         first, phones = self.lexicon.first_phone, self.lexicon.phone_ids
         for owner, entry in zip(*self.entries(self.lexicon.find_spoken(words)), strict=True):
-            found[words[owner]].append(tuple((phones[first[entry] : first[entry + 1]] + 1).tolist()))
+            found[words[owner]].append(tuple(self.numbers[phones[first[entry] : first[entry + 1]]].tolist()))
         return found
 
 

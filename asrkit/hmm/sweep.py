@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrkit.gmm import Occupancy
 from asrkit.hmm import trellis
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.graph import Graphs
@@ -20,11 +21,10 @@ _WIDEST_BAND = 8000  # Cells.
 
 
 class Path(NamedTuple):
-    """The entries (frame, slot, γ) of an utterance, and its log likelihood. If that is -inf, it has none."""
+    """An utterance's occupancy, and the graph node of each of its entries. With no path, it has none."""
 
-    frame: np.ndarray
-    slots: np.ndarray
-    weight: np.ndarray
+    occupancy: Occupancy
+    nodes: np.ndarray
     log_likelihood: float
 
 
@@ -34,15 +34,10 @@ class _Run(NamedTuple):
     growth: float
 
 
-def sweep(
-    emissions: Emissions,
-    graphs: Graphs,
-    slot_states: np.ndarray,
-    transitions: np.ndarray,
-    beam: float,
-    soft: bool = False,
-) -> Path:
+def sweep(emissions: Emissions, graphs: Graphs, beam: float, soft: bool = False) -> Path:
     """Align with the first utterance's graph. The best path has an entry for each frame, in order."""
+    emissions = emissions.loaded()
+    slot_states, transitions = emissions.hmm.tying.lookup(graphs.contexts), emissions.hmm.transitions
     arrays = graphs.graph_of, graphs.first_node, graphs.first_source, graphs.sources
     graph = trellis.unfold(arrays, graphs.graph_of[0], slot_states, transitions)
     alpha = np.full(len(graph[0]) - 2, -np.inf, np.float32)
@@ -85,8 +80,8 @@ def sweep(
         out = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.float32)
         count = trellis.backward(graph, gamma, bands, store, soft, index * _RUN, out, 0, exits)
         parts.append((out[0][:count].copy(), out[1][:count].copy(), out[2][:count].copy()))
-    frame, slots, weight = (np.concatenate(part)[::-1] for part in zip(*parts, strict=True))
-    return Path(frame, slots, weight, total)
+    frame, slots, weight = (np.concatenate(part)[::-1].copy() for part in zip(*parts, strict=True))
+    return Path(Occupancy(frame, slot_states.ravel()[slots], weight), slots // slot_states.shape[1], total)
 
 
 def _narrow(alpha: np.ndarray, band: np.ndarray) -> None:

@@ -1,6 +1,6 @@
 """From a phone in its context to its row of states.
 
-Phone 0 is silence, and phone ``i + 1`` is the lexicon's phone ``i``; a whole word is a phone with many states.
+Phone 0 is silence, and a whole word is a phone with many states.
 A context is a row (phone, position in the word, class of the left neighbour, class of the right neighbour).
 """
 
@@ -18,7 +18,7 @@ INSIDE, FIRST, LAST, ALONE = range(4)
 PHONE, POSITION, LEFT, RIGHT = range(4)
 
 
-@storable
+@storable("tying", "roots classes nodes questions")
 @dataclass(frozen=True, eq=False)
 class Tying:
     """Decision trees, one for each state of each phone. Without context, each tree is a single leaf."""

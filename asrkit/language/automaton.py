@@ -12,7 +12,7 @@ from asrkit.language.spelling import MARKERS, WordIndex
 from asrkit.runtime.archive import expect, indexes, storable
 
 
-@storable
+@storable("word_automaton", "words start first_arc arc_word arc_weight arc_next backoff backoff_weight final_weight")
 @dataclass(frozen=True, eq=False)
 class WordAutomaton:
     """A deterministic weighted automaton with back-off. Weights are natural logs; any of them may be -inf.

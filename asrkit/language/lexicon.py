@@ -13,7 +13,7 @@ from asrkit.language.spelling import UNKNOWN, WordIndex
 from asrkit.runtime.archive import expect, indexes, storable
 
 
-@storable
+@storable("lexicon", "words phones entry_word first_phone phone_ids")
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     """An entry is one pronunciation of one word. Every word has an entry, and every entry a phone.
@@ -73,6 +73,12 @@ class Lexicon:
         """As :meth:`find`, but a word that is absent is taken as ``<unk>`` if there is an entry for that."""
         found = self.find(words)
         return np.where(found < 0, np.int32(self._index.position(UNKNOWN)), found)
+
+    def updated(self, other: "Lexicon") -> "Lexicon":
+        """This lexicon with the words of ``other``, whose pronunciations replace those of the words that both have."""
+        kept = [word for word, found in zip(self.words, other.find(self.words), strict=True) if found < 0]
+        rows = [(self, word) for word in kept] + [(other, word) for word in other.words]
+        return Lexicon.from_entries((word, phones) for own, word in rows for phones in own.pronunciations(word))
 
     def with_unknown(self) -> "Lexicon":
         """This lexicon with an entry for ``<unk>``: its own, or the one phone SPN, for spoken noise."""

@@ -16,12 +16,12 @@ from asrkit.corpus.features.source import FeatureSource, as_matrix
 from asrkit.errors import AsrkitError, listing
 from asrkit.frontends import FeatureStage, Frontend
 from asrkit.gmm import Mixtures
-from asrkit.hmm import SILENCE, AcousticModel, Tying, align, build_graphs
+from asrkit.hmm import SILENCE, GmmHmm, Hmm, Pronunciations, Tying, align, build_graphs
 from asrkit.language import Lexicon, isolated_words
 from asrkit.recogniser.extraction import FrontendLike, ready_frontend
 from asrkit.recogniser.recogniser import Recogniser
 from asrkit.recogniser.settings import Settings
-from asrkit.training import Acoustics
+from asrkit.training import GaussianModel
 
 _NEVER = 1e-300  # For a self-loop that hmmlearn has trained away.
 _NO_UPPER_BAND = -150.0
@@ -33,7 +33,7 @@ class _State(NamedTuple):
     weights: np.ndarray
     means: np.ndarray
     variances: np.ndarray
-    stay: float
+    loop: float
     step: float
     end: float
 
@@ -42,9 +42,9 @@ def word_scores(recogniser: Recogniser, features: Any, *, viterbi: bool = False)
     """Each word's log likelihood for one utterance's (frames, columns): over all paths, or on the best."""
     model, words = _plain_model(recogniser), recogniser.words
     frames = FeatureSource(as_matrix(features, "the utterance")).values("the utterance")
-    if frames.shape[1] != recogniser.acoustics.columns:
-        raise AsrkitError(f"the features have {frames.shape[1]} columns, and the model {recogniser.acoustics.columns}")
-    graphs = build_graphs([[word] for word in words], recogniser.pronunciations)
+    if frames.shape[1] != model.packed.columns[-1]:
+        raise AsrkitError(f"the features have {frames.shape[1]} columns, and the model {model.packed.columns[-1]}")
+    graphs = build_graphs([[word] for word in words], Pronunciations(recogniser.lexicon, model.hmm))
     starts = len(frames) * np.arange(len(words) + 1)
     scores = align(model, np.tile(frames, (len(words), 1)), starts, graphs, soft=not viterbi, beam=1e30).log_likelihoods
     return dict(zip(words, scores.tolist(), strict=True))
@@ -55,8 +55,8 @@ def to_hmmlearn(recogniser: Recogniser, *, silence: bool = True) -> dict[str, An
     model = _plain_model(recogniser)
     pause = _states(model, [SILENCE]) if silence and model.tying.lengths[SILENCE] else []
     models = {}
-    for word, variants in recogniser.pronunciations.variants(recogniser.words).items():
-        names = [recogniser.lexicon.phones[phone - 1] for phones in variants for phone in phones]
+    for word, variants in Pronunciations(recogniser.lexicon, model.hmm).variants(recogniser.words).items():
+        names = [model.hmm.phones[phone - 1] for phones in variants for phone in phones]
         if (
             not names
             or len(names) > len(variants)
@@ -92,7 +92,7 @@ def from_hmmlearn(
     lexicon, model = _assembled({word: states for word, (states, _) in parts.items()}, pause)
     return Recogniser(
         frontend=_frontend(frontend, rate, train),
-        acoustics=Acoustics(model),
+        model=GaussianModel(model),
         adapt=Chain(),
         lexicon=lexicon,
         words=list(parts),
@@ -105,34 +105,35 @@ def from_hmmlearn(
     )
 
 
-def _plain_model(recogniser: Recogniser) -> AcousticModel:
-    model = recogniser.acoustics.model
-    recombined = len(model.streams) > 1 or type(recogniser) is not Recogniser
-    extras = {"lda": recogniser.acoustics.projection, "adapt": recogniser.adapt, "several streams": recombined}
+def _plain_model(recogniser: Recogniser) -> GmmHmm:
+    model = recogniser.model
+    if not isinstance(model, GaussianModel):
+        kind = "several streams" if model.parts() else "other emissions than Gaussians"
+        raise AsrkitError(f"a model with {kind} has no equal in hmmlearn. Train without that")
+    extras = {"lda": model.projection, "adapt": recogniser.adapt, "several streams": len(model.gmm.streams) > 1}
     for name, used in extras.items():
         if used:
             raise AsrkitError(f"a model with {name} has no equal in hmmlearn. Train without that")
+    return model.gmm
 
-    return model
 
-
-def _states(model: AcousticModel, phones: list[int]) -> list[_State]:
+def _states(model: GmmHmm, phones: list[int]) -> list[_State]:
     """The states of the longest of ``phones``. Each of the others is a shorter way through them."""
     rows = [row[row >= 0] for row in model.tying.lookup(np.array([[phone, 0, 0, 0] for phone in phones]))]
-    ends, mixtures = {len(row) - 1: model.leaving[row[-1]] for row in rows}, model.streams[0]
+    ends, mixtures = {len(row) - 1: model.hmm.leaving[row[-1]] for row in rows}, model.streams[0]
     states = []
     for index, state in enumerate(max(rows, key=len)):
         own = slice(*mixtures.first[state : state + 2])
         gaussians = mixtures.weights[own], mixtures.means[own], mixtures.variances[own]
-        step = model.leaving[state] * (index < max(ends))
-        states.append(_State(*gaussians, model.stay[state], step, ends.get(index, 0.0)))
+        step = model.hmm.leaving[state] * (index < max(ends))
+        states.append(_State(*gaussians, model.hmm.self_loops[state], step, ends.get(index, 0.0)))
     return states
 
 
 def _weights(word: list[_State], pause: list[_State]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The weights of starting, stepping and ending, in the row of states pause + word + pause."""
-    stay, step, end = np.array([(state.stay, state.step, state.end) for state in [*pause, *word, *pause]], float).T
-    start, steps, first = np.zeros(len(end)), np.diag(stay) + np.diag(step[:-1], 1), len(pause)
+    loop, step, end = np.array([(state.loop, state.step, state.end) for state in [*pause, *word, *pause]], float).T
+    start, steps, first = np.zeros(len(end)), np.diag(loop) + np.diag(step[:-1], 1), len(pause)
     start[[0, first]] = 1
     if pause:
         steps[first - 1, first], end[:first] = end[first - 1], 0
@@ -168,7 +169,7 @@ def _imported(word: str, hmm: Any, must_finish: bool) -> tuple[list[_State], lis
         raise AsrkitError(f"{name} is not a trained GMMHMM or GaussianHMM: {error}") from None
     steps = steps * np.reshape(getattr(hmm, "step_totals_", 1), (-1, 1))
     end, quiet = np.array(getattr(hmm, "end_weights_", np.ones(len(means)))), getattr(hmm, "silence_states_", 0)
-    stay, step, last = np.maximum(np.diag(steps), _NEVER), np.append(np.diag(steps, 1), 0), len(means) - quiet
+    loop, step, last = np.maximum(np.diag(steps), _NEVER), np.append(np.diag(steps, 1), 0), len(means) - quiet
     states = []
     for k, used in enumerate(weights != 0):
         gaussians = weights[k, used], means[k, used], variances[k, used]
@@ -177,7 +178,7 @@ def _imported(word: str, hmm: Any, must_finish: bool) -> tuple[list[_State], lis
         if min(gaussians[0].min(), gaussians[2].min()) <= 0:
             raise AsrkitError(f"{name} has a weight or variance of 0 or less in state {k}. Floor its covars_")
         onward, out = (0, step[k]) if k == quiet - 1 else (step[k] * (k != last - 1), end[k])
-        states.append(_State(*gaussians, stay[k], onward, out))
+        states.append(_State(*gaussians, loop[k], onward, out))
     own, pauses = states[quiet:last], [states[:quiet], states[last:]]
     _require_left_to_right(name, start, steps, own, pauses[0])
     if must_finish:
@@ -222,13 +223,13 @@ def _alike(one: list[_State], other: list[_State]) -> bool:
     """Whether two pauses are the same, however their mixtures were padded."""
 
     def numbers(states: list[_State]) -> np.ndarray:
-        parts = [(s.weights @ s.means, s.weights @ s.variances, [s.stay, s.step, s.end]) for s in states]
+        parts = [(s.weights @ s.means, s.weights @ s.variances, [s.loop, s.step, s.end]) for s in states]
         return np.concatenate([[], *(part for group in parts for part in group)])
 
     return len(one) == len(other) and np.allclose(numbers(one), numbers(other))
 
 
-def _assembled(words: dict[str, list[_State]], pause: list[_State]) -> tuple[Lexicon, AcousticModel]:
+def _assembled(words: dict[str, list[_State]], pause: list[_State]) -> tuple[Lexicon, GmmHmm]:
     kept: list[tuple[_State, float]] = []  # Each of the model's states, with the weight of leaving it.
 
     def add(states: list[_State]) -> list[list[int]]:
@@ -252,14 +253,14 @@ def _assembled(words: dict[str, list[_State]], pause: list[_State]) -> tuple[Lex
     tying = Tying(roots, np.zeros(len(roots), np.int32), leaves, np.zeros((0, max(len(roots), 4)), bool))
     first = np.cumsum([0, *(len(state.weights) for state, _ in kept)], dtype=np.int32)
     mixtures = Mixtures(first, *(np.concatenate([state[part] for state, _ in kept]) for part in range(3)))
-    stay, leave = np.minimum([(state.stay, out) for state, out in kept], 1).T
-    return lexicon, AcousticModel(tying, (mixtures,), stay, leave)
+    loop, leave = np.minimum([(state.loop, out) for state, out in kept], 1).T
+    return lexicon, GmmHmm(Hmm(lexicon.phones, tying, loop, leave), (mixtures,))
 
 
 def _frontend(frontend: FrontendLike, rate: int, train: CorpusLike | None) -> Frontend:
     if train is not None or isinstance(frontend, Frontend | Recogniser):
         return ready_frontend(frontend, train, Corpus([]))
-    plan = Frontend.plan(Settings.from_options({"frontend": frontend}).frontend, rate)
+    plan = Frontend.plan(Settings.from_options({"frontend": frontend}).chain, rate)
     for stage in plan.streams[0]:
         learns = type(stage).fit is not FeatureStage.fit and getattr(stage, "scope", None) != "utterance"
         stage.require(stage.replaces_audio or not learns, "it learns from training audio. Give that as train")

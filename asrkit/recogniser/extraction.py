@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from asrkit.adaptation.pipeline import speaker_batches
 from asrkit.chain import ChainLike
 from asrkit.corpus import Corpus, CorpusLike, load_corpus
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Frontend, fit_frontend
-from asrkit.recogniser.passes import speaker_batches
 from asrkit.recogniser.recogniser import Recogniser
 from asrkit.recogniser.settings import Settings
 from asrkit.runtime import parallel
@@ -21,7 +21,7 @@ FrontendLike = ChainLike | Frontend | Recogniser | None
 def extract_features(
     corpus: CorpusLike, frontend: FrontendLike = None, *, train: CorpusLike | None = None, jobs: int | None = None
 ) -> dict[str, np.ndarray]:
-    """Each utterance's float32 (frames, columns) by id, from a chain or from the front end that a recogniser hears by.
+    """Each utterance's float32 (frames, columns) by id, from a chain or from the front end of a recogniser.
 
     A chain's stages that learn are fitted on ``train``, or else on ``corpus`` itself.
     """
@@ -39,7 +39,7 @@ def ready_frontend(frontend: FrontendLike, train: CorpusLike | None, default: Co
         return frontend if isinstance(frontend, Frontend) else frontend.test_frontend or frontend.frontend
     settings = Settings.from_options({"frontend": frontend})
     corpus = default if train is None else load_corpus(train)
-    plan = Frontend.plan(settings.frontend, settings.model_rate(int(corpus.rates().min())))
+    plan = Frontend.plan(settings.chain, settings.model_rate(int(corpus.rates().min())))
     return fit_frontend(plan, corpus, cache=Cache())
 
 

@@ -1,34 +1,38 @@
 """A trained recogniser, and its model file."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from asrkit.adaptation.stage import Adaptation
-from asrkit.alignment.forced import Aligner, fitting
-from asrkit.alignment.timing import Timing
+from asrkit.adaptation import Adaptation
+from asrkit.adaptation.pipeline import Pipeline
+from asrkit.alignment import Aligner, FrameLabels, Timing
+from asrkit.alignment.adapting import adapt_model
+from asrkit.alignment.timing import fitting
 from asrkit.chain import Chain, ChainLike
 from asrkit.corpus import Corpus, CorpusLike, load_corpus
 from asrkit.errors import AsrkitError, listing, unknown
-from asrkit.frontends import Frontend, fit_frontend
-from asrkit.frontends.streams.weighting import OwnFunction, Weighting, check_weights
-from asrkit.hmm import Pronunciations
+from asrkit.frontends import Frontend, Weighting, fit_frontend
+from asrkit.frontends.streams.weighting import OwnFunction, check_weights
+from asrkit.hmm import Hmm, Pronunciations
 from asrkit.hmm.fillers import MIN_FIT
-from asrkit.language import Lexicon, WordAutomaton
-from asrkit.recogniser.passes import Listener, Passes, speaker_batches
-from asrkit.recogniser.probing import checked, probed
+from asrkit.language import Lexicon, WordAutomaton, read_lexicon
+from asrkit.lattice import Hypotheses, Hypothesis
+from asrkit.multiband import each_stream
+from asrkit.recogniser import probing, scores
+from asrkit.recogniser.decoding import Decoding
 from asrkit.recogniser.settings import Settings
-from asrkit.recogniser.vocabulary import read_language
+from asrkit.recogniser.vocabulary import read_language, with_words
 from asrkit.runtime import archive, parallel
 from asrkit.runtime.archive import expect, storable
 from asrkit.runtime.cache import Cache
 from asrkit.runtime.files import PathLike
-from asrkit.search import Hypothesis, Lattice, Network, SearchOptions, build_network
-from asrkit.training import Acoustics
+from asrkit.search import BeamSearch, Network, SearchOptions, build_network
+from asrkit.training import AcousticModel
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
@@ -57,13 +61,17 @@ class Recognition:
         }
 
 
-@storable
+@storable(
+    "recogniser",
+    "frontend model adapt lexicon words language "
+    "lm_weight word_penalty beam max_active upper_band test_frontend weights",
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class Recogniser:
     """Made by :func:`asrkit.train` or :func:`asrkit.load`."""
 
     frontend: Frontend
-    acoustics: Acoustics
+    model: AcousticModel
     adapt: Chain[Adaptation]
     lexicon: Lexicon
     words: list[str]  # of the training transcripts
@@ -77,7 +85,7 @@ class Recogniser:
     weights: Chain[Weighting] = field(default_factory=Chain)  # of the streams; none means the recommended ones
 
     def __post_init__(self) -> None:
-        expect(len(self.acoustics.model.tying.roots) == len(self.lexicon.phones) + 1, "phones of lexicon and model")
+        expect(len(self.model.parts()) in (0, len(self.frontend.streams)), "streams and their models")
         expect(self.lm_weight >= 0 and np.isfinite(self.lm_weight + self.word_penalty), "decoder weights")
 
     def __repr__(self) -> str:
@@ -101,14 +109,53 @@ class Recogniser:
     def align(self, corpus: CorpusLike, *, min_fit: float = MIN_FIT, jobs: int | None = None) -> dict[str, Timing]:
         """The times of each transcript's words and phones, by id. One under ``min_fit`` is reported and left out."""
         with parallel.using(jobs):
-            timings = Aligner(self.listener, self.adapt, self.pronunciations).timings(load_corpus(corpus))
+            timings = Aligner(self.pipeline, self.lexicon, min_fit).timings(load_corpus(corpus))
         return fitting(timings, min_fit)
 
     def adapted(self, corpus: CorpusLike, method: str = "mllr | map", *, jobs: int | None = None) -> "Recogniser":
         """This recogniser after supervised adaptation to ``corpus``, by "mllr", "map", or both in turn."""
+        if self.bands:
+            parts = [band.adapted(corpus, method, jobs=jobs).model for band in self.bands]
+            return replace(self, model=self.model.with_parts(parts))
         with parallel.using(jobs):
-            aligner = Aligner(self.listener, self.adapt, self.pronunciations)
-            return replace(self, acoustics=aligner.adapted(load_corpus(corpus), method))
+            return replace(self, model=adapt_model(Aligner(self.pipeline, self.lexicon), load_corpus(corpus), method))
+
+    def frame_labels(self, corpus: CorpusLike, *, jobs: int | None = None) -> dict[str, FrameLabels]:
+        """Each frame's state, phone and posteriors, under an utterance's transcript or else its decoded words."""
+        corpus = load_corpus(corpus)
+        untranscribed = corpus.with_utterances(each for each in corpus if each.words is None)
+        decoded = self.decode(untranscribed, jobs=jobs) if untranscribed else {}
+        corpus = corpus.with_utterances(
+            replace(each, words=tuple(decoded[each.id].split())) if each.id in decoded else each for each in corpus
+        )
+        with parallel.using(jobs):
+            return Aligner(self.pipeline, self.lexicon).frame_labels(corpus)
+
+    def state_scores(self, corpus: CorpusLike, *, jobs: int | None = None) -> dict[str, np.ndarray]:
+        """The float32 (frames, states) log scores that decoding uses, after any adaptation, by id."""
+        with parallel.using(jobs):
+            return scores.state_scores(self.decoding(), load_corpus(corpus))
+
+    def decode_scores(self, matrices: Mapping[str, Any], *, jobs: int | None = None) -> dict[str, str]:
+        """As :meth:`decode`, for your own (frames, states) log scores of each utterance."""
+        with parallel.using(jobs):
+            found = scores.decode(BeamSearch(self.network, self.search_options()), self.hmm, matrices)
+        return {name: _text(each) for name, each in found.items()}
+
+    def align_scores(
+        self, matrices: Mapping[str, Any], transcripts: Mapping[str, str | Sequence[str]], *, min_fit: float = MIN_FIT
+    ) -> dict[str, Timing]:
+        """As :meth:`align`, for your own (frames, states) log scores of each utterance."""
+        return fitting(scores.align(Aligner(self.pipeline, self.lexicon), matrices, transcripts), min_fit)
+
+    def with_lexicon(self, lexicon: PathLike | Lexicon) -> "Recogniser":
+        """This recogniser with the pronunciations of ``lexicon``, which add to its own and replace those of its words.
+
+        The grammars "isolated" and "loop" then range over the new words too. Any other language stays as it is.
+        """
+        new = lexicon if isinstance(lexicon, Lexicon) else read_lexicon(lexicon)
+        words, language = with_words(self.words, self.language, new, self.hmm)
+        return replace(self, lexicon=self.lexicon.updated(new), words=words, language=language)
 
     def with_language(self, *, lm: PathLike | None = None, grammar: PathLike | None = None) -> "Recogniser":
         """This recogniser with another ARPA model, or another grammar: a JSGF file, "isolated" or "loop"."""
@@ -142,72 +189,71 @@ class Recogniser:
                 "a weights function cannot be saved. Write it as a Weighting stage, or save "
                 "recogniser.with_search(weights='') and give the function again after loading"
             )
-        archive.save(path, "model", probed(self))
+        archive.save(path, "model", self.probed())
+
+    def probed(self, corpus: Corpus | None = None) -> "Recogniser":
+        """With a record of what each user's weighting and adaptation does: on ``corpus``, if no other audio will do."""
+        weights, adapt = probing.probed(replace(self.pipeline, frontend=self.frontend), corpus)
+        built_in = all(stage.built_in() for stage in (*weights, *adapt))
+        return self if built_in else replace(self, weights=weights, adapt=adapt)
+
+    @property
+    def oracle(self) -> bool:
+        """Whether a stage that decodes is told something that it could not know in use."""
+        return probing.uses_oracle(self.pipeline)
+
+    @property
+    def hmm(self) -> Hmm:
+        """The phones, their tied states and their transitions."""
+        return self.model.hmm
 
     @property
     def history(self) -> list[dict[str, Any]]:
         """Each training iteration's stage, number of Gaussians and log likelihood per frame."""
-        return self.acoustics.history
+        return self.model.history
+
+    @cached_property
+    def bands(self) -> list["Recogniser"]:
+        """If each stream has its own acoustic model, the recogniser of each."""
+        tested = each_stream(self.test_frontend) if self.test_frontend else [None] * len(self.frontend.streams)
+        rows = zip(self.model.parts(), each_stream(self.frontend), tested, strict=False)
+        return [replace(self, model=model, frontend=own, test_frontend=test) for model, own, test in rows]
 
     def summary(self) -> dict[str, float]:
         """Sizes and decoder weights."""
-        model = self.acoustics.model
-        sizes = {"rate": self.frontend.source.rate, "states": model.tying.states, "gaussians": model.gaussians}
-        return {
-            **sizes,
-            "words": len(self.language.words),
-            "lm_weight": self.lm_weight,
-            "word_penalty": self.word_penalty,
-        }
-
-    @cached_property
-    def pronunciations(self) -> Pronunciations:
-        return Pronunciations(self.lexicon, self.acoustics.model.tying)
+        weights = {"lm_weight": self.lm_weight, "word_penalty": self.word_penalty}
+        return {"rate": self.frontend.source.rate, **self.model.sizes(), "words": len(self.language.words), **weights}
 
     @property
-    def listener(self) -> Listener:
-        return Listener(self.test_frontend or self.frontend, self.acoustics, self.upper_band, self.weights)
+    def pipeline(self) -> Pipeline:
+        return Pipeline(self.test_frontend or self.frontend, self.weights, self.model, self.adapt)
 
     @cached_property
     def network(self) -> Network:
-        return build_network(self.pronunciations, self.language)
+        return build_network(Pronunciations(self.lexicon, self.hmm), self.language)
 
-    def passes(self, lattice_beam: float = 0.0) -> Passes:
-        """What decodes a speaker's utterances."""
+    def search_options(self, lattice_beam: float = 0.0) -> SearchOptions:
         beam = self.beam or (1000.0 if len(self.network.nodes) < _SMALL_NETWORK else _BEAM)
-        options = SearchOptions(self.lm_weight, self.word_penalty, beam, self.max_active or _MAX_ACTIVE, lattice_beam)
-        return Passes(self.listener, self.adapt, self.pronunciations, self.network, options)
+        return SearchOptions(self.lm_weight, self.word_penalty, beam, self.max_active or _MAX_ACTIVE, lattice_beam)
+
+    def decoding(self, lattice_beam: float = 0.0) -> Decoding:
+        own = self.model.search(self.lexicon, self.language, self.lm_weight, self.word_penalty)
+        search = own or BeamSearch(self.network, self.search_options(lattice_beam))
+        return Decoding(self.pipeline, self.lexicon, search, self.upper_band)
 
     def search(
         self,
         corpus: CorpusLike,
-        read: Callable[[Lattice | None], T],
+        read: Callable[[Hypotheses | None], T],
         lattice_beam: float = 0.0,
         jobs: int | None = None,
     ) -> dict[str, T]:
-        """``read`` of each utterance's lattice, which is ``None`` if there is no path."""
+        """``read`` of each utterance's hypotheses, which are ``None`` if there is no path."""
         corpus = load_corpus(corpus)
-        found: dict[str, T] = {}
-        failed, narrow = [], []
         with parallel.using(jobs):
-            work = partial(_search_speakers, self.passes(lattice_beam), read)
+            decoding = self.decoding(lattice_beam)
             self._report_unspoken()
-            for results, lost, lacking in parallel.each(work, speaker_batches(corpus), "decoding"):
-                found |= results
-                failed += lost
-                narrow += lacking
-        if narrow:
-            _log.warning(
-                f"{len(narrow)} of {len(corpus)} utterances lack the bandwidth of the model's "
-                f"{self.frontend.source.rate} Hz audio, so expect errors: {listing(narrow, 5)}. "
-                "Train on audio like theirs, or extend them with fe_bwe"
-            )
-        if failed:
-            _log.warning(
-                f"{len(failed)} of {len(corpus)} utterances have no words, as they are shorter than any that the "
-                f"language allows or no path survived the search: {listing(failed)}"
-            )
-        return {utterance.id: found[utterance.id] for utterance in corpus}
+            return decoding.run(corpus, read)
 
     def _report_unspoken(self) -> None:
         unspoken = np.array(self.network.unspoken, object)
@@ -222,32 +268,17 @@ class Recogniser:
 
 def load(path: PathLike) -> Recogniser:
     """Read a model file. Plugins that its front end uses must be loaded first, and behave as they did."""
-    import asrkit.multiband.recombination  # noqa: F401 (it defines the other kind of recogniser that a file may hold)
-
     recogniser = archive.load(path, "model")
     if not isinstance(recogniser, Recogniser):
         raise archive.DamagedError(f"{path} is not an asrkit model")
-    return checked(recogniser)
+    probing.check(replace(recogniser.pipeline, frontend=recogniser.frontend), recogniser.test_frontend)
+    test_frontend = recogniser.test_frontend and probing.with_true_layouts(recogniser.test_frontend)
+    return replace(recogniser, frontend=probing.with_true_layouts(recogniser.frontend), test_frontend=test_frontend)
 
 
-def _search_speakers(
-    passes: Passes, read: Callable[[Lattice | None], T], speakers: list[Corpus]
-) -> tuple[dict[str, T], list[str], list[str]]:
-    results, failed, narrow = {}, [], []
-    for speaker in speakers:
-        lattices, lacking = passes.decode(speaker)
-        narrow += lacking
-        for utterance, lattice in zip(speaker, lattices, strict=True):
-            results[utterance.id] = read(lattice)
-            failed += [utterance.id] * (lattice is None)
-    return results, failed, narrow
+def _text(found: Hypotheses | None) -> str:
+    return " ".join(found.best()) if found else ""
 
 
-def _text(lattice: Lattice | None) -> str:
-    return " ".join(lattice.best()) if lattice else ""
-
-
-def _recognition(count: int, lattice: Lattice | None) -> Recognition:
-    return (
-        Recognition(lattice.best(), lattice.confidences(), lattice.nbest(count)) if lattice else Recognition((), [], [])
-    )
+def _recognition(count: int, found: Hypotheses | None) -> Recognition:
+    return Recognition(found.best(), found.confidences(), found.nbest(count)) if found else Recognition((), [], [])

@@ -12,19 +12,16 @@ from typing import Any, Literal, Self
 import msgspec
 
 from asrkit.adaptation.stage import Adaptation
-from asrkit.adaptation.vts import RAW_FRONTEND
 from asrkit.chain import Chain, Stage, parse
 from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError, unknown
 from asrkit.frontends import FeatureStage, Frontend
-from asrkit.frontends.streams.concatenation import Concatenated
 from asrkit.frontends.streams.weighting import Weighting, check_weights, parse_weights
+from asrkit.multiband import RECOMBINATIONS, Recombination
 from asrkit.training import TrainingOptions
 from asrkit.training.options import Units
 
 DEFAULT_FRONTEND = "mfcc | cms | deltas"
-# The second is for adapt = "vts".
-_DEFAULTS = tuple(parse(text, FeatureStage, built_in=True) for text in (DEFAULT_FRONTEND, RAW_FRONTEND))
 TASKS = ("isolated", "loop")
 _RANGES = {
     "states": (1, 100),
@@ -44,7 +41,7 @@ _RANGES = {
 class Settings:
     """``None`` leaves a choice to the data. docs/recognisers.md describes each field."""
 
-    frontend: Chain[FeatureStage] = _DEFAULTS[0]
+    frontend: Chain[FeatureStage] = field(default_factory=Chain)  # An empty one means the default: see ``chain``.
     test_frontend: Chain[FeatureStage] = field(default_factory=Chain)
     train_on: tuple[Chain[Condition], ...] = (Chain(),)
     tune_on: Chain[Condition] = field(default_factory=Chain)
@@ -73,8 +70,6 @@ class Settings:
     max_active: int | None = None
 
     def __post_init__(self) -> None:
-        if any(self.frontend is default for default in _DEFAULTS):
-            object.__setattr__(self, "frontend", _DEFAULTS[any(stage.noise_adaptive for stage in self.adapt)])
         for name, (lowest, highest) in _RANGES.items():
             if (value := getattr(self, name)) is not None and not lowest <= value <= highest:
                 raise AsrkitError(f"{name} must be from {lowest} to {highest}, not {value}")
@@ -85,8 +80,7 @@ class Settings:
         if not self.train_on:
             raise AsrkitError('train_on is empty. Give at least one condition; "" is the clean audio')
         for stage in self.adapt:
-            stage.require(stage.allows_lda or not self.lda, "it cannot be used with lda")
-            stage.require(not self.mmi, "it cannot be used with mmi")
+            stage.check_training(self.training)
 
     @classmethod
     def chain_families(cls) -> dict[str, type[Stage]]:
@@ -111,14 +105,24 @@ class Settings:
         return dataclasses.replace(self, **values)
 
     @property
+    def chain(self) -> Chain[FeatureStage]:
+        """The front end: the user's, or else the one that ``adapt`` asks for, or else the default."""
+        return self.frontend or parse(self._defaults().get("frontend", DEFAULT_FRONTEND), FeatureStage, built_in=True)
+
+    @property
     def training(self) -> TrainingOptions:
         """The part that decides the acoustic model."""
         units = self.units or ("monophone" if self.lexicon else "word")
-        lda = units == "triphone" and all(stage.allows_lda for stage in self.adapt) if self.lda is None else self.lda
-        adaptive = any(stage.speaker_adaptive for stage in self.adapt)
-        sizes = self.states, self.mixtures, self.leaves, self.iterations
-        mmi = 4 * (units == "monophone" and not self.adapt) if self.mmi is None else self.mmi
-        return TrainingOptions(units, *sizes, self.silence, self.algorithm, lda, adaptive, mmi)
+        values: dict[str, Any] = {
+            "units": units,
+            "lda": units == "triphone",
+            "mmi": 4 * (units == "monophone"),
+        } | self._defaults()
+        values |= {name: value for name, value in vars(self).items() if value is not None}
+        return TrainingOptions(**{name: values[name] for name in TrainingOptions.__annotations__ if name in values})
+
+    def _defaults(self) -> dict[str, Any]:
+        return {name: value for stage in self.adapt for name, value in stage.defaults().items()}
 
     @property
     def oracle(self) -> bool:
@@ -128,16 +132,16 @@ class Settings:
     @property
     def recombination(self) -> str | None:
         """How the front end's streams are merged, or ``None`` if it has just one."""
-        several = any(len(part.branches()) > 1 for stage in self.frontend for part in stage.expand())
+        several = any(len(part.branches()) > 1 for stage in self.chain for part in stage.expand())
         return (self.recombine or "frame") if several else None
 
-    def recombined(self, frontend: Frontend) -> Frontend:
-        """``frontend`` as the acoustic model takes it."""
-        return Concatenated(frontend.source, frontend.streams) if self.recombination == "features" else frontend
+    @property
+    def recombiner(self) -> Recombination:
+        return RECOMBINATIONS[self.recombination or "frame"]
 
     def check(self, rate: int) -> None:
         """Refuse chains that cannot work for audio at ``rate``."""
-        frontend = Frontend.declared(self.frontend, self.model_rate(rate))
+        frontend = Frontend.declared(self.chain, self.model_rate(rate))
         if self.test_frontend:
             ours, theirs = (
                 frontend.streams,
@@ -145,15 +149,14 @@ class Settings:
             )
             if len(theirs) != len(ours):
                 raise AsrkitError(f"test_frontend has {len(theirs)} streams and frontend {len(ours)}. Split both alike")
-        check_weights(self.weights, len(self.recombined(frontend).layouts))
-        self.check_adaptation(self.recombined(frontend))
+        check_weights(self.weights, len(self.recombiner.frontend(frontend).layouts))
+        self.check_adaptation(self.recombiner.frontend(frontend))
 
     def check_adaptation(self, frontend: Frontend) -> None:
         """Refuse features that ``adapt`` cannot work with."""
-        layouts = frontend.layouts
-        for modelled in [[layout] for layout in layouts] if self.recombination == "word" else [layouts]:
+        for modelled in self.recombiner.modelled(frontend):
             for index, stage in enumerate(self.adapt):
-                stage.check_features(modelled, self.adapt.stages[:index])
+                stage.check_features(modelled.layouts, self.adapt.stages[:index])
 
     def model_rate(self, lowest: int) -> int:
         """The model's sample rate, given the training audio's lowest. Speech holds little to recognise above 8 kHz."""
@@ -161,7 +164,7 @@ class Settings:
 
     def has_plugins(self) -> bool:
         """Whether decoding or training runs a user's stage, other than a condition."""
-        stages = [part for whole in (*self.frontend, *self.test_frontend) for part in (whole, *whole.expand())]
+        stages = [part for whole in (*self.chain, *self.test_frontend) for part in (whole, *whole.expand())]
         return not all(stage.built_in() for stage in (*stages, *self.weights, *self.adapt))
 
     def files(self) -> list[Path]:
@@ -173,7 +176,7 @@ class Settings:
     def describe(self) -> dict[str, Any]:
         """The settings as JSON data, without those that are left to the data."""
         values = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
-        values["train_on"] = list(map(str, self.train_on))
+        values |= {"frontend": self.chain, "train_on": list(map(str, self.train_on))}
         plain = {name: str(value) if isinstance(value, Chain | Path) else value for name, value in values.items()}
         return {name: value for name, value in plain.items() if value not in (None, "", [""])}
 

@@ -6,16 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from asrkit.adaptation.pipeline import speaker_batches
 from asrkit.chain import Chain
 from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus
 from asrkit.frontends.data import sample_speakers
-from asrkit.recogniser.passes import Passes, speaker_batches
-from asrkit.recogniser.probing import uses_oracle
+from asrkit.lattice import Lattice
+from asrkit.recogniser.decoding import Decoding
 from asrkit.recogniser.recogniser import Recogniser
 from asrkit.recogniser.settings import Settings
 from asrkit.runtime import parallel
 from asrkit.scoring import count_errors
+from asrkit.search import BeamSearch
 
 DEFAULT_WEIGHTS = 14.0, 0.0
 _LM_STEPS = np.arange(-7, 8) * 1.0
@@ -32,10 +34,10 @@ def tuning_system(
     dev = degrade(dev, settings.tune_on, seed, "train", rate=rate)
     if recogniser.test_frontend and any(stage.replaces_audio for stage in recogniser.test_frontend.streams[0]):
         recogniser = replace(recogniser, test_frontend=None)  # Its features are those of the test set alone.
-    if uses_oracle(recogniser) and not any(isinstance(stage, Noise) for stage in settings.tune_on):
+    if recogniser.oracle and not any(isinstance(stage, Noise) for stage in settings.tune_on):
         if settings.oracle:  # Nobody knows the noise in clean dev speech.
             recogniser = replace(recogniser, weights=Chain())
-        if uses_oracle(recogniser):
+        if recogniser.oracle:
             dev = degrade(dev, Noise(snr=200), seed, "train", rate=rate)
     return recogniser, dev
 
@@ -46,28 +48,30 @@ def tune(
     """The weights with the fewest errors on ``dev``. One that is given stays as it is."""
     dev = dev.with_utterances(itertools.chain.from_iterable(sample_speakers(dev, _MINUTES)))
     speakers = [speaker for batch in speaker_batches(dev) for speaker in batch]
-    passes = recogniser.passes(_LATTICE_BEAM)
+    decoding, options = recogniser.decoding(), recogniser.search_options(_LATTICE_BEAM)
     for _ in range(_ROUNDS):
-        weights = passes.options.lm_weight + (_LM_STEPS if lm_weight is None else np.zeros(1))
-        penalties = passes.options.word_penalty + (_PENALTY_STEPS if word_penalty is None else np.zeros(1))
+        weights = options.lm_weight + (_LM_STEPS if lm_weight is None else np.zeros(1))
+        penalties = options.word_penalty + (_PENALTY_STEPS if word_penalty is None else np.zeros(1))
         weights = weights[(weights >= 1) | (weights == lm_weight)]
-        errors = parallel.total(functools.partial(_errors, passes, weights, penalties), speakers, "tuning")
+        decoding = replace(decoding, search=BeamSearch(recogniser.network, options))
+        errors = parallel.total(functools.partial(_errors, decoding, weights, penalties), speakers, "tuning")
         row, column = _choose(errors, weights, penalties)
         best = float(weights[row]), float(penalties[column])
         # Lattices made far from the best weights may lack its paths.
         if (
-            abs(best[0] - passes.options.lm_weight) < _LM_STEPS[-2]
-            and abs(best[1] - passes.options.word_penalty) < _PENALTY_STEPS[-2]
+            abs(best[0] - options.lm_weight) < _LM_STEPS[-2]
+            and abs(best[1] - options.word_penalty) < _PENALTY_STEPS[-2]
         ):
             break
-        passes = replace(passes, options=replace(passes.options, lm_weight=best[0], word_penalty=best[1]))
+        options = replace(options, lm_weight=best[0], word_penalty=best[1])
     return best
 
 
-def _errors(passes: Passes, weights: np.ndarray, penalties: np.ndarray, speaker: Corpus) -> np.ndarray:
+def _errors(decoding: Decoding, weights: np.ndarray, penalties: np.ndarray, speaker: Corpus) -> np.ndarray:
     errors = np.zeros((len(weights), len(penalties)))
-    for utterance, lattice in zip(speaker, passes.decode(speaker)[0], strict=True):
-        if lattice:
+    lattices = decoding.search(decoding.emissions([utterance.load() for utterance in speaker]))
+    for utterance, lattice in zip(speaker, lattices, strict=True):
+        if isinstance(lattice, Lattice):
             count = functools.cache(functools.partial(count_errors, utterance.words or ()))
             errors += [[count(lattice.best((weight, penalty))) for penalty in penalties] for weight in weights]
     return errors

@@ -4,12 +4,15 @@ import logging
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from asrkit import language
 from asrkit.corpus import consistency
 from asrkit.errors import AsrkitError, listing
+from asrkit.hmm import Hmm, Pronunciations
 from asrkit.language import Lexicon, WordAutomaton
 from asrkit.recogniser.settings import Settings
-from asrkit.runtime.cache import Cache
+from asrkit.runtime.cache import Cache, fingerprint
 
 _log = logging.getLogger(__name__)
 
@@ -44,7 +47,7 @@ def training_lexicon(settings: Settings, transcripts: Sequence[tuple[str, ...]],
 
 
 def _require_sound_words(spoken: list[str], transcripts: Sequence[tuple[str, ...]]) -> None:
-    """Each spelling gets a model, so a slip in a transcript makes a rival to the word that was meant."""
+    """Each spelling gets a model, so a slip in a transcript makes a competitor of the word that was meant."""
     consistency.require_one_spelling(spoken, "the training transcripts")
     if rare := consistency.rare_words(transcripts):
         counts = listing((f"{word} ({count})" for word, count in rare.items()), 30)
@@ -66,6 +69,24 @@ def read_language(lm: Path | None, grammar: Path | str | None, words: list[str],
     if isinstance(grammar, Path):
         return language.read_grammar(grammar)
     return language.isolated_words(words) if grammar == "isolated" else language.word_loop(words)
+
+
+def with_words(words: list[str], automaton: WordAutomaton, new: Lexicon, hmm: Hmm) -> tuple[list[str], WordAutomaton]:
+    """The vocabulary and language of a recogniser that learns the ``new`` pronunciations."""
+    lacking = [phone for phone, number in zip(new.phones, Pronunciations(new, hmm).numbers, strict=True) if number < 0]
+    if lacking:
+        message = (
+            f"the model has no phones {listing(lacking)}, which the lexicon uses. Its own are {listing(hmm.phones, 60)}"
+        )
+        if not len(Pronunciations(new, hmm).entries(np.arange(len(new.words)))[0]):
+            raise AsrkitError(message)
+        _log.warning(f"{message}. Those pronunciations cannot be used")
+    known = set(map(consistency.fold, words))
+    larger = distinct_words([*words, *(word for word in new.words if consistency.fold(word) not in known)])
+    for task in language.isolated_words, language.word_loop:
+        if len(automaton.words) == len(words) and fingerprint(task(words)) == fingerprint(automaton):
+            return larger, task(larger)
+    return larger, automaton
 
 
 def default_grammar(transcripts: Sequence[tuple[str, ...]]) -> str:

@@ -1,7 +1,7 @@
 """Stored files: an uncompressed zip of one JSON tree and its NumPy arrays. Nothing in one is ever run.
 
-A tree holds JSON values, tuples, arrays, stages, chains and dataclasses marked :func:`storable`. A dataclass's field
-names are therefore part of the format, and its ``__post_init__`` is the place to refuse inconsistent values.
+A tree holds JSON values, tuples, dicts, arrays and records. A record has a type and keys, which :func:`storable` gives
+it apart from any Python name. Changing either needs a new ``VERSION`` and a function in :mod:`.migration`.
 """
 
 import dataclasses
@@ -9,38 +9,57 @@ import json
 import types
 import typing
 import zipfile
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
 
-from asrkit.chain import Chain, Stage, stage_class
-from asrkit.chain.probe import Probe
 from asrkit.errors import AsrkitError
 from asrkit.runtime.files import Output, PathLike, first_bytes
+from asrkit.runtime.migration import MIGRATIONS
 
-VERSION = 1
+VERSION = 2
 _TREE = "contents.json"
-# A file of asrkit 0.1 does not say whose each stage is. These names were its own, and no plugin could have them.
-_FIRST_STAGES = {
-    "condition": "alaw bandpass channel gsm lowpass mulaw noise pad resample speed telephone",
-    "frontend": "bwe cms cmvn dct deltas energy fe_bwe floor gsm_cepstra gsm_logmel logmel mfcc pitch precomputed "
-    "rasta sbr subband subbands vpp vts wiener zvm",
-    "weighting": "equal estimated_snr fixed oracle_snr wth",
-    "adaptation": "fmllr vts",
-}
 
 C = TypeVar("C", bound=type)
-_classes: dict[str, type] = {}
+Fields = dict[str, Any]
+_writers: dict[type, tuple[str, Callable[[Any], Fields]]] = {}
+_readers: dict[str, Callable[[Fields], Any]] = {}
 
 
 class DamagedError(AsrkitError):
     """A stored file is not what was written."""
 
 
-def storable(cls: C) -> C:
-    """Let a dataclass be part of a stored tree."""
-    _classes[cls.__name__] = cls
-    return cls
+def register(cls: type, tag: str, write: Callable[[Any], Fields], read: Callable[[Fields], Any]) -> None:
+    """Store ``cls`` and its subclasses as records of the type ``tag``."""
+    _writers[cls], _readers[tag] = (tag, write), read
+
+
+def storable(tag: str, keys: str) -> Callable[[C], C]:
+    """Store a dataclass as the type ``tag``. ``keys`` name its fields in the file, in their order.
+
+    A field with a default may be added at the end. ``__post_init__`` is the place to refuse inconsistent values.
+    """
+
+    def decorate(cls: C) -> C:
+        names = dict(zip(keys.split(), (field.name for field in dataclasses.fields(cls)), strict=True))
+        register(
+            cls,
+            tag,
+            lambda value: {key: getattr(value, name) for key, name in names.items()},
+            lambda fields: checked(cls, {names[key]: item for key, item in fields.items()}),
+        )
+        return cls
+
+    return decorate
+
+
+def checked(cls: Any, fields: Fields) -> Any:
+    """The dataclass ``cls`` with ``fields``, if each is of its annotation's class."""
+    for field in dataclasses.fields(cls):
+        expect(field.name not in fields or _is_a(fields[field.name], field.type), f"{cls.__name__}.{field.name}")
+    return cls(**fields)
 
 
 def expect(condition: object, what: str) -> None:
@@ -80,7 +99,8 @@ def load(path: PathLike, kind: str) -> Any:
             expect(contents["asrkit"] == kind, "kind of file")
             if contents["version"] > VERSION:
                 raise AsrkitError(f"it has format {contents['version']}, from a newer asrkit. Upgrade asrkit")
-            return _decode(contents["tree"], archive)
+            tree = contents["tree"]
+            return _decode(tree if contents["version"] == VERSION else MIGRATIONS[contents["version"]](tree), archive)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise AsrkitError(f"cannot read the {kind} {path}: {error.strerror}") from None
     except AsrkitError as error:
@@ -103,16 +123,12 @@ def encode(value: Any, arrays: list[np.ndarray]) -> Any:
     if isinstance(value, np.ndarray):
         arrays.append(np.asarray(value, order="C"))
         return {"array": len(arrays) - 1}
-    if isinstance(value, tuple | Chain):
-        return {"chain" if isinstance(value, Chain) else "tuple": encode(list(value), arrays)}
+    if isinstance(value, tuple):
+        return {"tuple": encode(list(value), arrays)}
     if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return {"dict": {key: encode(item, arrays) for key, item in value.items()}}
-    if dataclasses.is_dataclass(value) and (isinstance(value, Stage) or type(value) in _classes.values()):
-        fields = {f.name: encode(getattr(value, f.name), arrays) for f in dataclasses.fields(value) if f.init}
-        if not isinstance(value, Stage):
-            return {"class": type(value).__name__, "fields": fields}
-        probe = {"probe": encode(vars(value.probe), arrays)} if value.probe else {}
-        return {"stage": [value.family, value.name], "built_in": value.built_in(), "fields": fields, **probe}
+    for tag, write in (_writers[cls] for cls in type(value).__mro__ if cls in _writers):
+        return {"type": tag, "fields": {key: encode(item, arrays) for key, item in write(value).items()}}
     raise AsrkitError(
         f"a {type(value).__name__} cannot be stored. Use arrays, numbers, text, and lists or dicts of them"
     )
@@ -130,21 +146,9 @@ def _decode(node: Any, archive: zipfile.ZipFile) -> Any:
             return np.asarray(array, order="C")
     if "tuple" in node:
         return tuple(_decode(node["tuple"], archive))
-    if "chain" in node:
-        return Chain(tuple(_decode(node["chain"], archive)))
     if "dict" in node:
         return {key: _decode(item, archive) for key, item in node["dict"].items()}
-    cls = _stage_class(node) if "stage" in node else _classes[node["class"]]
-    fields = {name: _decode(item, archive) for name, item in node["fields"].items()}
-    for field in dataclasses.fields(cls):
-        expect(field.name not in fields or _is_a(fields[field.name], field.type), f"{cls.__name__}.{field.name}")
-    value = cls(**fields)
-    return value.with_probe(Probe(**_decode(node["probe"], archive))) if "probe" in node else value
-
-
-def _stage_class(node: dict[str, Any]) -> type[Stage]:
-    family, name = node["stage"]
-    return stage_class(family, name, node.get("built_in", name in _FIRST_STAGES.get(family, "").split()))
+    return _readers[node["type"]]({key: _decode(item, archive) for key, item in node["fields"].items()})
 
 
 def _is_a(value: Any, annotation: Any) -> bool:

@@ -1,7 +1,6 @@
-"""Beam search over a lexical prefix tree, and the alternatives that it leaves behind."""
+"""Beam search over a lexical prefix tree."""
 
-from asrkit.search.decoder import Decoder, SearchOptions
-from asrkit.search.lattice import Hypothesis, Lattice
+from asrkit.search.decoder import BeamSearch, Decoder, SearchOptions
 from asrkit.search.network import Network, build_network
 
-__all__ = ["Decoder", "Hypothesis", "Lattice", "Network", "SearchOptions", "build_network"]
+__all__ = ["BeamSearch", "Decoder", "Network", "SearchOptions", "build_network"]

@@ -1,13 +1,16 @@
 """The search of one utterance, in blocks of frames and in bounded memory."""
 
-import dataclasses
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from asrkit.hmm import AcousticModel
-from asrkit.search.kernels import FULL, LOOKUP, START, TOKEN, TOKENS, TRACE, TRACES, Workspace, advance, collect
-from asrkit.search.lattice import Lattice
+from asrkit.hmm import Emissions
+from asrkit.lattice import Lattice
+from asrkit.lattice.traces import TRACE, collect
+from asrkit.runtime import parallel
+from asrkit.search.kernels import FULL, LOOKUP, START, TOKEN, TOKENS, TRACES, Workspace, advance
 from asrkit.search.network import Network
 
 _BLOCK = 480
@@ -38,20 +41,19 @@ class Decoder:
         tokens, slots = np.zeros(capacity, TOKEN), np.zeros(4 * capacity, np.int64)
         self._work = Workspace(tokens, tokens.copy(), slots, np.zeros(4096, TRACE), lookups, np.zeros(4, np.int64))
 
-    def search(
-        self, model: AcousticModel, frames: np.ndarray, options: SearchOptions, weights: np.ndarray | None = None
-    ) -> Lattice | None:
-        """Decode (frames, dimensions) under stream ``weights``. If no path survives even a wider search: ``None``."""
-        wider = dataclasses.replace(options, beam=4 * options.beam, max_active=4 * options.max_active)
+    def search(self, emissions: Emissions, options: SearchOptions) -> Lattice | None:
+        """Decode one utterance. If no path survives even a wider search: ``None``."""
+        emissions, frames = emissions.loaded(), range(len(emissions))
+        wider = replace(options, beam=4 * options.beam, max_active=4 * options.max_active)
         # Speech that is cut off within a word loses its paths only at the very end, so that part is widened first.
         body, ending = frames[:-_BLOCK], frames[-_BLOCK:]
         for first, lasts in [(options, [options, wider]), (wider, [wider])][: 1 + bool(len(body))]:
             tokens, traces = np.zeros(1, TOKEN), np.zeros(1, TRACE)
-            tokens[0] = 0, 0, 0, START, len(model.stay), self._network.start, 0
+            tokens[0] = 0, 0, 0, START, emissions.hmm.states, self._network.start, 0
             if len(body):
-                tokens, traces = self._advance(tokens, traces, model, body, weights, first, closing=False)
+                tokens, traces = self._advance(tokens, traces, emissions, body, first, closing=False)
             for last in lasts:
-                ends, kept = self._advance(tokens, traces, model, ending, weights, last, closing=True)
+                ends, kept = self._advance(tokens, traces, emissions, ending, last, closing=True)
                 if len(ends):
                     best = int(ends[0]["trace"]), float(ends[0]["score"])
                     return Lattice(kept, *best, self._network.words, options.lm_weight, options.word_penalty)
@@ -61,9 +63,8 @@ class Decoder:
         self,
         tokens: np.ndarray,
         traces: np.ndarray,
-        model: AcousticModel,
-        frames: np.ndarray,
-        weights: np.ndarray | None,
+        emissions: Emissions,
+        frames: range,
         options: SearchOptions,
         closing: bool,
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -71,11 +72,11 @@ class Decoder:
         network, work = self._network, self._work
         limits = options.beam, options.max_active, options.lattice_beam
         settings = tuple(map(float, (options.lm_weight, options.word_penalty, *limits)))
-        fixed = network.nodes, network.arcs, model.transitions, network.language, settings
+        fixed = network.nodes, network.arcs, emissions.hmm.transitions, network.language, settings
         work.tokens[: len(tokens)], work.traces[: len(traces)] = tokens, traces
         work.counts[TOKENS], work.counts[TRACES] = len(tokens), len(traces)
-        for start in range(0, max(len(frames), 1), _BLOCK):
-            scores = model.scores(frames[start : start + _BLOCK], weights)
+        for start in frames[::_BLOCK] or [0]:
+            scores = emissions.block(start, min(start + _BLOCK, frames.stop))
             while (done := advance(scores, closing, *fixed, self._work)) < len(scores) + closing:  # type: ignore[arg-type]
                 scores = scores[done:]
                 self._make_room(options.lattice_beam)
@@ -102,6 +103,31 @@ class Decoder:
         self._collect(lattice_beam)
         if work.counts[TRACES] == before or len(work.traces) < max(4 * work.counts[TRACES], 16 * len(work.tokens)):
             self._work = work._replace(traces=np.resize(work.traces, 2 * len(work.traces)))
+
+
+@dataclass(frozen=True, eq=False)
+class BeamSearch:
+    """Searches many utterances, on all the threads."""
+
+    network: Network
+    options: SearchOptions
+    _idle: list[Decoder] = field(default_factory=list)
+
+    def __call__(self, utterances: Sequence[Emissions], first_pass: bool = False) -> list[Lattice | None]:
+        options = self.options
+        if first_pass:
+            options = replace(options, beam=0.75 * options.beam, max_active=options.max_active / 4, lattice_beam=0)
+        runs = [utterances[run.start : run.stop] for run in parallel.chunks(list(map(len, utterances)), 2000, 10_000)]
+        return [lattice for part in parallel.each(partial(self._search, options), runs) for lattice in part]
+
+    def _search(self, options: SearchOptions, utterances: Sequence[Emissions]) -> list[Lattice | None]:
+        try:
+            decoder = self._idle.pop()
+        except IndexError:
+            decoder = Decoder(self.network)
+        lattices = [decoder.search(emissions, options) for emissions in utterances]
+        self._idle.append(decoder)
+        return lattices
 
 
 def _power_of_two(least: int) -> int:

@@ -2,21 +2,18 @@
 
 A token's score includes the best language weight of the words still ahead of it. Once none of those follows its
 history explicitly, it backs off at once, which is exact and lets tokens of many histories meet early.
-
-What a token has said is a trace: a word after an earlier trace, or a fork between a winner's trace and that of a
-close loser with other words. Traces only point backward, so they form a lattice in which every path is exact.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from asrkit.runtime.jit import kernel, subroutine
+from asrkit.lattice.traces import FORK
+from asrkit.runtime.jit import inlined, kernel, subroutine
 
 START, END = 0, 1  # nodes
 FINAL = -2  # END's scope
 STATE, SCOPE, FIRST_ARC, LAST_ARC = range(4)  # of a node
-FORK = -1  # a trace's word
 
 TOKEN = np.dtype(
     [
@@ -30,10 +27,6 @@ TOKEN = np.dtype(
     ]
 )
 """``language`` is the unscaled part of the score that the language gave, of which ``ahead`` is look-ahead."""
-TRACE = np.dtype(
-    [("words", "u8"), ("word", "i4"), ("before", "i4"), ("loser", "i4"), ("score", "f4"), ("language", "f8")]
-)
-"""``words`` hashes the winning sequence. ``score`` and ``language`` are a loser's, less the winner's."""
 LOOKUP = np.dtype([("key", "i8"), ("paid", "f4"), ("ahead", "f4"), ("history", "i8")])
 
 TOKENS, TRACES, STAMP, FULL = range(4)  # a workspace's counts; the last says which of the first two ran out
@@ -121,6 +114,73 @@ def _limits(
     return best - beam, beam, guess
 
 
+@subroutine
+def _load_frame(scores: np.ndarray, t: int, emission: np.ndarray) -> float:
+    """Fill ``emission`` with frame t's scores, and return the highest. Past the last frame, only END has one."""
+    ending, states = t == len(scores), scores.shape[1]
+    emission[states] = ceiling = 0 if ending else -np.inf
+    for state in range(states):
+        emission[state] = -np.inf if ending else scores[t, state]
+        ceiling = max(ceiling, emission[state])
+    return ceiling
+
+
+@inlined
+def _cached_look_up(lookups: np.ndarray, language: Language, history: int, scope: int) -> Any:
+    key = (np.int64(history) << 32) + scope + 1
+    lookup = lookups[np.int64(np.uint64(key) * _MIX >> np.uint64(40)) & (len(lookups) - 1)]
+    if lookup.key != key:
+        lookup.key = key
+        lookup.history, lookup.paid, lookup.ahead = _look_up(language, history, scope)
+    return lookup
+
+
+@inlined
+def _add_word(traces: np.ndarray, index: int, word: int, before: int) -> None:
+    new, mixed = traces[index], (traces[before].words + np.uint64(word + 1)) * _MIX
+    new.words, new.word, new.before = mixed ^ mixed >> np.uint64(29), word, before
+
+
+@inlined
+def _find_slot(slots: np.ndarray, fresh: np.ndarray, stamp: int, node: int, history: int) -> np.int64:
+    """The slot of this frame's token for ``node`` and ``history``, or else a free one."""
+    slot = np.int64((np.uint64(node) + (np.uint64(history) << np.uint64(24))) * _MIX >> np.uint64(36))
+    while True:
+        slot &= len(slots) - 1
+        place = slots[slot] - stamp
+        if place < 0 or (fresh[place].node == node and fresh[place].history == history):
+            return slot
+        slot += 1
+
+
+@inlined
+def _recombine(
+    token: Any, score: float, language: float, trace: int, traces: np.ndarray, traced: int, lattice_beam: float
+) -> int:
+    """Let ``token`` keep the better of two paths. Returns 1 if the other is kept as the fork ``traces[traced]``."""
+    if score > token.score:
+        score, token.score = token.score, score
+        language, token.language = token.language, language
+        trace, token.trace = token.trace, trace
+    if not (token.score - score < lattice_beam and traces[trace].words != traces[token.trace].words):
+        return 0
+    new = traces[traced]
+    new.words, new.word, new.before, new.loser = traces[token.trace].words, FORK, token.trace, trace
+    new.score, new.language = score - token.score, language - token.language
+    token.trace = traced
+    return 1
+
+
+@subroutine
+def _keep(fresh: np.ndarray, floor: float, tokens: np.ndarray) -> int:
+    kept = 0
+    for place in range(len(fresh)):
+        if fresh[place].score >= floor:
+            tokens[kept] = fresh[place]
+            kept += 1
+    return kept
+
+
 @kernel
 def advance(
     scores: np.ndarray,
@@ -138,15 +198,11 @@ def advance(
     """
     lm_weight, word_penalty, full_beam, most, lattice_beam = options
     tokens, fresh, slots, traces, lookups, counts = work
-    states = scores.shape[1]
-    emission = np.empty(states + 1, np.float32)
+    emission = np.empty(scores.shape[1] + 1, np.float32)
     stack = np.empty(8, TOKEN)  # The junctions being passed. ``state`` holds the next arc to take from each.
     for t in range(len(scores) + closing):
         ending = t == len(scores)
-        emission[states] = ceiling = 0 if ending else -np.inf
-        for state in range(states):
-            emission[state] = -np.inf if ending else scores[t, state]
-            ceiling = max(ceiling, emission[state])
+        ceiling = _load_frame(scores, t, emission)
         cutoff, beam, best = _limits(
             tokens[: counts[TOKENS]], emission, transitions, np.inf if ending else full_beam, int(most)
         )
@@ -182,25 +238,21 @@ def advance(
                     break
                 looping = False
                 arc += 1
-                heard = emission[state] if state >= 0 else ceiling
+                acoustic = emission[state] if state >= 0 else ceiling
                 word = 0 <= scope < len(language.word_of)
                 score += word_penalty if word else 0
-                if not score + heard > floor:
+                if not score + acoustic > floor:
                     continue
 
                 history, trace, ahead, gain = origin.history, origin.trace, origin.ahead, 0.0
                 if scope >= 0:
-                    key = (np.int64(history) << 32) + scope + 1
-                    lookup = lookups[np.int64(np.uint64(key) * _MIX >> np.uint64(40)) & (len(lookups) - 1)]
-                    if lookup.key != key:
-                        lookup.key = key
-                        lookup.history, lookup.paid, lookup.ahead = _look_up(language, history, scope)
+                    lookup = _cached_look_up(lookups, language, history, scope)
                     history, ahead = np.int32(lookup.history), lookup.ahead
                     gain = lookup.paid + ahead - origin.ahead
                 elif scope == FINAL:
                     gain = language.final_weight[history]
                 score += lm_weight * gain
-                if not score + heard > floor:
+                if not score + acoustic > floor:
                     continue
                 if count == len(fresh) or traced == len(traces):
                     counts[FULL] = TOKENS if count == len(fresh) else TRACES
@@ -209,9 +261,7 @@ def advance(
 
                 if state < 0:
                     if word:
-                        new, said = traces[traced], language.word_of[scope]
-                        mixed = (traces[trace].words + np.uint64(said + 1)) * _MIX
-                        new.words, new.word, new.before = mixed ^ mixed >> np.uint64(29), said, trace
+                        _add_word(traces, traced, language.word_of[scope], trace)
                         trace = np.int32(traced)
                         traced += 1
                     origin, leaving = stack[depth], np.float32(0)
@@ -220,96 +270,19 @@ def advance(
                     depth, arc, last_arc = depth + 1, nodes[node, FIRST_ARC], nodes[node, LAST_ARC]
                     continue
 
-                score += heard
+                score += acoustic
                 floor = max(floor, score - beam)
                 if ending:
                     history = np.int32(0)
-                slot = np.int64((np.uint64(node) + (np.uint64(history) << np.uint64(24))) * _MIX >> np.uint64(36))
-                while True:
-                    slot &= len(slots) - 1
-                    place = slots[slot] - stamp
-                    if place < 0 or (fresh[place].node == node and fresh[place].history == history):
-                        break
-                    slot += 1
-                if place < 0:
+                slot = _find_slot(slots, fresh, stamp, node, history)
+                if slots[slot] < stamp:
                     slots[slot] = stamp + count
                     target = fresh[count]
                     target.score, target.language, target.ahead = score, total, ahead
                     target.node, target.state, target.history, target.trace = node, state, history, trace
                     count += 1
-                    continue
+                else:
+                    traced += _recombine(fresh[slots[slot] - stamp], score, total, trace, traces, traced, lattice_beam)
 
-                target = fresh[place]
-                if score > target.score:
-                    score, target.score = target.score, score
-                    total, target.language = target.language, total
-                    trace, target.trace = target.trace, trace
-                if target.score - score < lattice_beam and traces[trace].words != traces[target.trace].words:
-                    new = traces[traced]
-                    new.words, new.word, new.before, new.loser = traces[target.trace].words, FORK, target.trace, trace
-                    new.score, new.language = score - target.score, total - target.language
-                    target.trace = traced
-                    traced += 1
-
-        kept = 0
-        for place in range(count):
-            if fresh[place].score >= floor:
-                tokens[kept] = fresh[place]
-                kept += 1
-        counts[TOKENS], counts[TRACES] = kept, traced
+        counts[TOKENS], counts[TRACES] = _keep(fresh[:count], floor, tokens), traced
     return len(scores) + closing
-
-
-@kernel
-def collect(traces: np.ndarray, tokens: np.ndarray, beam: float) -> int:
-    """Move to the front the traces that are within ``beam`` of a token's best path, and return how many they are."""
-    cost = np.empty(len(traces))
-    for index in range(len(traces)):
-        cost[index] = np.inf if index else 0
-    for token in tokens:
-        cost[token.trace] = 0
-    for index in range(len(traces) - 1, 0, -1):
-        trace = traces[index]
-        if cost[index] <= beam:
-            cost[trace.before] = min(cost[trace.before], cost[index])
-            if trace.word == FORK:
-                cost[trace.loser] = min(cost[trace.loser], cost[index] - trace.score)
-    moved = np.zeros(len(traces), np.int32)
-    count = 1
-    for index in range(1, len(traces)):
-        trace = traces[index]
-        if cost[index] > beam:
-            continue
-        if trace.word == FORK and cost[index] - trace.score > beam:
-            moved[index] = moved[trace.before]
-            continue
-        trace.before, trace.loser = moved[trace.before], moved[trace.loser] if trace.word == FORK else 0
-        traces[count] = trace
-        moved[index] = count
-        count += 1
-    for token in tokens:
-        token.trace = moved[token.trace]
-    return count
-
-
-@kernel
-def best_words(traces: np.ndarray, end: int, lm_weight: float, word_penalty: float) -> np.ndarray:
-    """The words, last first, of the best path once the weights are *changed by* these amounts."""
-    value = np.zeros(len(traces))
-    choice = np.zeros(len(traces), np.int32)
-    for index in range(1, end + 1):
-        trace = traces[index]
-        value[index], choice[index] = value[trace.before], trace.before
-        if trace.word != FORK:
-            value[index] += word_penalty
-            continue
-        other = value[trace.loser] + trace.score + lm_weight * trace.language
-        if other > value[index]:
-            value[index], choice[index] = other, trace.loser
-    words = np.empty(len(traces), np.int32)
-    count, last = 0, np.int32(end)
-    while last:
-        words[count] = traces[last].word
-        count += traces[last].word != FORK
-        last = choice[last]
-    return words[:count]

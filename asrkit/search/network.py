@@ -40,7 +40,9 @@ def build_network(pronunciations: Pronunciations, automaton: WordAutomaton) -> N
             "the model can pronounce none of the language model's or grammar's words. Check that they match"
         )
     first = lexicon.first_phone[entries]
-    spellings = _Spellings(lexicon.phone_ids + 1, first, lexicon.first_phone[entries + 1] - first, tying)
+    spellings = _Spellings(
+        pronunciations.numbers[lexicon.phone_ids], first, lexicon.first_phone[entries + 1] - first, tying
+    )
     builder = _Builder(tying, len(entries))
     order = builder.add_words(spellings)
     nodes, arcs, scopes = builder.finish()

@@ -15,14 +15,14 @@ _TILE = 128
 
 @dataclass
 class AffineStatistics:
-    """With ξ = [x, 1], and each frame's Σγ/σ² and Σγμ/σ²: G_d = Σ precision_d ξξᵀ and k_d = Σ pull_d ξ."""
+    """With ξ = [x, 1], and each frame's Σγ/σ² and Σγμ/σ²: G_d = Σ precision_d ξξᵀ and k_d = Σ linear_d ξ."""
 
     count: float  # β
     quadratic: np.ndarray  # G: (dimensions, dimensions + 1, dimensions + 1)
     linear: np.ndarray  # k: (dimensions, dimensions + 1)
 
     @classmethod
-    def of(cls, frames: np.ndarray, precisions: np.ndarray, pulls: np.ndarray, count: float) -> Self:
+    def of(cls, frames: np.ndarray, precisions: np.ndarray, linear: np.ndarray, count: float) -> Self:
         """All three arrays are (frames, dimensions)."""
         width = frames.shape[1]
         centre = frames.mean(axis=0, dtype=float) if len(frames) else np.zeros(width)
@@ -32,7 +32,7 @@ class AffineStatistics:
         _add_outer_products(extended, np.ascontiguousarray(precisions, np.float32), quadratic)
         shift = np.eye(width + 1)
         shift[:-1, -1] = centre.astype(np.float32)
-        return cls(count, shift @ quadratic @ shift.T, pulls.T.astype(float) @ extended.astype(float) @ shift.T)
+        return cls(count, shift @ quadratic @ shift.T, linear.T.astype(float) @ extended.astype(float) @ shift.T)
 
     def __iadd__(self, other: Self) -> Self:
         self.count += other.count

@@ -16,8 +16,7 @@ import numpy as np
 from asrkit.corpus import Corpus
 from asrkit.errors import AsrkitError, listing
 from asrkit.frontends import Layout
-from asrkit.hmm import AcousticModel, Pronunciations
-from asrkit.hmm.emissions import GaussianEmissions
+from asrkit.hmm import GaussianEmissions, GmmHmm
 from asrkit.hmm.fillers import ForcedPath, force
 from asrkit.language import Lexicon
 from asrkit.runtime import parallel
@@ -104,14 +103,12 @@ def _long(block: Block, shift: float) -> np.ndarray:
     return (np.diff(block.starts) * shift > LONG_SECONDS) & np.array(list(map(bool, block.transcripts)), bool)
 
 
-def _seed_model(
-    blocks: list[Block], lexicon: Lexicon, layouts: list[Layout], options: TrainingOptions
-) -> AcousticModel:
+def _seed_model(blocks: list[Block], lexicon: Lexicon, layouts: list[Layout], options: TrainingOptions) -> GmmHmm:
     """The model from the first start that gives a good fit, or else from the best."""
     whole_words, shift = options.units == "word", layouts[0].shift
     options = TrainingOptions("word" if whole_words else "monophone", options.states, iterations=12)
     short, long = _seed_blocks(blocks, layouts[0], whole_words)
-    models: dict[float, AcousticModel] = {}
+    models: dict[float, GmmHmm] = {}
     for start in STARTS:
         data = list(short)
         rough = rough_words(long, lexicon, layouts[0], whole_words, start) if long else []
@@ -120,7 +117,7 @@ def _seed_model(
                 data.append(_rebuilt(block, [pieces], shift, FrameStore()))
         if not data:
             continue
-        model = Ladder([data], lexicon, layouts, options, FrameStore()).climb(Cache(None), None).model
+        model = Ladder([data], lexicon, layouts, options, FrameStore()).climb(Cache(None), None).model.gmm
         paths = parallel.each(partial(_path, model, lexicon, 0), long)
         fit = float(np.median([path.fit if path else 0 for path in paths] or [1]))
         models[fit] = model
@@ -132,19 +129,19 @@ def _seed_model(
 
 
 def _seed_blocks(blocks: list[Block], layout: Layout, whole_words: bool) -> tuple[list[Block], list[Block]]:
-    """Short utterances, and then the shortest long ones, until there is enough speech and each whole word is heard."""
+    """Short utterances, and then the shortest long ones, until there is enough speech and each whole word is in it."""
     order = sorted(
         (int(length), number, index)
         for number, block in enumerate(blocks)
         for index, length in enumerate(np.diff(block.starts))
     )
     chosen: list[list[int]] = [[] for _ in blocks]
-    heard, seconds = set[str](), 0.0
+    seen, seconds = set[str](), 0.0
     for length, number, index in order:
         words = set(blocks[number].transcripts[index])
-        if seconds < _SEED_SECONDS or (whole_words and not words <= heard):
+        if seconds < _SEED_SECONDS or (whole_words and not words <= seen):
             chosen[number].append(index)
-            heard, seconds = heard | words, seconds + length * layout.shift
+            seen, seconds = seen | words, seconds + length * layout.shift
     short, long = [], []
     for block, indices in zip(blocks, map(partial(np.array, dtype=int), chosen), strict=True):
         is_long = _long(block, layout.shift)[indices]
@@ -153,13 +150,13 @@ def _seed_blocks(blocks: list[Block], layout: Layout, whole_words: bool) -> tupl
     return short, long
 
 
-def _path(model: AcousticModel, lexicon: Lexicon, index: int, block: Block) -> ForcedPath | None:
+def _path(model: GmmHmm, lexicon: Lexicon, index: int, block: Block) -> ForcedPath | None:
     frames = block.frames[block.starts[index] : block.starts[index + 1]]
-    emissions = GaussianEmissions(model.packed, frames, model.stream_weights(block.weights))
-    return force(emissions, block.transcripts[index], Pronunciations(lexicon, model.tying), model.transitions)
+    emissions = GaussianEmissions(model, frames, block.weights)
+    return force(emissions, block.transcripts[index], lexicon)
 
 
-def _fitting_pieces(model: AcousticModel, lexicon: Lexicon, shift: float, block: Block) -> list[list[Piece]]:
+def _fitting_pieces(model: GmmHmm, lexicon: Lexicon, shift: float, block: Block) -> list[list[Piece]]:
     """Each utterance's pieces: itself if it is short, and none if its transcript does not fit."""
     found = [[Piece(0, *each)] for each in zip(np.diff(block.starts).tolist(), block.transcripts, strict=True)]
     for index in np.flatnonzero(_long(block, shift)).tolist():

@@ -1,8 +1,8 @@
-"""Boosted maximum mutual information: raise log p(x | transcript)^κ - log Σ_rivals p(x | rival)^κ e^(-b · agreement).
+"""Boosted maximum mutual information: raise log p(x | transcript)^κ - log Σ_paths p(x | path)^κ e^(-b · agreement).
 
-The rivals are all the paths through a bigram of the states, counted from the training alignments, so no lattices are
-needed. A Gaussian's extended Baum-Welch update is the maximum-likelihood one for the transcripts' moments, less the
-rivals', plus D frames of its own distribution.
+The denominator sums over all the paths through a bigram of the states, counted from the training alignments, so no
+lattices are needed. A Gaussian's extended Baum-Welch update is the maximum-likelihood one for the numerator's moments,
+less the denominator's, plus D frames of its own distribution.
 """
 
 import logging
@@ -16,7 +16,7 @@ import numpy as np
 import scipy.sparse
 
 from asrkit.gmm import Mixtures, Occupancy, Statistics
-from asrkit.hmm import AcousticModel, align
+from asrkit.hmm import GmmHmm, align
 from asrkit.runtime import parallel
 from asrkit.runtime.jit import kernel
 from asrkit.training.reestimation import Aligned, Totals, Trainer
@@ -24,20 +24,20 @@ from asrkit.training.reestimation import Aligned, Totals, Trainer
 _log = logging.getLogger(__name__)
 
 _SCALE = 0.03  # κ
-_BOOST = 0.1  # b, for each frame in which a rival has the transcript's state
+_BOOST = 0.1  # b, for each frame in which a path has the transcript's state
 _VARIANCE_STEP = 1.25  # The most by which one update multiplies or divides a variance.
 _NEGLIGIBLE = 0.004
 
 
 @dataclass
-class _Contrast:
-    spoken: Totals
-    rivals: Totals
+class _MmiTotals:
+    numerator: Totals
+    denominator: Totals
     objective: float
 
     def __iadd__(self, other: Self) -> Self:
-        self.spoken += other.spoken
-        self.rivals += other.rivals
+        self.numerator += other.numerator
+        self.denominator += other.denominator
         self.objective += other.objective
         return self
 
@@ -49,34 +49,34 @@ def discriminate(trainer: Trainer, iterations: int) -> None:
     """
     bigram = state_bigram(trainer.model, trainer.aligned)
     for iteration in trainer.iterations(iterations):
-        contrast = parallel.total(partial(_contrast, trainer.model, bigram), trainer.aligned)
-        trainer.record(contrast.spoken)
-        objective = contrast.objective / contrast.spoken.streams[0].counts.sum()
+        totals = parallel.total(partial(_accumulate, trainer.model, bigram), trainer.aligned)
+        trainer.record(totals.numerator)
+        objective = totals.objective / totals.numerator.streams[0].counts.sum()
         _log.info("%s, iteration %d: MMI objective %.5f per frame", trainer.name, iteration, objective)
-        streams = map(_updated, trainer.model.streams, contrast.spoken.streams, contrast.rivals.streams)
+        streams = map(_updated, trainer.model.streams, totals.numerator.streams, totals.denominator.streams)
         trainer.model = replace(trainer.model, streams=tuple(streams))
 
 
-def state_bigram(model: AcousticModel, data: Sequence[Aligned]) -> scipy.sparse.csr_array:
+def state_bigram(model: GmmHmm, data: Sequence[Aligned]) -> scipy.sparse.csr_array:
     """p(next frame's state | state): the model's self-loops, and the moves that the alignments make."""
-    size = len(model.stay)
+    size = model.hmm.states
     counts = parallel.total(partial(_moves, size), data)
-    leaving = scipy.sparse.diags_array(model.leaving / np.maximum(counts.sum(axis=1), 1))
-    return scipy.sparse.csr_array(leaving @ counts + scipy.sparse.diags_array(model.stay))
+    leaving = scipy.sparse.diags_array(model.hmm.leaving / np.maximum(counts.sum(axis=1), 1))
+    return scipy.sparse.csr_array(leaving @ counts + scipy.sparse.diags_array(model.hmm.self_loops))
 
 
-def _updated(mixtures: Mixtures, spoken: Statistics, rivals: Statistics) -> Mixtures:
-    """D is three times the rivals' count, plus a constant that steadies rare Gaussians."""
-    mean, variance = (mixtures.means - spoken.centre) * spoken.gain, mixtures.variances * spoken.gain**2
+def _updated(mixtures: Mixtures, numerator: Statistics, denominator: Statistics) -> Mixtures:
+    """D is three times the denominator's count, plus a constant that steadies rare Gaussians."""
+    mean, variance = (mixtures.means - numerator.centre) * numerator.gain, mixtures.variances * numerator.gain**2
     own = np.column_stack([np.ones(len(mean)), mean, variance + mean**2])
-    damping = 3 * rivals.counts + 50
-    moments = spoken.moments - rivals.moments + damping[:, None] * own
-    means, variances = replace(spoken, moments=moments).means_and_variances()
+    damping = 3 * denominator.counts + 50
+    moments = numerator.moments - denominator.moments + damping[:, None] * own
+    means, variances = replace(numerator, moments=moments).means_and_variances()
     variances = np.clip(variances, mixtures.variances / _VARIANCE_STEP, mixtures.variances * _VARIANCE_STEP)
     return replace(mixtures, means=means, variances=variances)
 
 
-def rival_occupancy(scores: np.ndarray, bigram: scipy.sparse.csr_array) -> tuple[Occupancy, float]:
+def denominator_occupancy(scores: np.ndarray, bigram: scipy.sparse.csr_array) -> tuple[Occupancy, float]:
     """Forward-backward through ``bigram`` for log ``scores`` (frames, states), and the log of the sum over paths.
 
     A path may start and end anywhere.
@@ -98,7 +98,7 @@ def _moves(size: int, data: Aligned) -> scipy.sparse.csr_array:
     return scipy.sparse.csr_array((np.ones(len(pairs[0])), pairs), shape=(size, size))
 
 
-def _contrast(model: AcousticModel, bigram: scipy.sparse.csr_array, data: Aligned) -> _Contrast:
+def _accumulate(model: GmmHmm, bigram: scipy.sparse.csr_array, data: Aligned) -> _MmiTotals:
     block, frames, scale = data.block, data.block.frames, _SCALE * model.stream_weights(data.block.weights)
     assert block.graphs
     alignment = align(model, frames, block.starts, block.graphs, soft=True, beam=30, weights=scale)
@@ -107,11 +107,11 @@ def _contrast(model: AcousticModel, bigram: scipy.sparse.csr_array, data: Aligne
         if likelihood > -np.inf:
             scores = model.scores(frames[start:stop], scale)
             scores[np.arange(stop - start), data.states[start:stop]] -= _BOOST
-            rivals, denominator = rival_occupancy(scores, bigram)
-            objective += likelihood - denominator
-            parts.append(rivals._replace(frame=rivals.frame + np.int32(start)))
-    rivals = Occupancy(*map(np.concatenate, zip(*parts, strict=True)))
-    return _Contrast(Totals.of(model, block, alignment.occupancy), Totals.of(model, block, rivals), objective)
+            occupancy, log_total = denominator_occupancy(scores, bigram)
+            objective += likelihood - log_total
+            parts.append(occupancy._replace(frame=occupancy.frame + np.int32(start)))
+    denominator = Occupancy(*map(np.concatenate, zip(*parts, strict=True)))
+    return _MmiTotals(Totals.of(model, block, alignment.occupancy), Totals.of(model, block, denominator), objective)
 
 
 @kernel

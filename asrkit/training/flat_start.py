@@ -7,7 +7,7 @@ import numpy as np
 
 from asrkit.frontends import Layout
 from asrkit.gmm import Mixtures
-from asrkit.hmm import AcousticModel, Tying
+from asrkit.hmm import GmmHmm, Hmm, Tying
 from asrkit.language import Lexicon, base_phone
 from asrkit.runtime import parallel
 from asrkit.runtime.arrays import spread
@@ -20,22 +20,22 @@ PHONE_STATES = 3
 _SECONDS_PER_STATE = 0.035
 
 
-def heard_phones(lexicon: Lexicon, words: Sequence[str]) -> np.ndarray:
+def seen_phones(lexicon: Lexicon, words: Sequence[str]) -> np.ndarray:
     """Whether each of the lexicon's phones is in a pronunciation of one of ``words``."""
     entries = np.flatnonzero(np.isin(lexicon.entry_word, lexicon.find_spoken(words)))
     _, positions = spread(lexicon.first_phone[entries], np.diff(lexicon.first_phone)[entries])
     return np.bincount(lexicon.phone_ids[positions], minlength=len(lexicon.phones)) > 0
 
 
-def first_tying(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, options: TrainingOptions) -> Tying:
-    """Context-independent states for silence and each phone that is heard.
+def first_hmm(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, options: TrainingOptions) -> Hmm:
+    """Context-independent states for silence and each phone of the transcripts.
 
-    Variants of a phone in stress or tone share a model if triphones will follow, or if the variant is never heard.
+    Variants of a phone in stress or tone share a model if triphones will follow, or if the variant never occurs.
     """
-    heard = heard_phones(lexicon, sorted({word for block in blocks for words in block.transcripts for word in words}))
+    seen = seen_phones(lexicon, sorted({word for block in blocks for words in block.transcripts for word in words}))
     bases = lexicon.phones if options.units == "word" else [base_phone(phone) for phone in lexicon.phones]
-    stand_in = {bases[phone]: phone for phone in np.flatnonzero(heard)[::-1].tolist()}
-    own = heard & (options.units != "triphone")
+    stand_in = {bases[phone]: phone for phone in np.flatnonzero(seen)[::-1].tolist()}
+    own = seen & (options.units != "triphone")
     owners = np.array([phone if own[phone] else stand_in.get(base, -1) for phone, base in enumerate(bases)], int)
     modelled = np.unique(owners[owners >= 0])
     if options.units == "word" and options.states is None:
@@ -45,13 +45,15 @@ def first_tying(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, optio
     models = np.where(owners >= 0, np.searchsorted(modelled, owners), -1)
     classes = np.append(0, models + 1) if options.units == "triphone" else None
     if options.silence:
-        return Tying.independent(np.append(lengths, SILENCE_STATES), np.append(len(lengths), models), classes)
-    return Tying.independent(lengths, np.append(-1, models), classes)
+        tying = Tying.independent(np.append(lengths, SILENCE_STATES), np.append(len(lengths), models), classes)
+    else:
+        tying = Tying.independent(lengths, np.append(-1, models), classes)
+    return Hmm(lexicon.phones, tying, np.full(tying.states, 0.7))
 
 
-def flat_model(blocks: Sequence[Block], tying: Tying, layout: Layout) -> AcousticModel:
+def flat_model(blocks: Sequence[Block], hmm: Hmm, layout: Layout) -> GmmHmm:
     """Every state has the data's Gaussian, except that silence starts from the quiet frames if loudness is known."""
-    streams = []
+    streams, tying = [], hmm.tying
     sample = blocks[:: -(-len(blocks) // 32)]
     quiet = np.concatenate([block.frames[~_speech(layout, block)][:2000] for block in sample])
     for whole, pauses in zip(
@@ -62,7 +64,7 @@ def flat_model(blocks: Sequence[Block], tying: Tying, layout: Layout) -> Acousti
             means[tying.silent] = pauses.mean(axis=0, dtype=float)
             variances[tying.silent] = np.maximum(pauses.var(axis=0, dtype=float), 0.1 * whole.variances)
         streams.append(Mixtures.single(means, variances))
-    return AcousticModel(tying, tuple(streams), np.full(tying.states, 0.7))
+    return GmmHmm(hmm, tuple(streams))
 
 
 def _speech(layout: Layout, block: Block) -> np.ndarray:

@@ -4,23 +4,24 @@ Each rung starts from the alignments of the one below, and its result is a check
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import compress
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from asrkit.frontends import Layout
-from asrkit.hmm import AcousticModel, Pronunciations
+from asrkit.hmm import GmmHmm, Pronunciations
 from asrkit.hmm.alignment import BEAM
 from asrkit.language import Lexicon
 from asrkit.runtime import parallel
-from asrkit.runtime.archive import expect, storable
 from asrkit.runtime.cache import Cache
+from asrkit.training.acoustic_model import GaussianModel
 from asrkit.training.blocks import Block, FrameStore, with_graphs
 from asrkit.training.discriminative import discriminate
-from asrkit.training.flat_start import first_tying, flat_model
+from asrkit.training.flat_start import first_hmm, flat_model
+from asrkit.training.fmllr import estimate_transforms, transform_frames
 from asrkit.training.options import TrainingOptions
 from asrkit.training.projection import Projection, estimate_lda, estimate_mllt
 from asrkit.training.reestimation import Aligned, Trainer
@@ -32,36 +33,11 @@ _FLAT_BEAM = 300.0
 _SEED_FRAMES = 200_000  # As much as monophones need if they are only a rung.
 
 
-@storable
-@dataclass(frozen=True, eq=False)
-class Acoustics:
-    """All that scores a front end's features."""
+class Rung(NamedTuple):
+    """A rung's model, and its alignments: each block's best paths, as a graph slot for each frame or -1."""
 
-    model: AcousticModel
-    projection: Projection | None = None
-    adaptive: AcousticModel | None = None
-    """The same states, trained on frames that each speaker's fMLLR transform has mapped."""
-    history: list[dict[str, Any]] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        shapes = {
-            tuple((each.states, each.dimensions) for each in model.streams)
-            for model in (self.model, self.adaptive)
-            if model
-        }
-        expect(len(shapes) == 1, "adaptive model")
-        widths = tuple(stream.dimensions for stream in self.model.streams)
-        expect(self.projection is None or self.projection.widths == widths, "projection")
-
-    @property
-    def columns(self) -> int:
-        """The width of the features that it takes."""
-        return self.projection.width if self.projection else int(self.model.packed.columns[-1])
-
-
-Rung = tuple[Acoustics, list[np.ndarray]]
-"""A rung's result, and each block's best paths."""
+    model: GaussianModel
+    paths: list[np.ndarray]
 
 
 class Ladder:
@@ -75,46 +51,50 @@ class Ladder:
         options: TrainingOptions,
         store: FrameStore,
     ) -> None:
-        self.lexicon, self.layouts, self.options, self.store = lexicon, layouts, options, store
-        self.flat = first_tying([block for part in parts for block in part], lexicon, layouts[0], options)
+        self.layouts, self.options, self.store = layouts, options, store
+        self.flat = first_hmm([block for part in parts for block in part], lexicon, layouts[0], options)
         self.blocks, *self._held = (with_graphs(part, Pronunciations(lexicon, self.flat)) for part in parts)
         self.frames = sum(block.size for block in self.blocks)
         self._derived: list[Block] = []
 
-    def climb(self, cache: Cache, key: object) -> Acoustics:
+    def climb(self, cache: Cache, key: object) -> Rung:
         """Every rung that the options ask for. ``key`` is what made the blocks, and names the checkpoints."""
         options = self.options
         rungs = self._triphones, self._lda, self._speaker_adaptive, self._discriminative
         wanted = options.units == "triphone", options.lda, options.speaker_adaptive, options.mmi
-        rung = cache.fetch("checkpoint", (key, options), self._first)
+        rung = Rung(*cache.fetch("checkpoint", (key, options), self._first))
         for climb in compress(rungs, wanted):
-            rung = cache.fetch("checkpoint", (key, options, climb.__name__), partial(climb, rung))
-        return rung[0]
+            rung = Rung(*cache.fetch("checkpoint", (key, options, climb.__name__), partial(climb, rung)))
+        return rung
 
-    def refine(self, acoustics: Acoustics) -> Acoustics:
+    def states(self, rung: Rung) -> list[np.ndarray]:
+        """A rung's alignments as each frame's state, or -1, for each of ``blocks``."""
+        return [Aligned.of(*pair, rung.model.gmm).states for pair in zip(self.blocks, rung.paths, strict=True)]
+
+    def refine(self, model: GaussianModel) -> Rung:
         """Re-estimate the ladder's result with the held-out data added."""
         while self._held:
             self.blocks += self._held.pop()
-        blocks = self._features(acoustics.projection)
-        trainer = Trainer("all data", acoustics.model, blocks, list(acoustics.history), self.options.smoothing)
+        blocks = self._features(model.projection)
+        trainer = Trainer("all data", model.gmm, blocks, list(model.history), self.options.smoothing)
         if self.options.mmi:
             trainer.expect("viterbi")  # A maximum-likelihood update would undo MMI.
             discriminate(trainer, 1)
-            return _result(trainer, acoustics.projection)[0]
+            return _result(trainer, model.projection)
         soft = self.options.units != "triphone"
         for iteration in trainer.iterations(3):
             trainer.step(
                 self.options.algorithm if soft and iteration < 3 else "viterbi" if soft or iteration == 1 else "fixed"
             )
-        acoustics = replace(acoustics, model=trainer.model, history=trainer.history, left_out=trainer.failures())
-        if acoustics.adaptive:
-            trainer.model, plain = acoustics.adaptive, trainer.blocks
+        model = replace(model, gmm=trainer.model, history=trainer.history, left_out=trainer.failures())
+        if model.speaker_adaptive:
+            trainer.model, plain = model.speaker_adaptive, trainer.blocks
             for iteration in trainer.iterations(3):
                 self._map_speakers(trainer, plain)
                 if iteration > 1:
                     trainer.step("viterbi" if iteration == 2 else "fixed")
-            acoustics = replace(acoustics, adaptive=trainer.model)
-        return acoustics
+            model = replace(model, speaker_adaptive=trainer.model)
+        return Rung(model, [data.path for data in trainer.aligned])
 
     def _first(self) -> Rung:
         """Whole words or monophones, from a flat start."""
@@ -143,7 +123,7 @@ class Ladder:
 
     def _lda(self, below: Rung) -> Rung:
         trainer = self._continue("LDA+MLLT", below, self.blocks)
-        projection = estimate_lda(trainer.aligned, len(trainer.model.stay), [layout.orders for layout in self.layouts])
+        projection = estimate_lda(trainer.aligned, trainer.model.hmm.states, [layout.orders for layout in self.layouts])
         trainer.use(self._features(projection))
         final = not self.options.speaker_adaptive
         self._retie(trainer, 1 if final else 0.7)
@@ -159,7 +139,7 @@ class Ladder:
         return _result(trainer, projection)
 
     def _speaker_adaptive(self, below: Rung) -> Rung:
-        plain = self._features(below[0].projection)
+        plain = self._features(below.model.projection)
         trainer = self._continue("speaker-adaptive", below, plain)
         self._map_speakers(trainer, plain)
         self._retie(trainer, 1)
@@ -173,23 +153,23 @@ class Ladder:
         trainer.use(plain)
         for _ in trainer.iterations(3):
             trainer.step()
-        acoustics, paths = _result(trainer, below[0].projection)
-        return replace(acoustics, adaptive=adaptive), paths
+        model, paths = _result(trainer, below.model.projection)
+        return Rung(replace(model, speaker_adaptive=adaptive), paths)
 
     def _discriminative(self, below: Rung) -> Rung:
-        trainer = self._continue("MMI", below, self._features(below[0].projection))
+        trainer = self._continue("MMI", below, self._features(below.model.projection))
         discriminate(trainer, self.options.mmi)
-        return _result(trainer, below[0].projection)
+        return _result(trainer, below.model.projection)
 
     def _continue(self, name: str, below: Rung, blocks: Sequence[Block]) -> Trainer:
-        return Trainer(name, below[0].model, blocks, list(below[0].history), self.options.smoothing, below[1])
+        return Trainer(name, below.model.gmm, blocks, list(below.model.history), self.options.smoothing, below.paths)
 
     def _retie(self, trainer: Trainer, share: float) -> None:
         """Start again from single Gaussians and the alignments, on new trees if the units are triphones."""
         leaves = self.options.tied_states(self.frames)
         leaves = round(share * leaves) if self.options.units == "triphone" else 0
-        model = tie_states(trainer.aligned, self.flat, self.lexicon.phones, leaves)
-        trainer.model = model if leaves else replace(model, tying=self.flat, stay=trainer.model.stay)
+        model = tie_states(trainer.aligned, self.flat, leaves)
+        trainer.model = model if leaves else trainer.model.with_streams(model.streams)
         trainer.use(trainer.blocks, [data.path for data in trainer.aligned])
 
     def _iterate(
@@ -197,7 +177,7 @@ class Ladder:
     ) -> None:
         """Viterbi training, which realigns only every few iterations, toward ``share`` of the final size."""
         count = (final and self.options.iterations) or (_ITERATIONS if final else 12)
-        target = share * self.options.gaussians(self.frames, len(trainer.model.stay))
+        target = share * self.options.gaussians(self.frames, trainer.model.hmm.states)
         for iteration in trainer.iterations(count):
             if before:
                 before(iteration)
@@ -206,7 +186,7 @@ class Ladder:
 
     def _grow(self, trainer: Trainer, target: float, iteration: int, start: float, stop: float) -> None:
         """Reach ``target`` by equal factors between the iterations ``start`` and ``stop``."""
-        states = len(trainer.model.stay)
+        states = trainer.model.hmm.states
         if start < iteration < stop + 1 and target > states:
             reached = min((iteration - start) / (stop - start), 1)
             trainer.grow(states * (target / states) ** reached, even=bool(self.options.mixtures))
@@ -231,17 +211,15 @@ class Ladder:
 
 
 def _result(trainer: Trainer, projection: Projection | None = None) -> Rung:
-    acoustics = Acoustics(trainer.model, projection, None, trainer.history, trainer.failures())
-    return acoustics, [data.path for data in trainer.aligned]
+    model = GaussianModel(trainer.model, projection, None, trainer.history, trainer.failures())
+    return Rung(model, [data.path for data in trainer.aligned])
 
 
 def _project(projection: Projection, store: FrameStore, block: Block) -> Block:
     return replace(block, stored=store.put(projection.apply(block.frames, block.starts)), widths=projection.widths)
 
 
-def _adapt_block(model: AcousticModel, store: FrameStore, pair: tuple[Block, Aligned]) -> Block:
-    from asrkit.adaptation.fmllr import estimate_transforms, transform_frames
-
+def _adapt_block(model: GmmHmm, store: FrameStore, pair: tuple[Block, Aligned]) -> Block:
     plain, data = pair
     frames, current = plain.frames, data.block.frames
     mapped = [

@@ -12,7 +12,7 @@ import scipy.linalg
 
 from asrkit import gmm
 from asrkit.gmm import Occupancy
-from asrkit.hmm import AcousticModel
+from asrkit.hmm import GmmHmm
 from asrkit.runtime import parallel
 from asrkit.runtime.archive import expect, storable
 from asrkit.runtime.arrays import group_sums
@@ -25,7 +25,7 @@ _MLLT_FRAMES = 300_000
 _PIECE = 4096
 
 
-@storable
+@storable("projection", "width context columns transforms")
 @dataclass(frozen=True, eq=False)
 class Projection:
     """For each stream, an affine map of its ``columns`` (start, stop) in the frames ``context`` either side."""
@@ -80,7 +80,7 @@ def estimate_lda(data: Sequence[Aligned], states: int, orders: Sequence[int]) ->
     return Projection(sum(widths), _CONTEXT, tuple(columns), tuple(transforms))
 
 
-def estimate_mllt(model: AcousticModel, data: Sequence[Aligned]) -> tuple[list[np.ndarray], AcousticModel]:
+def estimate_mllt(model: GmmHmm, data: Sequence[Aligned]) -> tuple[list[np.ndarray], GmmHmm]:
     """Each stream's square map, and the model with its means mapped."""
     stride = -(-sum(aligned.block.size for aligned in data) // _MLLT_FRAMES)
     rotations, streams = [], []
@@ -119,9 +119,9 @@ def _scatter(columns: tuple[int, int], mean: np.ndarray, gain: np.ndarray, state
     return sums
 
 
-def _residuals(model: AcousticModel, stream: int, stride: int, data: Aligned) -> AffineStatistics:
+def _residuals(model: GmmHmm, stream: int, stride: int, data: Aligned) -> AffineStatistics:
     """The statistics of each frame's distance from its expected mean."""
     chosen = np.flatnonzero(data.states >= 0)[::stride]
     frames = model.split_streams(data.block.frames[chosen])[stream]
-    precisions, pulls = gmm.frame_precisions(model.streams[stream], frames, Occupancy.of(data.states[chosen]))
-    return AffineStatistics.of(frames - pulls / precisions, precisions, np.zeros_like(pulls), len(frames))
+    precisions, linear = gmm.frame_precisions(model.streams[stream], frames, Occupancy.of(data.states[chosen]))
+    return AffineStatistics.of(frames - linear / precisions, precisions, np.zeros_like(linear), len(frames))

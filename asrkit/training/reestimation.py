@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -11,7 +11,7 @@ import numpy as np
 from asrkit import gmm
 from asrkit.errors import AsrkitError, listing
 from asrkit.gmm import Mixtures, Occupancy, Statistics
-from asrkit.hmm import AcousticModel, align
+from asrkit.hmm import GmmHmm, align
 from asrkit.hmm.alignment import BEAM
 from asrkit.runtime import parallel, progress
 from asrkit.runtime.jit import kernel
@@ -30,7 +30,7 @@ class Aligned(NamedTuple):
     states: np.ndarray
 
     @classmethod
-    def of(cls, block: Block, path: np.ndarray, model: AcousticModel) -> Self:
+    def of(cls, block: Block, path: np.ndarray, model: GmmHmm) -> Self:
         assert block.graphs
         return cls(block, path, np.append(model.tying.lookup(block.graphs.contexts), np.int32(-1))[path])
 
@@ -51,7 +51,7 @@ class Totals:
     aligned: list[Aligned] = field(default_factory=list)
 
     @classmethod
-    def of(cls, model: AcousticModel, block: Block, occupancy: Occupancy) -> Self:
+    def of(cls, model: GmmHmm, block: Block, occupancy: Occupancy) -> Self:
         """For an occupancy that is already known."""
         streams = statistics(model, block.frames, occupancy)
         return cls(streams, None, model.stream_weights(block.weights) @ [each.log_likelihood for each in streams])
@@ -65,17 +65,17 @@ class Totals:
         return self
 
 
-def statistics(model: AcousticModel, frames: np.ndarray, occupancy: Occupancy) -> list[Statistics]:
+def statistics(model: GmmHmm, frames: np.ndarray, occupancy: Occupancy) -> list[Statistics]:
     """Each stream's statistics."""
     return [gmm.accumulate(*pair, occupancy) for pair in zip(model.streams, model.split_streams(frames), strict=True)]
 
 
-def fixed_pass(model: AcousticModel, data: Aligned) -> Totals:
+def fixed_pass(model: GmmHmm, data: Aligned) -> Totals:
     """Statistics under the alignment that ``data`` already has."""
     return Totals.of(model, data.block, Occupancy.of(data.states))
 
 
-def aligning_pass(model: AcousticModel, soft: bool, beam: float, block: Block) -> Totals:
+def aligning_pass(model: GmmHmm, soft: bool, beam: float, block: Block) -> Totals:
     """Statistics by forward-backward if ``soft``, or else by Viterbi, whose paths are kept."""
     assert block.graphs
     frames = block.frames
@@ -119,7 +119,7 @@ class Trainer:
     def __init__(
         self,
         name: str,
-        model: AcousticModel,
+        model: GmmHmm,
         blocks: Sequence[Block],
         history: list[dict[str, Any]],
         smoothing: float,
@@ -127,7 +127,7 @@ class Trainer:
     ) -> None:
         self.name, self.model, self.history, self.smoothing = name, model, history, smoothing
         self.aligned: list[Aligned] = []
-        self.counts = np.zeros(len(model.stay))
+        self.counts = np.zeros(model.hmm.states)
         self.use(blocks, paths)
 
     def use(self, blocks: Sequence[Block], paths: Sequence[np.ndarray] | None = None) -> None:
@@ -158,10 +158,11 @@ class Trainer:
             for parts in zip(model.streams, totals.streams, self.floors, strict=True)
         ]
         self.counts = updates[0][1]
-        stay = model.stay
+        hmm = model.hmm
         if totals.exits is not None:
-            stay = np.clip(1 - (totals.exits + 1 - stay) / (self.counts + 1), 0.05, 0.99)
-        self.model = AcousticModel(model.tying, tuple(stream for stream, _ in updates), stay)
+            self_loops = 1 - (totals.exits + 1 - hmm.self_loops) / (self.counts + 1)
+            hmm = replace(hmm, self_loops=np.clip(self_loops, 0.05, 0.99))
+        self.model = GmmHmm(hmm, tuple(stream for stream, _ in updates))
 
     def record(self, totals: Totals) -> None:
         """Add a pass under the present model to the history."""
@@ -180,8 +181,7 @@ class Trainer:
     def grow(self, total: float, even: bool = False) -> None:
         """Split toward ``total`` Gaussians a stream: more for the commoner states, or the same for all if ``even``."""
         sizes = gmm.allot(self.counts, total, min_count=8 if even else 20, power=0 if even else 0.35)
-        streams = tuple(gmm.split(stream, sizes) for stream in self.model.streams)
-        self.model = AcousticModel(self.model.tying, streams, self.model.stay)
+        self.model = self.model.with_streams(gmm.split(stream, sizes) for stream in self.model.streams)
 
     def iterations(self, count: int) -> Iterator[int]:
         """1 to ``count``, with a progress bar."""

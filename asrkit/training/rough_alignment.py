@@ -14,15 +14,14 @@ import numpy as np
 
 from asrkit import gmm
 from asrkit.frontends import Layout
-from asrkit.gmm import Mixtures, Occupancy
-from asrkit.hmm import AcousticModel, Pronunciations, build_graphs
-from asrkit.hmm.emissions import GaussianEmissions
+from asrkit.gmm import Mixtures
+from asrkit.hmm import GaussianEmissions, GmmHmm, Pronunciations, build_graphs
 from asrkit.hmm.graph import Graphs
 from asrkit.hmm.sweep import Path, sweep
 from asrkit.language import Lexicon
 from asrkit.runtime import parallel, progress
 from asrkit.training.blocks import Block
-from asrkit.training.flat_start import first_tying
+from asrkit.training.flat_start import first_hmm
 from asrkit.training.options import TrainingOptions
 from asrkit.training.reestimation import Totals
 
@@ -55,8 +54,8 @@ def rough_words(
         block.frames[: block.size // step * step].reshape(block.size // step, step, -1).mean(1) for block in blocks
     ]
     options = TrainingOptions("word", states=3) if whole_words else TrainingOptions("triphone", states=1)
-    tying = first_tying(blocks, lexicon, layout, options)
-    pronunciations = Pronunciations(lexicon, replace(tying, classes=0 * tying.classes))
+    hmm = first_hmm(blocks, lexicon, layout, options)
+    pronunciations = Pronunciations(lexicon, replace(hmm, tying=replace(hmm.tying, classes=0 * hmm.tying.classes)))
     recordings = [
         (frames, build_graphs(block.transcripts, pronunciations)) for frames, block in zip(coarse, blocks, strict=True)
     ]
@@ -73,7 +72,7 @@ def rough_words(
     for block, (_, graph), path in zip(
         blocks, recordings, parallel.each(partial(_path, model, start.scale, False), recordings), strict=True
     ):
-        positions = graph.word[path.slots // tying.roots.shape[1]]
+        positions = graph.word[path.nodes]
         found.append(
             positions[np.minimum(np.arange(block.size) // step, len(positions) - 1)] if len(positions) else positions
         )
@@ -100,7 +99,7 @@ def _first_model(
     layout: Layout,
     whole_words: bool,
     loud_vowels: bool,
-) -> AcousticModel:
+) -> GmmHmm:
     """Each state has the mean of the quiet, the middling or the loud frames. A word is loud in its middle."""
     tying, variants = pronunciations.tying, pronunciations.variants(sorted(set(words)))
     spellings = [variants[word][0] for word in words if variants[word]]
@@ -119,18 +118,15 @@ def _first_model(
         for each in np.unique(kind):
             means[each] = frames[kind == each].mean(axis=0)
     variances = np.tile(np.maximum(variance, gmm.variance_floor(mean, variance)), (tying.states, 1))
-    stay = np.clip(1 - tying.lengths[np.concatenate(spellings)].sum() / speech, 0.1, 0.99)
-    return AcousticModel(tying, (Mixtures.single(means[kinds], variances),), np.where(tying.silent, 0.7, stay))
+    self_loop = np.clip(1 - tying.lengths[np.concatenate(spellings)].sum() / speech, 0.1, 0.99)
+    hmm = replace(pronunciations.hmm, self_loops=np.where(tying.silent, 0.7, self_loop))
+    return GmmHmm(hmm, (Mixtures.single(means[kinds], variances),))
 
 
-def _path(model: AcousticModel, scale: float, soft: bool, recording: Recording) -> Path:
+def _path(model: GmmHmm, scale: float, soft: bool, recording: Recording) -> Path:
     frames, graph = recording
-    emissions = GaussianEmissions(model.packed, frames, model.stream_weights(None) * scale)
-    return sweep(emissions, graph, model.tying.lookup(graph.contexts), model.transitions, _BEAM, soft)
+    return sweep(GaussianEmissions(model, frames, np.array([scale])), graph, _BEAM, soft)
 
 
-def _statistics(model: AcousticModel, scale: float, recording: Recording) -> Totals:
-    path, (frames, graph) = _path(model, scale, True, recording), recording
-    states = model.tying.lookup(graph.contexts).ravel()[path.slots]
-    occupancy = Occupancy(path.frame.copy(), states, path.weight.copy())
-    return Totals([gmm.accumulate(model.streams[0], frames, occupancy)])
+def _statistics(model: GmmHmm, scale: float, recording: Recording) -> Totals:
+    return Totals([gmm.accumulate(model.streams[0], recording[0], _path(model, scale, True, recording).occupancy)])

@@ -14,7 +14,7 @@ import scipy.linalg
 import scipy.sparse
 
 from asrkit.gmm import Mixtures
-from asrkit.hmm import SILENCE, AcousticModel, Tying
+from asrkit.hmm import SILENCE, GmmHmm, Hmm, Tying
 from asrkit.hmm.tying import ALONE, FIRST, INSIDE, LAST, LEFT, PHONE, POSITION, RIGHT
 from asrkit.language import base_phone
 from asrkit.runtime import parallel
@@ -42,8 +42,9 @@ class _Events:
         return self
 
 
-def tie_states(data: Sequence[Aligned], flat: Tying, phones: list[str], leaves: int) -> AcousticModel:
-    """Split each state of ``flat`` by context, into at most ``leaves`` in all, and give each one Gaussian."""
+def tie_states(data: Sequence[Aligned], hmm: Hmm, leaves: int) -> GmmHmm:
+    """Split each state of ``hmm`` by context, into at most ``leaves`` in all, and give each one Gaussian."""
+    flat, phones = hmm.tying, hmm.phones
     whole = global_gaussians([aligned.block for aligned in data])
     mean, variance = np.hstack([part.means[0] for part in whole]), np.hstack([part.variances[0] for part in whole])
     events = parallel.total(partial(_events, flat.roots.shape[1], mean, variance**-0.5), data)
@@ -60,7 +61,7 @@ def tie_states(data: Sequence[Aligned], flat: Tying, phones: list[str], leaves: 
     spreads = np.maximum(moments[:, 1 + width :] / moments[:, :1] - centres**2, _FLOOR)
     cuts = np.cumsum(data[0].block.widths)[:-1]
     parts = np.split(mean + centres * variance**0.5, cuts, axis=1), np.split(spreads * variance, cuts, axis=1)
-    return AcousticModel(tying, tuple(map(Mixtures.single, *parts)), np.full(tying.states, 0.65))
+    return GmmHmm(Hmm(phones, tying, np.full(tying.states, 0.65)), tuple(map(Mixtures.single, *parts)))
 
 
 def _events(longest: int, mean: np.ndarray, gain: np.ndarray, data: Aligned) -> _Events:

@@ -29,13 +29,13 @@ def digits():
 def trained(request, digits):
     """A recogniser whose mixtures differ in size."""
     recogniser = asrkit.train(digits[0], states=5, mixtures=2, silence=request.param)
-    model = recogniser.acoustics.model
+    model = recogniser.model.gmm
     [mixtures] = model.streams
     first, weights = np.maximum(mixtures.first - 1, 0), np.append(1, mixtures.weights[2:])
     smaller = replace(
         mixtures, first=first, weights=weights, means=mixtures.means[1:], variances=mixtures.variances[1:]
     )
-    return replace(recogniser, acoustics=replace(recogniser.acoustics, model=replace(model, streams=(smaller,))))
+    return replace(recogniser, model=replace(recogniser.model, gmm=replace(model, streams=(smaller,))))
 
 
 def random_model(seed, states=4, kind="diag"):
@@ -59,7 +59,7 @@ def assert_equal_scores(recogniser, models, frames):
 
 def test_exported_models_score_as_ours_do_and_come_back(trained, digits, tmp_path):
     models = pickle.loads(pickle.dumps(to_hmmlearn(trained)))
-    assert len(set(trained.acoustics.model.streams[0].sizes)) > 1
+    assert len(set(trained.model.gmm.streams[0].sizes)) > 1
     assert all(isinstance(model, hmm.GMMHMM) for model in models.values())
     from_hmmlearn(models, trained).save(tmp_path / "model")
     returned = asrkit.load(tmp_path / "model")
@@ -157,11 +157,11 @@ def test_faulty_sets_of_models_are_refused(trained):
 
 def test_what_hmmlearn_cannot_represent_is_refused_by_name(monkeypatch):
     recogniser = from_hmmlearn({"a": random_model(0, 1), "b": random_model(1, 1)})
-    model = recogniser.acoustics.model
-    streams = replace(recogniser.acoustics, model=replace(model, streams=model.streams * 2))
+    model = recogniser.model.gmm
+    streams = replace(recogniser.model, gmm=replace(model, streams=model.streams * 2))
     for changes, message in [
         ({"adapt": Settings.from_options({"adapt": "fmllr"}).adapt}, "with adapt"),
-        ({"acoustics": streams}, "several streams"),
+        ({"model": streams}, "several streams"),
         ({"lexicon": Lexicon.from_entries([("a", "X Y"), ("b", "Y")])}, "'a' is made of phones"),
     ]:
         with pytest.raises(AsrkitError, match=message):

@@ -42,11 +42,13 @@ def test_a_words_score_is_the_weighted_sum_of_each_bands_own_best_path(trained, 
     features = recogniser.frontend(utterance.load())
     expected = dict.fromkeys(recogniser.words, 0.0)
     for band, stream, weight in zip(recogniser.bands, features.streams, stream_weights("wth", features), strict=True):
-        model = band.acoustics.model
+        model = band.model.gmm
         scores = naive_scores(model.streams[0], stream.values)
         for word in expected:
             rows = spoken_rows([word], band.lexicon, model.tying)
-            expected[word] += weight * max(naive_forward(row, scores, model.stay, np.maximum)[1] for row in rows)
+            expected[word] += weight * max(
+                naive_forward(row, scores, model.hmm.self_loops, np.maximum)[1] for row in rows
+            )
     found = recogniser.recognise([utterance], nbest=20)[utterance.id]
     assert {words[0]: score for words, score in found.nbest} == pytest.approx(expected, rel=1e-4)
     assert found.words == (max(expected, key=expected.get),) and 0.1 < found.confidences[0] <= 1
@@ -54,8 +56,8 @@ def test_a_words_score_is_the_weighted_sum_of_each_bands_own_best_path(trained, 
 
 def test_each_band_of_word_recombination_is_the_recogniser_trained_on_it_alone(trained, digits):
     alone = asrkit.train(digits.train, "subband(3, 1) | mfcc | deltas", cache=Cache(None), **SMALL)
-    ours = trained["word"].bands[2].acoustics.model.streams[0]
-    np.testing.assert_array_equal(ours.means, alone.acoustics.model.streams[0].means)
+    ours = trained["word"].bands[2].model.gmm.streams[0]
+    np.testing.assert_array_equal(ours.means, alone.model.gmm.streams[0].means)
 
 
 def test_all_the_weight_on_the_full_band_is_the_full_band_system(trained, digits):
@@ -100,7 +102,7 @@ def test_a_function_cannot_be_saved_and_leaves_no_file(trained, tmp_path):
 def test_triphones_with_lda_and_fmllr_decode_connected_words_in_streams(digits):
     options = {"units": "triphone", "lexicon": LEXICONS / "digits.dict", "lm_weight": 14, "word_penalty": 0}
     recogniser = asrkit.train(connected(digits.train), BANDS, adapt="fmllr", **options, **SMALL)
-    assert len(recogniser.acoustics.projection.transforms) == len(recogniser.acoustics.adaptive.streams) == 5
+    assert len(recogniser.model.projection.transforms) == len(recogniser.model.speaker_adaptive.streams) == 5
     speech = connected(digits.test)
     assert errors(recogniser, speech) <= 8
     noisy = degrade(speech, WHISTLE)

@@ -51,7 +51,9 @@ def test_connected_transcripts_give_a_word_loop_with_tuned_weights(digits):
 def test_threads_and_frames_on_disk_change_nothing(digits, monkeypatch):
     def means(jobs):
         options = {"lexicon": LEXICON, "units": "triphone", "adapt": "fmllr", "iterations": 5}
-        return asrkit.train(digits.train, cache=Cache(None), jobs=jobs, **options).acoustics.adaptive.streams[0].means
+        return (
+            asrkit.train(digits.train, cache=Cache(None), jobs=jobs, **options).model.speaker_adaptive.streams[0].means
+        )
 
     expected = means(1)
     monkeypatch.setattr(blocks, "IN_MEMORY_SECONDS", 0)
@@ -86,7 +88,7 @@ class TestNeverNaN:
 
 def test_short_utterances_are_left_out_and_named_and_too_many_are_an_error(digits, caplog):
     short = [Utterance.from_array(f"short{n}", np.zeros(100 * n), 16000, "seven") for n in range(3)]
-    assert asrkit.train([*digits.train, *short]).acoustics.left_out == ["short0", "short1", "short2"]
+    assert asrkit.train([*digits.train, *short]).model.left_out == ["short0", "short1", "short2"]
     assert f"3 of {len(digits.train) + 3} training utterances were left out" in caplog.text
     with pytest.raises(AsrkitError, match=r"too short .* use fewer states"):
         asrkit.train(digits.train, states=90)

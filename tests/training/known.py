@@ -33,20 +33,20 @@ def errors(recogniser, examples):
 
 def states_of(recogniser, phone, left=None, right=None):
     """The states of a whole word, or of a phone inside a word. ``None`` is silence."""
-    tying, phones = recogniser.acoustics.model.tying, [None, *recogniser.lexicon.phones]
+    tying, phones = recogniser.model.gmm.tying, [None, *recogniser.lexicon.phones]
     neighbours = tying.classes[[phones.index(left), phones.index(right)]]
     [states] = tying.lookup(np.array([[phones.index(phone), 0, *neighbours]]))
     return states[states >= 0]
 
 
 def gaussians(recogniser, adaptive=False):
-    return (recogniser.acoustics.adaptive if adaptive else recogniser.acoustics.model).streams[0]
+    return (recogniser.model.speaker_adaptive if adaptive else recogniser.model.gmm).streams[0]
 
 
 def self_loops(recogniser):
-    return recogniser.acoustics.model.stay
+    return recogniser.hmm.self_loops
 
 
 def projected(recogniser, frames):
     """One utterance after LDA+MLLT."""
-    return recogniser.acoustics.projection.apply(frames.astype(np.float32), np.array([0, len(frames)]))
+    return recogniser.model.projection.apply(frames.astype(np.float32), np.array([0, len(frames)]))

@@ -8,7 +8,7 @@ import scipy.sparse
 
 import asrkit
 from asrkit.conditions import degrade
-from asrkit.training.discriminative import rival_occupancy
+from asrkit.training.discriminative import denominator_occupancy
 from tests.builders import naive_forward, naive_scores
 from tests.training.known import fit, gaussians, self_loops, states_of
 
@@ -19,7 +19,7 @@ def test_rival_posteriors_equal_a_sum_over_every_path():
     expected, found = np.zeros((2, 6, 3))
     for path in map(np.array, itertools.product(range(3), repeat=6)):
         expected[np.arange(6), path] += moves[path[:-1], path[1:]].prod() * np.exp(scores[np.arange(6), path].sum())
-    occupancy, log_total = rival_occupancy(scores, scipy.sparse.csr_array(moves))
+    occupancy, log_total = denominator_occupancy(scores, scipy.sparse.csr_array(moves))
     found[occupancy[:2]] = occupancy.weight
     np.testing.assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), atol=0.005)
     assert log_total == pytest.approx(np.log(expected[0].sum()))

@@ -5,10 +5,10 @@ import pytest
 import scipy.optimize
 
 from asrkit import gmm
-from asrkit.adaptation.fmllr import estimate_transforms, identity_statistics
+from asrkit.training.fmllr import estimate_transforms, identity_statistics
 from asrkit.adaptation.supervised import map_update, mllr_update
 from asrkit.gmm import Mixtures, Occupancy
-from asrkit.hmm import AcousticModel, Tying
+from asrkit.hmm import GmmHmm, Hmm, Tying
 from asrkit.training.affine import AffineStatistics, apply_affine
 
 STATES, WIDTH = 40, 4
@@ -51,7 +51,7 @@ def test_row_updates_find_what_a_general_optimiser_finds(rng, mixtures):
 
 def test_fmllr_undoes_a_distortion_and_holds_back_on_little_data(rng, mixtures):
     tying = Tying.independent(np.array([STATES]), np.array([-1, 0]))
-    model = AcousticModel(tying, (mixtures,), np.full(STATES, 0.5))
+    model = GmmHmm(Hmm(list(map(str, range(len(tying.roots) - 1))), tying, np.full(STATES, 0.5)), (mixtures,))
     clean, states = draw(rng, mixtures, 60_000)
     heard = apply_affine(distortion(rng), clean)
     [transform] = estimate_transforms(model, heard, heard, states)

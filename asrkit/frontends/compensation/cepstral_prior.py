@@ -52,7 +52,7 @@ class Posterior(NamedTuple):
         return (self.weights[:, None] @ self.means)[:, 0]
 
 
-@storable
+@storable("cepstral_prior", "joint dct context transitions background lowest_level")
 @dataclass(frozen=True, eq=False)
 class CepstralPrior:
     """So that gain plays no part, the mixture is of utterances that were scaled to a mean speech power of 1."""

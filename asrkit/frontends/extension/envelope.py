@@ -26,7 +26,7 @@ FREQUENCIES = Framing(WIDE_RATE).frequencies
 _EMPTY = -45.0  # dB: an upper band this far under the lower holds only what resampling and rounding left.
 
 
-@storable
+@storable("analysis", "bank dct")
 @dataclass(frozen=True)
 class Analysis:
     """Cepstra or, with no ``dct``, log-mel energies."""

@@ -29,7 +29,7 @@ _PEAK = 0.99
 _EXTENDED = Output("audio that asrkit extended and wrote there", receipt=True)
 
 
-@storable
+@storable("extender", "frontend")
 @dataclass(frozen=True, eq=False)
 class Extender:
     """Turns telephone audio into 16 kHz audio. Made by :meth:`fit` or :meth:`load`."""

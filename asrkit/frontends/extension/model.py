@@ -31,7 +31,7 @@ class Stereo(NamedTuple):
     narrow: list[np.ndarray]  # x through each channel
 
 
-@storable
+@storable("extension", "narrow wide priors maps")
 @dataclass(frozen=True, eq=False)
 class Extension:
     """From the ``narrow`` analysis of telephone audio to the ``wide`` one of the speech behind it."""

@@ -12,7 +12,7 @@ from asrkit.frontends.streams.weighting import SOLE_WEIGHT, scaled
 from asrkit.runtime.archive import storable
 
 
-@storable
+@storable("concatenated", "source streams")
 @dataclass(frozen=True, eq=False)
 class Concatenated(Frontend):
     """A front end whose streams become one: all their statics, then all their deltas, as LDA expects."""

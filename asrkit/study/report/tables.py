@@ -12,7 +12,7 @@ from asrkit.study.run.results import Results
 _MOST_COLUMNS = 7
 
 
-@storable
+@storable("entry", "value interval verdict best counts cell")
 @dataclass(frozen=True)
 class Entry:
     """One number as it is printed. ``verdict`` is "better" or "worse" if it differs significantly from the baseline."""
@@ -25,7 +25,7 @@ class Entry:
     cell: tuple[str, str, str] | None = None
 
 
-@storable
+@storable("row", "label entries mean")
 @dataclass(frozen=True)
 class Row:
     label: str
@@ -33,7 +33,7 @@ class Row:
     mean: bool = False
 
 
-@storable
+@storable("table", "name title note columns rows")
 @dataclass(frozen=True)
 class Table:
     """``name`` is the stem of its files. ``columns`` starts with the heading of the rows' labels."""

@@ -18,7 +18,7 @@ from asrkit.conditions import degrade
 from asrkit.corpus import Audio
 from asrkit.errors import listing
 from asrkit.frontends import Frontend, Logmel
-from asrkit.recogniser.hearing import noise_rates
+from asrkit.recogniser.rates import noise_rates
 from asrkit.runtime import housekeeping, parallel, progress
 from asrkit.runtime.cache import Cache
 from asrkit.study.run.file import Study

@@ -58,14 +58,12 @@ class System:
 
     def trained(self) -> "System":
         """This system with its ``training``: the history, the summary and a hash of the recogniser."""
-        from asrkit.recogniser.probing import uses_oracle
-
         recogniser, digest, plugins = None, self._digest(), self.settings.has_plugins()
 
         def describe() -> tuple[Any, Any, str | None]:
             nonlocal recogniser
             recogniser = self._recogniser()
-            summary = recogniser.summary() | ({"oracle": True} if uses_oracle(recogniser) else {})
+            summary = recogniser.summary() | ({"oracle": True} if recogniser.oracle else {})
             return recogniser.history, summary, fingerprint(recogniser) or (None if plugins else digest)
 
         if not plugins:
@@ -86,7 +84,7 @@ class System:
 
     def model_name(self) -> str:
         """The same for systems that should share an acoustic model."""
-        stages = [stage for whole in self.settings.frontend for stage in whole.expand() if not stage.test_only]
+        stages = [stage for whole in self.settings.chain for stage in whole.expand() if not stage.test_only]
         model = self.settings.train_on, self.settings.training, self.settings.recombination
         return fingerprint(stages, model) or self.name
 

@@ -279,5 +279,5 @@ def test_weights_are_tuned_on_the_system_that_decodes(setting, digits, plugin, m
     plain = quick(corpus, **shared)
     tuned.clear()
     mine = quick(corpus, **shared | {setting: "mfcc | on_speaker | deltas"})
-    assert "on_speaker" in [each.name for each in tuned[0].listener.frontend.streams[0]]
-    assert fingerprint(plain.acoustics) == fingerprint(mine.acoustics)
+    assert "on_speaker" in [each.name for each in tuned[0].pipeline.frontend.streams[0]]
+    assert fingerprint(plain.model) == fingerprint(mine.model)

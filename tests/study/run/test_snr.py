@@ -8,7 +8,7 @@ import asrkit
 from asrkit.chain import parse
 from asrkit.conditions import Condition
 from asrkit.corpus import Utterance, load_corpus
-from asrkit.recogniser.hearing import noise_rates
+from asrkit.recogniser.rates import noise_rates
 from asrkit.study import run_study
 
 

@@ -1,4 +1,4 @@
-"""What a search found: the best words, the runners-up, and how sure each word is."""
+"""The word lattice of a beam search."""
 
 import heapq
 import math
@@ -6,18 +6,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.search.kernels import FORK, best_words
-
-
-class Hypothesis(NamedTuple):
-    """A word sequence and its total log score."""
-
-    words: tuple[str, ...]
-    score: float
+from asrkit.lattice.hypotheses import Hypothesis
+from asrkit.lattice.traces import FORK, best_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +49,7 @@ class Lattice:
             path.append(before[path[-1]])
         best: list[int] = []
         said = {hashes[0]: 0}  # How many words each prefix of the best path has.
-        rivals: dict[tuple[int, int, tuple[int, ...]], float] = {}
+        competitors: dict[tuple[int, int, tuple[int, ...]], float] = {}
         for trace in reversed(path[:-1]):
             if word[trace] != FORK:
                 best.append(word[trace])
@@ -67,11 +60,11 @@ class Lattice:
                 words += [word[other]] * (word[other] != FORK)
                 other = before[other]
             for tag, low, high, start, stop in _differences(best[said[hashes[other]] :], words[::-1]):
-                rival = (said[hashes[other]] + low, said[hashes[other]] + high, tuple(words[::-1][start:stop]))
+                competitor = (said[hashes[other]] + low, said[hashes[other]] + high, tuple(words[::-1][start:stop]))
                 if tag != "equal":
-                    rivals[rival] = max(rivals.get(rival, -math.inf), score[trace])
+                    competitors[competitor] = max(competitors.get(competitor, -math.inf), score[trace])
         odds = np.zeros(len(best))
-        for (low, high, _), margin in rivals.items():
+        for (low, high, _), margin in competitors.items():
             odds[low:high] += math.exp(margin / max(self.lm_weight, 1))
         return (1 / (1 + odds)).tolist()
 
