@@ -12,7 +12,7 @@ from asrkit.corpus import Corpus
 from asrkit.corpus.features.source import FeatureSource
 from asrkit.errors import AsrkitError, listing
 from asrkit.recogniser import Settings
-from asrkit.recogniser.hearing import noise_rates
+from asrkit.recogniser.rates import noise_rates
 from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.study.measures.error_rates import load_lexicon
 from asrkit.study.run import sweeps
