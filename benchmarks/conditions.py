@@ -49,6 +49,9 @@ def chains(folder: Path) -> dict[str, dict[str, Process]]:
     room = noise[: RATE // 4] * np.exp(-np.arange(RATE // 4, dtype=np.float32) / 800)
     soundfile.write(folder / "noise.wav", noise, RATE)
     soundfile.write(folder / "room.wav", room, RATE)
+    (folder / "rooms").mkdir(exist_ok=True)
+    for name in "ab":
+        soundfile.write(folder / "rooms" / f"{name}.wav", room, RATE)
     return {
         "noise('white')": {"numpy": lambda x: mixed(x, white(x))},
         "noise('white', level='active')": {},
@@ -63,6 +66,14 @@ def chains(folder: Path) -> dict[str, dict[str, Process]]:
         "mulaw": {"soxr and soundfile": partial(coded, "ULAW")},
         "alaw": {"soxr and soundfile": partial(coded, "ALAW")},
         "gsm": {"soxr and soundfile": partial(coded, "GSM610")},
+        "gsm(bit_errors=0.01, lost=0.05)": {},
+        "reverb('rooms')": {"scipy": lambda x: signal.oaconvolve(x, room)},
+        "reverb(rt60=0.6)": {},
+        "talker": {},
+        "talker(8)": {},
+        "clip": {},
+        "packet_loss(0.1, burst=3)": {},
+        **{f"codec('{kind}')": {} for kind in ("opus", "g722", "g726", "g723.1", "mp3", "aac")},
     }
 
 
@@ -71,7 +82,8 @@ def run(bench: Bench) -> None:
     for size, corpus in ("one utterance", speech[:1]), (f"{bench.minutes:g} minutes", bench.lengthened(speech)):
         arrays, audio = [utterance.source.samples for utterance in corpus], corpus.durations().sum()
         for chain, peers in chains(bench.scratch).items():
-            ours = on_each(lambda utterance: utterance.load().samples, degrade(corpus, chain, folder=bench.scratch))
+            heard = degrade(corpus, chain, folder=bench.scratch, among=corpus if len(corpus) > 1 else speech)
+            ours = on_each(lambda utterance: utterance.load().samples, heard)
             theirs = {name: on_each(peer, arrays) for name, peer in peers.items()}
             bench.time(f"{chain}, {size}", ours, audio=audio, **theirs)
 

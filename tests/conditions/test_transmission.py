@@ -1,5 +1,9 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+import soundfile
 from scipy.signal import correlate, lfilter
 
 from asrkit import AsrkitError, gsm
@@ -83,6 +87,19 @@ def test_lost_packets_are_silent_or_repeat_and_fade(hear, signal):
     assert np.allclose(repeated, np.concatenate(expected)) and 0.1 < np.mean(silent == 0) < 0.7
     noisy = hear("noise | packet_loss(0.4)")
     assert np.allclose(noisy.samples - noisy.noise, signal * (noisy.samples != 0), atol=1e-6)
+
+
+def test_a_plugin_named_packet_loss_takes_the_place_of_ours(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from asrkit.conditions import Condition\n"
+        "class PacketLoss(Condition):\n"
+        "    def apply(self, audio, draw):\n"
+        "        return audio.with_samples(audio.samples * 0 + 0.25)\n"
+    )
+    soundfile.write(tmp_path / "a.wav", vowel(8000), 8000)
+    arguments = [tmp_path / "a.wav", tmp_path / "out", "--condition", "packet_loss", "--plugin", tmp_path / "mine.py"]
+    subprocess.run([sys.executable, "-m", "asrkit", "corrupt", *arguments], check=True)
+    assert set(load_corpus(tmp_path / "out")[0].load().samples) == {0.25}
 
 
 @pytest.mark.parametrize("gain", [1e-3, 1, 50])
