@@ -17,6 +17,7 @@ from asrkit.frontends.compensation.mismatch import piecewise, taylor
 from asrkit.frontends.compensation.vts import Vpp, Vts
 from asrkit.frontends.compensation.zvm import Zvm
 from asrkit.frontends.data import TrainingData
+from asrkit.frontends.enhancement.afe import Afe
 from asrkit.frontends.enhancement.gain_rule import GainRule
 from asrkit.frontends.enhancement.wiener import Wiener
 from asrkit.frontends.extension import Bwe, Extender, FeBwe, log_spectral_distortion, mean_distortion
@@ -39,6 +40,7 @@ from asrkit.frontends.streams.subbands import Subband, Subbands
 from asrkit.frontends.streams.weighting import Equal, EstimatedSnr, Fixed, OracleSnr, Weighting, Wth, stream_weights
 
 __all__ = [
+    "Afe",
     "AllPole",
     "Arma",
     "Bwe",
