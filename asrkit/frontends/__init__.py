@@ -14,12 +14,17 @@ from asrkit.frontends.compensation.cepstral_vts import CepstralVts
 from asrkit.frontends.compensation.environment import Environment
 from asrkit.frontends.compensation.logmel_vts import Enhancer, estimate_environment
 from asrkit.frontends.compensation.mismatch import piecewise, taylor
+from asrkit.frontends.compensation.splice import Splice
 from asrkit.frontends.compensation.vts import Vpp, Vts
 from asrkit.frontends.compensation.zvm import Zvm
 from asrkit.frontends.data import TrainingData
 from asrkit.frontends.enhancement.afe import Afe
 from asrkit.frontends.enhancement.gain_rule import GainRule
+from asrkit.frontends.enhancement.ideal_mask import IdealMask
+from asrkit.frontends.enhancement.logmmse import Logmmse
+from asrkit.frontends.enhancement.spectral_subtraction import SpectralSubtraction
 from asrkit.frontends.enhancement.wiener import Wiener
+from asrkit.frontends.enhancement.wpe import Wpe
 from asrkit.frontends.extension import Bwe, Extender, FeBwe, log_spectral_distortion, mean_distortion
 from asrkit.frontends.feature_error import nmse
 from asrkit.frontends.features import Features, Layout
@@ -67,8 +72,10 @@ __all__ = [
     "GsmCepstra",
     "GsmLogmel",
     "Heq",
+    "IdealMask",
     "Layout",
     "Logmel",
+    "Logmmse",
     "MediumTime",
     "Mfcc",
     "OracleSnr",
@@ -80,7 +87,9 @@ __all__ = [
     "Rasta",
     "RootDct",
     "Sbr",
+    "SpectralSubtraction",
     "Spectrum",
+    "Splice",
     "Subband",
     "Subbands",
     "TrainingData",
@@ -89,6 +98,7 @@ __all__ = [
     "Vts",
     "Weighting",
     "Wiener",
+    "Wpe",
     "Wth",
     "Zvm",
     "estimate_environment",

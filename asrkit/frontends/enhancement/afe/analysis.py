@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 import scipy.fft
 
-from asrkit.dsp.mel import to_hertz, to_mel
+from asrkit.dsp.filterbank import to_hertz, to_mel
+from asrkit.dsp.stft import Stft
 from asrkit.runtime.jit import kernel
 
 RATE, SHIFT, LENGTH, FFT_SIZE = 8000, 80, 200, 256
 FLOOR = float(np.exp(-10))
 """The least that a filter's power or a noise estimate can be."""
 
-_BLOCK = 512  # Frames that are worked on at once.
 _HANGOVER, _LEAST_RUN = 15, 5  # A run of so many loud frames keeps the detector on for the hangover.
 
 
@@ -24,11 +24,13 @@ def raised_cosine(length: int, pedestal: float = 0.5) -> np.ndarray:
 _HANN = raised_cosine(LENGTH)
 
 
-def by_frames(work: Callable[[np.ndarray], np.ndarray], samples: np.ndarray, before: int, length: int) -> np.ndarray:
-    """The rows that ``work`` makes of frames, one for each whole shift. Frame t starts at t · SHIFT - ``before``."""
-    padded = np.concatenate([np.zeros(before, np.float32), samples, np.zeros(length, np.float32)])
-    frames = np.lib.stride_tricks.sliding_window_view(padded, length)[::SHIFT][: len(samples) // SHIFT]
-    return np.concatenate([work(frames[start : start + _BLOCK]) for start in range(0, len(frames), _BLOCK)])
+def by_frames(work: Callable[[np.ndarray], np.ndarray], samples: np.ndarray, before: int) -> np.ndarray:
+    """The rows that ``work`` makes of frames, one for each whole shift.
+
+    Frame t starts at t · SHIFT - ``before``, and has some samples past LENGTH. It may be written to.
+    """
+    stft = Stft(RATE, 3 * SHIFT / RATE, SHIFT / RATE, "rectangular", lead=before, padding="constant")
+    return np.concatenate([work(frames) for _, frames in stft.blocks(samples)])[: len(samples) // SHIFT]
 
 
 def power(frames: np.ndarray) -> np.ndarray:
@@ -41,11 +43,11 @@ def coarse_power(samples: np.ndarray, before: int) -> np.ndarray:
     """The power of Hann-windowed frames with each pair of bins averaged, as (frames, 65)."""
 
     def work(frames: np.ndarray) -> np.ndarray:
-        fine = power(frames * _HANN)
+        fine = power(frames[:, :LENGTH] * _HANN)
         fine[:, :-1:2] = (fine[:, :-1:2] + fine[:, 1::2]) / 2
         return fine[:, ::2]
 
-    return by_frames(work, samples, before, LENGTH)
+    return by_frames(work, samples, before)
 
 
 def mel_bins(low: float, count: int, bins: int) -> np.ndarray:

@@ -28,10 +28,10 @@ def band_powers(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray
     """Each frame's energy, its power in the 23 mel filters, and that in three bands from 2 to 4 kHz."""
 
     def work(frames: np.ndarray) -> np.ndarray:
-        windowed, energy = _sharpened(frames.copy(), _HAMMING)
+        windowed, energy = _sharpened(frames, _HAMMING)
         return np.column_stack([energy, power(windowed) @ _filters()])
 
-    values = by_frames(work, samples, 1, LENGTH + 1)
+    values = by_frames(work, samples, 1)
     return values[:, 0], values[:, 1 : 1 + FILTERS], values[:, 1 + FILTERS :]
 
 
@@ -69,7 +69,7 @@ def _sharpened(frames: np.ndarray, window: np.ndarray) -> tuple[np.ndarray, np.n
     teager, contour = np.empty(LENGTH + 2 * _SMOOTHING, np.float32), np.empty(LENGTH, np.float32)
     weights, peaks = np.empty(LENGTH + 1, np.float32), np.empty(LENGTH // _SHORTEST + 2, np.int64)
     for t in range(len(frames)):
-        frame = frames[t, 1:]
+        frame = frames[t, 1 : LENGTH + 1]
         if _energy(frame) >= 100:
             _contour(frame, teager, contour)
             _weights(peaks[: _peaks(contour, peaks)], weights)

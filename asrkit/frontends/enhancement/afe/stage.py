@@ -42,7 +42,7 @@ class Afe(FeatureStage):
             f"the standard takes audio at 8000 or 16000 Hz, not {layout.rate}. Set rate to one of those"
             + ", and do not split the audio into sub-bands" * bool(layout.band),
         )
-        return Layout("cepstral", layout.rate, altered_by=(self.name,), band=layout.band)
+        return Layout("cepstral", layout.rate, altered_by=(self.name,), band=layout.band, width=13)
 
     def apply(self, features: Features) -> np.ndarray:
         samples, factor = features.values, features.layout.rate // RATE
