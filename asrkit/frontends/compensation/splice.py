@@ -18,9 +18,9 @@ from asrkit import gmm
 from asrkit.chain import parse
 from asrkit.conditions import Condition, degrade
 from asrkit.corpus import Corpus
+from asrkit.corpus.features.source import stored_features
+from asrkit.frontends.data import Extractor, TrainingData, sample_speakers
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.fitting import TrainingData, sample_speakers
-from asrkit.frontends.frontend import Frontend
 from asrkit.frontends.stage import FeatureStage
 from asrkit.runtime import parallel
 
@@ -54,8 +54,8 @@ class Splice(FeatureStage):
         return replace(layout, altered_by=(*layout.altered_by, self.name))
 
     def fit(self, data: TrainingData) -> list[dict[str, Any]]:
-        self.require(data.corpus[0].load().features is None, "it needs audio to degrade, and the corpus has none")
-        under = partial(degrade, data.corpus, role="train", rate=data.before.source.rate)
+        self.require(stored_features(data.corpus[0].load()) is None, "it needs audio to degrade. Give the corpus's")
+        under = partial(degrade, data.corpus, role="train", rate=data.layout.rate)
         copies = [under(each) for each in self._conditions]
         self.require(all(copy[0].load().clean for copy in copies), "each of its conditions must keep the clean audio")
         copies = copies or [copy for copy in data.copies if copy[0].load().clean] or list(map(under, _SYNTHETIC))
@@ -80,7 +80,7 @@ class Splice(FeatureStage):
     def _conditions(self) -> tuple[str, ...]:
         return (self.conditions,) if isinstance(self.conditions, str) else self.conditions
 
-    def _environment(self, before: Frontend, copy: Corpus) -> dict[str, Any]:
+    def _environment(self, before: Extractor, copy: Corpus) -> dict[str, Any]:
         speakers = sample_speakers(copy, minutes=max(5, self.components / 25))
         noisy, errors = np.concatenate(list(parallel.each(partial(self._stereo, before), speakers)), axis=1)
         self.require(len(noisy) > 0, "the training audio is too short to give any frames")
@@ -92,7 +92,7 @@ class Splice(FeatureStage):
             counts += posteriors.sum(axis=0)
         return {"noisy": mixture, "corrections": (sums / counts[:, None]).astype(np.float32)}
 
-    def _stereo(self, before: Frontend, speaker: Corpus) -> np.ndarray:
+    def _stereo(self, before: Extractor, speaker: Corpus) -> np.ndarray:
         """y and x - y, as (2, frames, columns)."""
         heard = [utterance.load() for utterance in speaker]
         noisy = before.apply_speaker(heard)

@@ -27,13 +27,18 @@ class Afe(FeatureStage):
     """ETSI's advanced front end: 13 noise-reduced cepstra, at 8 or 16 kHz.
 
     Its noise estimates ``start`` from the 'quietest' frames, or as in the standard from the 'first', which must then be
-    free of speech. ``equalise`` is the standard's running estimate of the channel.
+    free of speech. ``equalise`` is the standard's running estimate of the channel. A ``floor`` is not in the standard:
+    like the stage of that name, it masks what is so many dB under each filter's mean.
     """
 
     takes = ("audio",)
 
     start: Literal["quietest", "first"] = "quietest"
     equalise: bool = True
+    floor: float | None = None
+
+    def check(self) -> None:
+        self.require(0 <= (self.floor or 0) <= 200, "floor must be 0 to 200 dB")
 
     def output(self, layout: Layout) -> Layout:
         self.check_input(layout)
@@ -64,11 +69,18 @@ class Afe(FeatureStage):
         if high is not None:
             energies, more = wideband.widened(energies, high, noisy, upper, order)
             energy = energy + more
-        values, log_energy = cepstra.cosine_transform(energies), np.log(np.maximum(energy, np.exp(-50)))
+        values = cepstra.cosine_transform(self._masked(energies))
+        log_energy = self._masked(np.log(np.maximum(energy, np.exp(-50))))
         values[:, 0] = 0.6 * values[:, 0] / cepstra.FILTERS + 0.4 * log_energy
         if self.equalise:
             values[:, 1:] = cepstra.equalised(values[:, 1:].copy(), log_energy)
         return values
+
+    def _masked(self, logs: np.ndarray) -> np.ndarray:
+        if self.floor is None:
+            return logs
+        power = np.exp(logs)
+        return np.log(power + 10 ** (-self.floor / 10) * power.mean(axis=0))
 
     def _lead_in(self, power: np.ndarray) -> np.ndarray:
         """The frames that the estimates hear before the first. Digital silence says nothing of the noise."""
