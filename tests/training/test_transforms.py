@@ -5,11 +5,11 @@ import pytest
 import scipy.optimize
 
 from asrkit import gmm
-from asrkit.training.fmllr import estimate_transforms, identity_statistics
 from asrkit.adaptation.supervised import map_update, mllr_update
 from asrkit.gmm import Mixtures, Occupancy
 from asrkit.hmm import GmmHmm, Hmm, Tying
 from asrkit.training.affine import AffineStatistics, apply_affine
+from asrkit.training.fmllr import estimate_transforms, identity_statistics
 
 STATES, WIDTH = 40, 4
 

@@ -78,7 +78,8 @@ class Splice(FeatureStage):
 
     @property
     def _conditions(self) -> tuple[str, ...]:
-        return (self.conditions,) if isinstance(self.conditions, str) else self.conditions
+        given = (self.conditions,) if isinstance(self.conditions, str) else self.conditions
+        return tuple(filter(str.strip, given))
 
     def _environment(self, before: Extractor, copy: Corpus) -> dict[str, Any]:
         speakers = sample_speakers(copy, minutes=max(5, self.components / 25))

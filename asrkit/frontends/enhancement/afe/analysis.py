@@ -1,6 +1,7 @@
 """What the standard's parts share: its frames, its filters on whole bins, and its speech detector."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import scipy.fft
@@ -14,6 +15,13 @@ FLOOR = float(np.exp(-10))
 """The least that a filter's power or a noise estimate can be."""
 
 _HANGOVER, _LEAST_RUN = 15, 5  # A run of so many loud frames keeps the detector on for the hangover.
+
+
+class Route(NamedTuple):
+    """The frames that running estimates visit, in ``order``, and for each frame the step whose estimate it takes."""
+
+    order: np.ndarray
+    steps: np.ndarray
 
 
 def raised_cosine(length: int, pedestal: float = 0.5) -> np.ndarray:

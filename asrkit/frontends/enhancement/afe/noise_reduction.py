@@ -14,6 +14,7 @@ import numpy as np
 from asrkit.frontends.enhancement.afe.analysis import (
     FLOOR,
     SHIFT,
+    Route,
     coarse_power,
     detect_speech,
     mel_bins,
@@ -29,23 +30,20 @@ _REACH = 8  # Taps on either side.
 _LEAST_SNR = 10 ** (-22 / 20)
 
 
-def reduce_noise(samples: np.ndarray, power: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """The cleaned ``samples``, given their ``coarse_power``. Estimates visit the frames in ``order``.
-
-    That ends with all the frames in turn, and any before them are a lead-in.
-    """
-    lead, blocks = len(order) - len(power), samples.reshape(-1, SHIFT)
+def reduce_noise(samples: np.ndarray, power: np.ndarray, route: Route) -> np.ndarray:
+    """The cleaned ``samples``, given their ``coarse_power``."""
+    (order, steps), blocks = route, samples.reshape(-1, SHIFT)
     levels = 0.5 + 16 * np.log2(1 + np.einsum("ti,ti->t", blocks, blocks)[order] / 64)
     speech = detect_speech(levels, 15.0, 20.0, 0.03, 0.01, 80.0, 4)
     mean = _with_previous(power := power[order])
     gains, cleaned = _wiener(np.sqrt(power), np.sqrt(mean), _noise_in_pauses(np.sqrt(mean), speech))
-    samples = _filtered(samples, gains[lead:] @ _to_taps())
+    samples = _filtered(samples, gains[steps] @ _to_taps())
 
     mean = _with_previous(power := coarse_power(samples, EARLY)[order])
     noise = np.sqrt(_noise_throughout(mean))
     gains, _ = _wiener(np.sqrt(power), np.sqrt(mean), noise)
-    shares = _shares(cleaned, noise.sum(axis=1))[lead:, None]
-    return _without_offset(_filtered(samples, (1 - shares + shares * gains[lead:]) @ _to_taps()))
+    shares = _shares(cleaned, noise.sum(axis=1))[steps, None]
+    return _without_offset(_filtered(samples, (1 - shares + shares * gains[steps]) @ _to_taps()))
 
 
 def _with_previous(power: np.ndarray) -> np.ndarray:

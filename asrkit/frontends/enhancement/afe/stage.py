@@ -12,7 +12,7 @@ import numpy as np
 
 from asrkit.frontends.compensation.environment import quiet_frames
 from asrkit.frontends.enhancement.afe import cepstra, wideband
-from asrkit.frontends.enhancement.afe.analysis import LENGTH, RATE, SHIFT, coarse_power, floored_log
+from asrkit.frontends.enhancement.afe.analysis import LENGTH, RATE, SHIFT, Route, coarse_power, floored_log
 from asrkit.frontends.enhancement.afe.noise_reduction import EARLY, reduce_noise
 from asrkit.frontends.features import Features, Layout
 from asrkit.frontends.stage import FeatureStage
@@ -63,11 +63,11 @@ class Afe(FeatureStage):
         """A row for each 10 ms of samples with full scale 32768, in the standard's framing: the first starts at 0."""
         low, high = wideband.split(samples) if wide else (samples, None)
         noisy = coarse_power(low, EARLY)
-        order = np.concatenate([self._lead_in(noisy), np.arange(len(noisy))])
-        energy, filtered, upper = cepstra.band_powers(reduce_noise(low, noisy, order))
+        route = self._route(noisy.sum(axis=1))
+        energy, filtered, upper = cepstra.band_powers(reduce_noise(low, noisy, route))
         energies = floored_log(filtered)
         if high is not None:
-            energies, more = wideband.widened(energies, high, noisy, upper, order)
+            energies, more = wideband.widened(energies, high, noisy, upper, route)
             energy = energy + more
         values = cepstra.cosine_transform(self._masked(energies))
         log_energy = self._masked(np.log(np.maximum(energy, np.exp(-50))))
@@ -82,11 +82,12 @@ class Afe(FeatureStage):
         power = np.exp(logs)
         return np.log(power + 10 ** (-self.floor / 10) * power.mean(axis=0))
 
-    def _lead_in(self, power: np.ndarray) -> np.ndarray:
-        """The frames that the estimates hear before the first. Digital silence says nothing of the noise."""
-        loudness = power[:-_TAIL][:_OPENING].sum(axis=1)
+    def _route(self, loudness: np.ndarray) -> Route:
+        """A lead-in of quiet frames, and then all but digital silence, from which the estimates would never recover."""
         heard = np.flatnonzero(loudness)
-        if self.start == "first" or not len(heard):
-            return heard[:0]
-        quiet = np.sort(quiet_frames(heard, loudness[heard]))
-        return quiet[np.arange(_LEAD) * max(len(quiet), _LEAD) // _LEAD % len(quiet)]
+        opening = heard[heard < len(loudness) - _TAIL][:_OPENING]
+        if self.start == "first" or not len(opening):
+            return Route(np.arange(len(loudness)), np.arange(len(loudness)))
+        quiet = np.sort(quiet_frames(opening, loudness[opening]))
+        lead = quiet[np.arange(_LEAD) * max(len(quiet), _LEAD) // _LEAD % len(quiet)]
+        return Route(np.append(lead, heard), _LEAD - 1 + np.cumsum(loudness > 0))

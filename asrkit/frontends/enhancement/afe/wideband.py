@@ -8,6 +8,7 @@ import numpy as np
 
 from asrkit.frontends.enhancement.afe.analysis import (
     FLOOR,
+    Route,
     coarse_power,
     detect_speech,
     floored_log,
@@ -42,17 +43,17 @@ def split(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def widened(
-    energies: np.ndarray, high: np.ndarray, noisy: np.ndarray, cleaned: np.ndarray, order: np.ndarray
+    energies: np.ndarray, high: np.ndarray, noisy: np.ndarray, cleaned: np.ndarray, route: Route
 ) -> tuple[np.ndarray, np.ndarray]:
     """The low band's log ``energies`` with three more columns, and the power that those add to each frame.
 
     ``noisy`` is the low band's ``coarse_power``, and ``cleaned`` its upper bands' power after noise reduction.
     """
-    power = coarse_power(high, 0) @ _FILTERS
+    power, (order, steps) = coarse_power(high, 0) @ _FILTERS, route
     turned_down = floored_log(cleaned) - floored_log(np.add.reduceat(noisy, _UPPER_BANDS, axis=1))
     predicted = floored_log(power) + (turned_down @ _UPPER_WEIGHTS)[:, None]
     speech = detect_speech(np.log(np.maximum(power.sum(axis=1), 0.001))[order], 2.2, 1.2, 0.02, 0.005, -100.0, 0)
-    subtracted = np.maximum(power - 1.5 * _noise(power[order], speech)[-len(power) :], 0.1 * power)
+    subtracted = np.maximum(power - 1.5 * _noise(power[order], speech)[steps], 0.1 * power)
     emphasis = 1 + PREEMPHASIS
     joined = np.hstack([energies, 0.7 * (predicted + np.log(emphasis)) + 0.3 * floored_log(emphasis * subtracted)])
     seam = joined[:, -4:-2]
