@@ -1,15 +1,14 @@
 """Saving audio as WAV files."""
 
-import io
 import logging
 import re
+import wave
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import soundfile
 
 from asrkit.corpus.audio.recording import Recording, Segment
 from asrkit.corpus.audio.signal import Audio
@@ -72,13 +71,13 @@ def save_wav(audio: Audio, path: Path) -> Literal["scaled", "saved"]:
         else:
             peak = float(np.abs(audio.samples).max(initial=1))
             _write_wav(path, as_pcm16(audio.samples / peak if peak > 1 else audio.samples), audio.rate)
-    except (OSError, soundfile.SoundFileError) as error:
+    except OSError as error:
         raise AsrkitError(f"cannot write the audio of {audio.id}: {error}") from None
     return "scaled" if peak > 1 else "saved"
 
 
 def _write_wav(path: Path, samples: np.ndarray, rate: int) -> None:
-    """By way of memory, since soundfile waits for the disk after each file that it opens itself."""
-    stream = io.BytesIO()
-    soundfile.write(stream, samples, rate, "PCM_16", format="WAV")
-    path.write_bytes(stream.getbuffer())
+    """Not by soundfile, which waits for the disk after each file that it opens itself."""
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, len(samples), "NONE", ""))
+        file.writeframes(samples.data)

@@ -112,5 +112,5 @@ def chunks(sizes: Sequence[float] | np.ndarray, smallest: float, largest: float,
     if len(ends) == 0:
         return []
     runs = max(1, round(ends[-1] / min(max(ends[-1] / count, smallest), largest)))
-    cuts = np.unique([0, *np.searchsorted(ends, ends[-1] * np.arange(1, runs) / runs, "right"), len(ends)])
-    return list(map(range, cuts[:-1].tolist(), cuts[1:].tolist()))
+    cuts = sorted({0, *np.searchsorted(ends, ends[-1] * np.arange(1, runs) / runs, "right").tolist(), len(ends)})
+    return list(map(range, cuts[:-1], cuts[1:]))

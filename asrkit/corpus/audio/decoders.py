@@ -32,6 +32,9 @@ class SoundFile(soundfile.SoundFile):
 
     def next(self, count: int) -> np.ndarray:
         """The next ``count`` samples, or as many as decode."""
+        if self.subtype == "PCM_16":  # NumPy converts several times faster than libsndfile.
+            pcm = np.empty((count, self.channels), np.int16)
+            return pcm[: self.buffer_read_into(pcm, "int16")] * np.float32(2**-15)
         samples = np.empty((count, self.channels), np.float32)
         return samples[: self.buffer_read_into(samples, "float32")]
 
