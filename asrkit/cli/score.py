@@ -47,15 +47,15 @@ def command(
     from asrkit.scoring import compare_all, report, score
     from asrkit.scoring.sources import load_transcripts
 
-    said = load_transcripts(reference, ref_format, column=ref_column)
-    if by_speaker and not said.speakers and not speakers:
+    ref = load_transcripts(reference, ref_format, column=ref_column)
+    if by_speaker and not ref.speakers and not speakers:
         raise AsrkitError(
             f"{reference} names no speakers. Add --speakers with an utt2spk file, with 'prefix' for each id up to its "
             "first - or _, or with a regular expression such as '^...'"
         )
     scores = [
         score(
-            said,
+            ref,
             hypothesis,
             unit,
             case_sensitive=case_sensitive,
@@ -100,8 +100,8 @@ def _record(score: "Score", by_speaker: bool, alignments: bool, confusions: int)
         record["speakers"] = {name: part.to_dict() for name, part in score.by_speaker().items()}
     if confusions:
         record["confusions"] = [
-            {"reference": said, "hypothesis": heard, "count": count}
-            for (said, heard), count in score.confusions().most_common(confusions)
+            {"reference": ref, "hypothesis": hyp, "count": count}
+            for (ref, hyp), count in score.confusions().most_common(confusions)
         ]
     if alignments:
         record["alignments"] = [utterance._asdict() for utterance in score.utterances]

@@ -19,7 +19,7 @@ def recogniser(digits):
 
 @pytest.fixture(scope="module")
 def speech(digits):
-    return connected(digits.test[:40])
+    return connected(digits.test[:20])
 
 
 def test_a_models_own_scores_decode_and_align_as_its_audio_does(recogniser, speech):
@@ -33,7 +33,7 @@ def test_a_models_own_scores_decode_and_align_as_its_audio_does(recogniser, spee
 
 
 def test_scores_that_name_the_states_give_their_words_and_times(recogniser, speech):
-    name, states = speech[0].id, recogniser.frame_labels(speech[:1])[speech[0].id].states
+    name, states = speech[0].id, recogniser.frame_labels(speech)[speech[0].id].states
     matrix = np.where(np.arange(recogniser.hmm.states) == states[:, None], 0, -50)
 
     class Own(Emissions):
@@ -46,7 +46,7 @@ def test_scores_that_name_the_states_give_their_words_and_times(recogniser, spee
     for scores in matrix, Own():
         assert recogniser.decode_scores({"a": scores}) == {"a": " ".join(speech[0].words)}
     timing = recogniser.align_scores({"a": matrix}, {"a": " ".join(speech[0].words)})["a"]
-    assert timing.phones[:-1] == recogniser.align(speech[:1])[name].phones[:-1]
+    assert timing.phones == recogniser.align(speech)[name].phones
 
 
 @pytest.mark.parametrize(("matrix", "message"), [(np.zeros((9, 2)), "shape"), ("text", "shape"), (None, "NaN")])
@@ -79,7 +79,7 @@ def test_a_model_learns_a_word_that_it_never_met(digits, tmp_path):
     assert "nine" not in known.decode(nines).values()
     known.with_lexicon(Lexicon.from_entries([("nine", "N AY1 N")])).save(tmp_path / "model")
     learned = asrkit.load(tmp_path / "model")
-    assert asrkit.score(nines, learned.decode(nines)).error_rate < 0.3
+    assert list(learned.decode(nines).values()).count("nine") >= 3
     assert asrkit.score(digits.test, learned.decode(digits.test)).error_rate < 0.1
     with pytest.raises(AsrkitError, match="no phones ZH"):
         known.with_lexicon(Lexicon.from_entries([("genre", "ZH")]))

@@ -93,8 +93,8 @@ def test_speech_cut_off_within_a_word_widens_only_its_last_block(tmp_path, monke
     model, _, _ = case(0, tmp_path)
     [row] = spoken_rows(["c"], LEXICON, model.tying)
     frames = 5 * model.streams[0].means[model.streams[0].first[row[0]]] * np.ones((2000, 1))
-    scored, scores = [], type(model).scores
-    monkeypatch.setattr(type(model), "scores", lambda *given: scored.append(len(given[1])) or scores(*given))
+    scored, block = [], GaussianEmissions.block
+    monkeypatch.setattr(GaussianEmissions, "block", lambda *given: scored.append(given[2] - given[1]) or block(*given))
     search = decoder(model, word_loop(["c"])).search
     for beam in 2.0 ** np.arange(12, 0, -1):
         scored.clear()

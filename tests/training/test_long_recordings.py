@@ -57,4 +57,4 @@ def test_vowels_are_found_from_the_spellings_alone():
     words = "a banana is on a sofa so we take a lemon to a menu".split(" ")  # noqa: SIM905
     letters = sorted(set("".join(words)))
     found = vowels([list(map(letters.index, word)) for word in words], len(letters))
-    assert "".join(np.array(letters)[found]) == "aeou"
+    assert "".join(np.array(letters)[found]) == "aeiou"

@@ -78,7 +78,7 @@ def test_awkward_audio_is_decoded_alone_or_as_one_speaker(digits, words):
 
 def test_the_default_front_end_loses_its_mean_subtraction():
     settings = Settings.from_options({"adapt": "vts | fmllr"})
-    assert "cms" not in str(settings.frontend) and "cms" in str(settings.changed({"adapt": ""}).frontend)
+    assert "cms" not in str(settings.chain) and "cms" in str(settings.changed({"adapt": ""}).chain)
 
 
 @pytest.mark.parametrize(

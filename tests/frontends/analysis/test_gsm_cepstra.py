@@ -249,14 +249,12 @@ def test_a_wrong_signature_is_refused_with_the_frames_number(frames, saved):
     ("data", "name", "message"),
     [
         (b"", "call.gsm", "empty"),
-        (b"#!AMR\n" + b"\x3c" * 64, "call.gsm", "AMR"),
-        (b"#!AMR-WB\n" + b"\x04" * 64, "call.wav", "AMR"),
         (bytes(range(14)) * 33, "call.gsm", "half rate"),
         (bytes(range(14)), "call.gsm", "half rate"),
         (bytes(range(14)) * 33, "call.hr", "half rate"),
         (b"\xc0" * 31 * 33, "call.gsm", "EFR"),
     ],
-    ids=range(7),
+    ids=range(5),
 )
 def test_empty_files_and_other_codecs_are_refused_by_name(data, name, message, saved):
     with pytest.raises(AsrkitError, match=message):

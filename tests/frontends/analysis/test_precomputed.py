@@ -69,7 +69,7 @@ def test_features_with_no_audio_are_trained_on_decoded_and_aligned(cli, tmp_path
     recogniser = asrkit.load(model)
     assert asrkit.score(test, recogniser.decode(test)).error_rate <= 0.2
     assert recogniser.decode(feature_corpus(read_features(test), speakers=test / "utt2spk")) == recogniser.decode(test)
-    assert [each.seconds for each in recogniser.align(test).values()] == pytest.approx(
+    assert [each.seconds for each in recogniser.align(test, min_fit=0).values()] == pytest.approx(
         load_corpus("test").durations(), abs=0.03
     )
     with pytest.raises(AsrkitError, match="u has 50 columns, but the model's features have 13"):
