@@ -32,6 +32,9 @@ def command(
     ignore: Annotated[list[str] | None, Option(metavar="WORD", help="Drop a word from both sides; repeatable.")] = None,
     language: Annotated[str | None, Option(metavar="CODE", help="Fold case as this language does: tr, az.")] = None,
     remove_hyphens: Annotated[bool, Option("--remove-hyphens", help="Delete hyphens, joining the parts.")] = False,
+    normalise: Annotated[
+        str | None, Option(metavar="english|english-digits", help="Spell numbers and contractions alike, as Whisper.")
+    ] = None,
     optional_words: Annotated[bool, Option(help="In NIST's formats, (uh) may be left out.")] = True,
     trim: Annotated[str | None, Option(metavar="ref|hyp|both", help="Cut STM or CTM to the other's time span.")] = None,
     sclite_weights: Annotated[bool, Option("--sclite-weights", help="Align with sclite's costs.")] = False,
@@ -64,6 +67,7 @@ def command(
             ignore=ignore or (),
             language=language,
             remove_hyphens=remove_hyphens,
+            normalise=normalise,
             optional_words=optional_words,
             trim=trim,
             speakers=speakers,

@@ -10,6 +10,7 @@ from asrkit.frontends.analysis.pncc import MediumTime, Pncc
 from asrkit.frontends.analysis.precomputed import Precomputed
 from asrkit.frontends.analysis.root import RootDct
 from asrkit.frontends.analysis.spectrum import Spectrum
+from asrkit.frontends.analysis.ssl import Ssl
 from asrkit.frontends.compensation.cepstral_vts import CepstralVts
 from asrkit.frontends.compensation.environment import Environment
 from asrkit.frontends.compensation.logmel_vts import Enhancer, estimate_environment
@@ -22,6 +23,7 @@ from asrkit.frontends.enhancement.afe import Afe
 from asrkit.frontends.enhancement.gain_rule import GainRule
 from asrkit.frontends.enhancement.ideal_mask import IdealMask
 from asrkit.frontends.enhancement.logmmse import Logmmse
+from asrkit.frontends.enhancement.network import NeuralEnhancer
 from asrkit.frontends.enhancement.spectral_subtraction import SpectralSubtraction
 from asrkit.frontends.enhancement.wiener import Wiener
 from asrkit.frontends.enhancement.wpe import Wpe
@@ -78,6 +80,7 @@ __all__ = [
     "Logmmse",
     "MediumTime",
     "Mfcc",
+    "NeuralEnhancer",
     "OracleSnr",
     "Pca",
     "Pitch",
@@ -90,6 +93,7 @@ __all__ = [
     "SpectralSubtraction",
     "Spectrum",
     "Splice",
+    "Ssl",
     "Subband",
     "Subbands",
     "TrainingData",

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 
 from asrkit.corpus.characters import visible
 from asrkit.errors import AsrkitError, unknown
@@ -12,6 +12,11 @@ from asrkit.errors import AsrkitError, unknown
 # Each unit's error rate, and what it counts.
 UNITS = {"word": ("WER", "words"), "char": ("CER", "characters"), "mixed": ("MER", "tokens")}
 UNICODE_FORMS = ("NFC", "NFKC")
+# The sets of rules that bring written and spoken forms together, and how a report describes each.
+NORMALISERS = {
+    "english": "Whisper's English normaliser",
+    "english-digits": "Whisper's English normaliser with each digit as a word",
+}
 
 # The scripts that are written without spaces between words, and the punctuation that goes with them.
 _UNSPACED = (
@@ -45,12 +50,17 @@ class Normalisation:
     ignore: tuple[str, ...] = ()
     language: str | None = None
     remove_hyphens: bool = False
+    normalise: str | None = None
 
     def __post_init__(self) -> None:
         if self.unit not in UNITS:
             raise unknown("unit", self.unit, UNITS)
         if self.unicode_form not in UNICODE_FORMS:
             raise unknown("Unicode form", self.unicode_form, UNICODE_FORMS)
+        if self.normalise is not None and self.normalise not in NORMALISERS:
+            raise unknown("normalisation", self.normalise, NORMALISERS)
+        if self.normalise and self.case_sensitive:
+            raise AsrkitError(f"the {self.normalise} normalisation folds case. Leave out one of the two options")
         if self.language and not self._dotless and not re.fullmatch(r"[A-Za-z]{2,3}([-_].+)?", self.language):
             raise AsrkitError(f"unknown language '{self.language}'. Give its ISO 639 code, such as tr, az or en")
 
@@ -61,6 +71,8 @@ class Normalisation:
             text = " ".join([word for word in text.split() if word not in self._ignored])
         if self.remove_hyphens:
             text = re.sub("[-\u2010\u2011]", "", text)
+        if self.normalise:
+            text = _english(text, self.normalise == "english-digits")
         if self.remove_punctuation:
             text = _MARK.sub(_without_punctuation, text)
         if self.unit == "word":
@@ -91,6 +103,8 @@ class Normalisation:
             "case kept" if self.case_sensitive else "case folded" + (f" for {self.language}" if self.language else ""),
             "punctuation removed" if self.remove_punctuation else "punctuation kept",
         ]
+        if self.normalise:
+            steps[2 : 3 - self.remove_punctuation] = [NORMALISERS[self.normalise]]
         if self.remove_hyphens:
             steps.append("hyphens removed")
         if self.ignore:
@@ -103,6 +117,20 @@ def has_two_kinds_of_i(texts: Iterable[str]) -> bool:
     """Whether there is a capital I, and also a letter that shows that its small form may be dotless."""
     whole = "".join(texts)
     return "I" in whole and ("ı" in whole or "İ" in whole)
+
+
+@lru_cache(maxsize=2**14)  # A study scores each reference once for each cell.
+def _english(text: str, digits: bool) -> str:
+    """By Radford et al. (2023), appendix C. That joins "one two" into 12, and ``digits`` parts it again."""
+    text = _english_normaliser()(text.replace("’", "'"))
+    return re.sub(r"\d|\bone\b", lambda digit: f" {digit[0].replace('one', '1')} ", text) if digits else text
+
+
+@cache
+def _english_normaliser() -> Callable[[str], str]:
+    from whisper_normalizer.english import EnglishTextNormalizer
+
+    return EnglishTextNormalizer()
 
 
 def _without_punctuation(mark: re.Match[str]) -> str:

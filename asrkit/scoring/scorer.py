@@ -37,6 +37,7 @@ def score(
     ignore: str | Sequence[str] = (),
     language: str | None = None,
     remove_hyphens: bool = False,
+    normalise: str | None = None,
     optional_words: bool = True,
     trim: str | None = None,
     speakers: Mapping[str, str] | PathLike | None = None,
@@ -54,14 +55,15 @@ def score(
     ``sclite_weights`` aligns as sclite does, which now and then counts more than the fewest errors.
     ``language``, such as ``"tr"``, decides how case is folded. Without ``optional_words``, NIST's ``(uh)`` is plain
     text. ``trim`` cuts ``"ref"``, ``"hyp"`` or ``"both"`` to the time that the other side covers.
-    ``time_mediated`` aligns two CTM files by the times of their words.
+    ``time_mediated`` aligns two CTM files by the times of their words. ``normalise="english"`` spells numbers,
+    contractions and British words alike on both sides; ``"english-digits"`` then counts each digit as a word.
 
     >>> score({"a": "one two", "b": "six"}, {"a": "ONE TEN", "b": ["six"]}).substitutions
     1
     """
     ignored = tuple(as_text(ignore).split())
     normalisation = Normalisation(
-        unit, case_sensitive, remove_punctuation, unicode_form, ignored, language, remove_hyphens
+        unit, case_sensitive, remove_punctuation, unicode_form, ignored, language, remove_hyphens, normalise
     )
     said = load_transcripts(reference, reference_format, column=reference_column)
     said, heard = paired(said, load_transcripts(hypothesis, hypothesis_format, said, hypothesis_column), trim)

@@ -68,6 +68,7 @@ def training_plot(results: Results) -> Plot:
     lines = [
         Line(first + f" (and {len(others)} more)" * bool(others), list(range(1, len(values) + 1)), list(values))
         for values, (first, *others) in models.items()
+        if values
     ]
     return Plot("training", "Pass", "Log likelihood per frame", lines)
 

@@ -26,7 +26,7 @@ from asrkit.study.run.preparation import noiseless, one_of_each_rate, prepared
 from asrkit.study.run.results import Cell, Key, Results, Training
 from asrkit.study.run.splits import Fold, Split
 from asrkit.study.run.steps import Step, WarningLog
-from asrkit.study.run.system import DegradedSet, System, run_cells
+from asrkit.study.run.system import DegradedSet, System, run_cells, system_for
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -89,7 +89,8 @@ class _Run:
         run = f", seed {self.seed}" * (len(study.seeds) > 1) + f", without {fold.name}" * bool(fold.name)
         shared = fold.train, fold.dev, self.seed, list(study.signal_measures.values()), self.cache
         systems = [
-            System(name, name + run, study.systems[name].value, *shared).with_cached_training() for name in self.names
+            system_for(name, name + run, study.systems[name].value, *shared).with_cached_training()
+            for name in self.names
         ]
         systems = _trained(systems, run, self.small)
         chains, train = [each.value for each in study.conditions.values()], one_of_each_rate([fold.train])
@@ -139,7 +140,7 @@ def _cells(systems: list[System], test_sets: list[DegradedSet], run: str) -> dic
     if not needed:
         return cells
     # A large vocabulary's search is compiled code throughout, and keeps the threads busy by itself.
-    small = all(len(system.recogniser.language.words) <= SMALL_VOCABULARY for system in systems if system.recogniser)
+    small = all(system.vocabulary <= SMALL_VOCABULARY for system in systems)
     cluster = parallel.workers()
     small, cores = (True, cluster.threads()) if cluster else (small, parallel.jobs())
     parts = -(-3 * cores // sum(map(bool, wanted))) if small and cores > 1 else 1

@@ -17,8 +17,10 @@ from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.study.measures.error_rates import load_lexicon
 from asrkit.study.run import sweeps
 from asrkit.study.run.baselines import BASELINES, baseline_names
+from asrkit.study.run.fairness import made_fair
 from asrkit.study.run.file import Study
 from asrkit.study.run.preparation import noiseless, one_of_each_rate, preparation
+from asrkit.study.run.pretrained import PretrainedSettings
 from asrkit.study.run.splits import Split
 from asrkit.study.run.steps import located
 from asrkit.study.run.sweeps import Variant
@@ -46,6 +48,7 @@ def checked_study(study: Study, split: Split, cache: Cache) -> Study:
         if study.baselines:
             _require_audio(train)
         study = _with_baselines(study, check)
+    study = made_fair(study, split)
     for name, condition in study.conditions.items():
         with located(f"[conditions] {name}"):
             for rate in {noise_rates(each.value, train, [condition.value])[0] for each in study.systems.values()}:
@@ -63,6 +66,8 @@ def checked_study(study: Study, split: Split, cache: Cache) -> Study:
 
 
 def _check_system(study: Study, split: Split, train: Corpus, settings: Settings) -> None:
+    if isinstance(settings, PretrainedSettings):
+        _require_audio(train)
     fingerprint(settings)
     noise_rates(settings, train, [settings.tune_on])
     _check_talkers(settings.train_on, split, "train")

@@ -16,13 +16,16 @@ from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.recogniser import Settings
 from asrkit.runtime.files import PathLike, read_text
 from asrkit.scoring import Normalisation
+from asrkit.scoring.normalisation import NORMALISERS
 from asrkit.study.measures import ERROR_RATES, Measure
 from asrkit.study.run import sweeps
 from asrkit.study.run.baselines import baseline_names
+from asrkit.study.run.pretrained import PretrainedSettings
 from asrkit.study.run.steps import located
 from asrkit.study.run.sweeps import Variant
 
 MAX_BYTES = 200_000
+_NORMALISE = (*NORMALISERS, "punctuation", "none")
 
 T = TypeVar("T")
 
@@ -33,6 +36,7 @@ _TOP_LEVEL: _Keys = {
     "measures": (str | list[str], '["wer", "cer"]'),
     "baselines": (str | list[str], '"standard", "all", or ["cms", "vpp"]'),
     "language": (str, '"tr"'),
+    "normalise": (str, '"english"'),
     "seeds": (int | list[int], "3, or [0, 1, 2]"),
 }
 _TABLES: _Keys = {name: (dict, f"a [{name}] table") for name in ("data", "recogniser", "systems", "conditions")}
@@ -76,11 +80,17 @@ class Study:
     language: str | None
     baselines: list[str]
     shared: dict[str, Any]
+    normalise: str | None = None  # Without it, the choice is made once the corpora are known.
     notes: tuple[str, ...] = ()
 
     def inputs(self) -> list[Path]:
         """Every file that the study reads, apart from its corpora."""
         settings = [getattr(system.value, field.name) for system in self.systems.values() for field in fields(Settings)]
+        settings += [
+            each.value.pretrained.files()
+            for each in self.systems.values()
+            if isinstance(each.value, PretrainedSettings)
+        ]
         chains = [self.data.prepare, *(condition.value for condition in self.conditions.values())]
         return list(
             dict.fromkeys([self.path, *_files([self.plugins, settings, chains, [*self.signal_measures.values()]])])
@@ -100,6 +110,8 @@ def read_study(path: PathLike) -> Study:
             load_plugin(plugin)
         rates, measures = _measures(_listed(top.get("measures", [])), folder)
         language = Normalisation(language=top.get("language") or None).language
+        if (normalise := top.get("normalise", "").lower() or None) not in (None, *_NORMALISE):
+            raise unknown("normalisation", top["normalise"], _NORMALISE)
         baselines = [name.lower() for name in _listed(top.get("baselines", [])) if name]
         baseline_names(baselines)
         seeds = _seeds(top.get("seeds", 1))
@@ -118,10 +130,12 @@ def read_study(path: PathLike) -> Study:
         systems = _variants(
             "systems",
             top.get("systems") or ({} if baselines else {"default": {}}),
-            lambda entry, own: sweeps.systems(entry, own, shared, folder),
+            lambda entry, own: sweeps.systems(entry, own, shared, folder, language),
             repeats * len(conditions),
         )
-    return Study(path, text, plugins, data, systems, conditions, rates, measures, seeds, language, baselines, shared)
+    return Study(
+        path, text, plugins, data, systems, conditions, rates, measures, seeds, language, baselines, shared, normalise
+    )
 
 
 def _measures(texts: list[str], folder: Path) -> tuple[list[str], dict[str, Measure]]:
@@ -164,8 +178,10 @@ def _toml(text: str) -> dict[str, Any]:
 
 
 def _is_entry(table: str, key: str, value: object) -> bool:
-    """Whether ``language`` or ``baselines`` is the name of a system or condition, as its value is not theirs."""
-    usual = {"language": r"[A-Za-z]{2}([-_]\w+)?", "baselines": "standard|all"}.get(key)
+    """Whether a top-level key is the name of a system or condition, as its value is not theirs."""
+    usual = {"language": r"[A-Za-z]{2}([-_]\w+)?", "baselines": "standard|all", "normalise": "|".join(_NORMALISE)}.get(
+        key
+    )
     if not usual or table not in ("systems", "conditions") or isinstance(value, list):
         return False
     return not re.fullmatch(usual, str(value))

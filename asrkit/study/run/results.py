@@ -13,6 +13,7 @@ from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.language.lexicon import Lexicon
 from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.scoring import Comparison, Score
+from asrkit.scoring.normalisation import NORMALISERS
 from asrkit.study.measures import ERROR_RATES, Means
 from asrkit.study.measures.error_rates import load_lexicon, phone_score
 from asrkit.study.run.file import Study
@@ -208,7 +209,16 @@ class Results:
 
     def _scored(self, reference: Corpus, hypotheses: dict[str, str], measure: str) -> Score:
         unit, phones = ERROR_RATES[measure][0], measure == "per"
-        score = scoring.score(reference, hypotheses, unit, case_sensitive=phones, language=self.study.language)
+        chosen = None if phones else self.study.normalise
+        score = scoring.score(
+            reference,
+            hypotheses,
+            unit,
+            case_sensitive=phones,
+            language=self.study.language,
+            remove_punctuation=chosen == "punctuation",
+            normalise=chosen if chosen in NORMALISERS else None,
+        )
         return phone_score(score, self._lexicon) if phones else score
 
     def _conditions(self, conditions: Conditions) -> list[str]:

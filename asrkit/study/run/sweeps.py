@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -11,6 +12,7 @@ from asrkit.chain import Chain, Stage, parse, sweep
 from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError
 from asrkit.recogniser import Settings
+from asrkit.study.run.pretrained import SHARED_SETTINGS, PretrainedSettings
 
 MAX_CELLS = 5000
 
@@ -53,17 +55,22 @@ def conditions(entry: str, text: Any, folder: Path) -> list[Variant[Chain[Condit
     return [Variant(entry, swept, parse(chain, Condition, folder)) for swept, chain in sweep(text, Condition)]
 
 
-def systems(entry: str, own: Any, shared: Mapping[str, Any], folder: Path) -> list[Variant[Settings]]:
+def systems(
+    entry: str, own: Any, shared: Mapping[str, Any], folder: Path, language: str | None = None
+) -> list[Variant[Settings]]:
     """The systems that one entry of ``[systems]`` stands for. Its ``own`` settings override the ``shared`` ones."""
     if not isinstance(own, str | dict):
         raise AsrkitError('a system is a chain in quotes, or a table such as { frontend = "mfcc", mixtures = 8 }')
-    families = Settings.chain_families()
+    families, read = Settings.chain_families(), Settings.from_options
+    if isinstance(own, dict) and "pretrained" in own:
+        shared = {key: value for key, value in shared.items() if key in SHARED_SETTINGS}
+        read = partial(PretrainedSettings.read, language=language)
     options = {**shared, **({"frontend": own} if isinstance(own, str) else own)}
     # TOML has no null, so "" takes back a shared setting.
     options = {key: value for key, value in options.items() if value != "" or key in families or key not in shared}
     choices = {key: _choices(key, value, families.get(key)) for key, value in options.items()}
     return [
-        Variant(entry, swept, Settings.from_options(dict(zip(choices, values, strict=True)), folder))
+        Variant(entry, swept, read(dict(zip(choices, values, strict=True)), folder))
         for swept, values in _combinations(choices)
     ]
 

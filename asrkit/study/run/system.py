@@ -11,9 +11,13 @@ import asrkit.recogniser
 from asrkit.conditions import Noise, degrade
 from asrkit.corpus import Corpus, Utterance
 from asrkit.corpus.audio.recording import Segment
+from asrkit.frontends.fitting import real_speaker
+from asrkit.pretrained.transcribers import Function
 from asrkit.runtime import parallel, progress
 from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.study.measures import Measure
+from asrkit.study.measures.features import Lsd, Nmse
+from asrkit.study.run.pretrained import PretrainedRecogniser, PretrainedSettings
 from asrkit.study.run.replay import Trial, record_trials, replayed
 from asrkit.study.run.results import Key
 from asrkit.study.run.steps import Step, is_cached, located, run_step, store_step
@@ -88,6 +92,11 @@ class System:
         model = self.settings.train_on, self.settings.training, self.settings.recombination
         return fingerprint(stages, model) or self.name
 
+    @property
+    def vocabulary(self) -> int:
+        """The number of words that its loaded recogniser searches."""
+        return len(self.recogniser.language.words) if self.recogniser else 0
+
     def missing(self, test_set: DegradedSet) -> int:
         """How many of a cell's steps are not in the cache."""
         return sum(not is_cached(self.cache, kind, digests) for kind, digests in self._cell_keys(test_set))
@@ -100,7 +109,8 @@ class System:
             recogniser = self.loaded().recogniser
             assert recogniser
             if measure:
-                return measure.means(recogniser, corpus) if _keeps_clean(corpus, test_set.stages, measure) else None
+                aligned = _keeps_clean(corpus, test_set.stages, measure)
+                return self._means(measure, recogniser, corpus) if aligned else None
             if self.settings.oracle and test_set.noiseless:
                 # Tells the oracle that there is no noise, which it cannot know.
                 return recogniser.decode(degrade(corpus, Noise(snr=200)))
@@ -111,6 +121,9 @@ class System:
             zip(self._cell_keys(test_set), [None, *self.measures], strict=True),
         )
         return [run_step(self.cache, kind, where, digests, partial(compute, each)) for (kind, digests), each in steps]
+
+    def _means(self, measure: Measure, recogniser: "Recogniser", corpus: Corpus) -> Any:
+        return measure.means(recogniser, corpus)
 
     def _digest(self) -> str | None:
         return fingerprint(self.settings, self.train, self.dev, self.seed)
@@ -128,6 +141,44 @@ class System:
         return self.recogniser or asrkit.recogniser.train(
             self.train, settings=self.settings, dev=self.dev, seed=self.seed, cache=self.cache
         )
+
+
+class PretrainedSystem(System):
+    """Its only training is that of its audio stages. It is known by them and by its model, and so not by the corpus."""
+
+    def with_cached_training(self) -> "System":
+        return self.trained()
+
+    def trained(self) -> "System":
+        built: list[Any] = []
+
+        def describe() -> tuple[Any, Any, str | None]:
+            built.append(recogniser := self._recogniser())
+            summary = {"rate": recogniser.frontend.source.rate} | ({"oracle": True} if recogniser.oracle else {})
+            # What a function loads from elsewhere is known only by what it makes of some speech.
+            probe = real_speaker(self.train) if isinstance(recogniser.transcriber, Function) else []
+            heard = [recogniser.transcriber(audio.resampled(summary["rate"])) for audio in probe]
+            return [], summary, fingerprint(recogniser, heard)
+
+        training = run_step(self.cache, "training", self.where, [None], describe)
+        return replace(self, training=training._replace(seconds=0.0), recogniser=built[0])
+
+    @property
+    def vocabulary(self) -> int:
+        return 0
+
+    def _recogniser(self) -> Any:
+        assert isinstance(self.settings, PretrainedSettings)
+        return self.recogniser or PretrainedRecogniser.build(self.settings, self.train, self.seed, self.cache)
+
+    def _means(self, measure: Measure, recogniser: "Recogniser", corpus: Corpus) -> Any:
+        """It has no features to measure."""
+        return None if isinstance(measure, Lsd | Nmse) else super()._means(measure, recogniser, corpus)
+
+
+def system_for(name: str, where: str, settings: "Settings", *shared: Any) -> System:
+    """A system of the kind that ``settings`` ask for. ``shared`` are its fields after those."""
+    return (PretrainedSystem if isinstance(settings, PretrainedSettings) else System)(name, where, settings, *shared)
 
 
 def run_cells(systems: list[System], task: tuple[DegradedSet, Iterable[int]]) -> dict[Key, list[Step]]:

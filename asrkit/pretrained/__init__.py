@@ -1,0 +1,1 @@
+"""Models that were trained elsewhere. PyTorch and Transformers are imported only when one is run."""

@@ -1,0 +1,74 @@
+"""What keeps a study with pretrained models fair: one normalisation for every system, and notes on what they heard."""
+
+import re
+from dataclasses import replace
+
+from asrkit.corpus import Corpus
+from asrkit.errors import AsrkitError, listing
+from asrkit.frontends import Ssl
+from asrkit.pretrained.checkpoint import Checkpoint
+from asrkit.pretrained.transcribers import Network
+from asrkit.recogniser import Settings
+from asrkit.scoring.normalisation import NORMALISERS
+from asrkit.study.run.file import Study
+from asrkit.study.run.pretrained import PretrainedSettings, language_code
+from asrkit.study.run.splits import Split
+
+_DIGIT = r"(zero|oh|one|two|three|four|five|six|seven|eight|nine|\d)"
+_DIGIT_STRING = re.compile(rf"\b{_DIGIT} {_DIGIT}\b", re.IGNORECASE)
+_DIGIT_SHARE = 0.05  # Of the utterances. In prose, far fewer have one digit after another.
+_LIBRISPEECH_ID = re.compile(r"\d+-\d+-\d{4}\b")
+_LIBRISPEECH_MODEL = re.compile(
+    r"(960|100)h|ls960|libri|/(wav2vec2-(base|large)|wavlm-base|data2vec-audio-base)(-plus)?$", re.IGNORECASE
+)
+
+
+def made_fair(study: Study, split: Split) -> Study:
+    """The study with its ``normalise`` settled, and with notes on that and on each pretrained model."""
+    pretrained = [name for name, each in study.systems.items() if isinstance(each.value, PretrainedSettings)]
+    if pretrained and "per" in study.error_rates:
+        raise AsrkitError(f"per needs each word's phones, and {listing(pretrained)} may write any word. Use wer or cer")
+    train, notes = split.whole.train, []
+    if pretrained and not study.language:
+        _require_english(train)
+    normalise = study.normalise or (_normaliser(study, train) if pretrained else "none")
+    if normalise != "none":
+        means = NORMALISERS.get(normalise, "the removal of punctuation")
+        notes.append(f"The references and every system's words are scored after {means}.")
+    checkpoints = (found for each in study.systems.values() for found in _checkpoints(each.value))
+    notes += [_heard(name, split) for name in dict.fromkeys(each.name for each in checkpoints)]
+    return replace(study, normalise=normalise, notes=(*study.notes, *notes))
+
+
+def _normaliser(study: Study, train: Corpus) -> str:
+    """Whisper's rules make one word of a string of digits, so that a slip in any would count as the whole."""
+    if language_code(study.language) != "en":
+        return "punctuation"
+    strings = sum(bool(_DIGIT_STRING.search(" ".join(each.words or ()))) for each in train)
+    return "english-digits" if strings > _DIGIT_SHARE * len(train) else "english"
+
+
+def _require_english(train: Corpus) -> None:
+    letters = [letter for each in train for letter in "".join(each.words or ()) if letter.isalpha()]
+    if sum(not letter.isascii() for letter in letters) > 0.01 * len(letters):
+        raise AsrkitError(
+            f"a pretrained model must be told the language, and {train.name} does not look English. "
+            'Give its code at the top of the file, as in language = "ar"'
+        )
+
+
+def _checkpoints(settings: Settings) -> list[Checkpoint]:
+    found = [stage.checkpoint for stage in (*settings.frontend, *settings.test_frontend) if isinstance(stage, Ssl)]
+    if isinstance(settings, PretrainedSettings) and isinstance(settings.pretrained, Network):
+        found.append(settings.pretrained.checkpoint)
+    return found
+
+
+def _heard(name: str, split: Split) -> str:
+    ids = (each.id for corpus in split.whole.tests.values() for each in corpus)
+    if _LIBRISPEECH_MODEL.search(name) and any(map(_LIBRISPEECH_ID.search, ids)):
+        return (
+            f"{name} was trained on LibriSpeech, so it has heard these test utterances unless they come from the "
+            "official dev or test sets."
+        )
+    return f"{name} was trained on other data than this study's, which may include a public test set."
