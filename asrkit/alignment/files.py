@@ -1,6 +1,7 @@
 """The CTM and TextGrid files that hold word and phone times."""
 
 from collections.abc import Mapping
+from itertools import zip_longest
 from typing import Literal
 from urllib.parse import quote
 
@@ -10,11 +11,13 @@ from asrkit.runtime.files import PathLike, new_folder
 
 
 def ctm_text(timings: Mapping[str, Timing], tier: Literal["words", "phones"] = "words") -> str:
-    """Lines of ``recording channel start duration label``, in the recording's time, sorted as sclite needs."""
+    """Lines of ``recording channel start duration label [confidence]``, in the recording's time, sorted for sclite."""
     rows = sorted(
-        (timing.recording or name, timing.channel, timing.offset + start, end - start, label)
+        (timing.recording or name, timing.channel, timing.offset + start, end - start, label + sure)
         for name, timing in timings.items()
-        for label, start, end in getattr(timing, tier)
+        for (label, start, end), sure in zip_longest(
+            getattr(timing, tier), [f" {each:.4f}" for each in timing.confidences if tier == "words"], fillvalue=""
+        )
     )
     return "".join(
         f"{name} {channel} {start:.3f} {length:.3f} {label}\n" for name, channel, start, length, label in rows

@@ -44,6 +44,7 @@ class Timing:
     recording: str = ""
     channel: str = "1"
     offset: float = 0.0
+    confidences: list[float] = field(default_factory=list)  # of the words, if they were recognised
 
 
 def timing_of(path: ForcedPath, utterance: Utterance, phones: list[str], shift: float) -> Timing:
@@ -64,7 +65,7 @@ def timing_of(path: ForcedPath, utterance: Utterance, phones: list[str], shift: 
         seconds,
         round(path.fit, 4),
         [span("", int(each[0]), int(each[-1]) + 1) for each in speech if len(each) * shift >= _UNTRANSCRIBED_SECONDS],
-        **_place(utterance),
+        **place_of(utterance),
     )
 
 
@@ -91,7 +92,7 @@ def _runs(keys: np.ndarray, wanted: np.ndarray) -> Iterator[tuple[int, int]]:
     return (run for run in pairwise(cuts) if wanted[run[0]])
 
 
-def _place(utterance: Utterance) -> dict[str, Any]:
+def place_of(utterance: Utterance) -> dict[str, Any]:
     """Where the utterance is in its recording. One that a condition has padded or sped up is no longer in any."""
     source = utterance.source
     if not isinstance(source, Segment) or abs(utterance.shape()[1] - source.seconds) > 0.001:
