@@ -18,7 +18,7 @@ import numpy as np
 from asrkit.adaptation.compensated import CompensatedModel, compensate
 from asrkit.adaptation.fmllr import Fmllr
 from asrkit.adaptation.stage import AdaptedEmissions
-from asrkit.conditions import Noise
+from asrkit.conditions import Additive
 from asrkit.frontends import Layout
 from asrkit.frontends.compensation.environment import without_channel
 from asrkit.gmm import Mixtures
@@ -35,7 +35,7 @@ _STEADY_FRAMES = 10.0  # A Gaussian is held to what it was as if by so many fram
 
 def train_for_vts(data: TrainingSet, phase: float, channel: bool) -> list[GaussianModel]:
     """As :meth:`TrainingSet.gaussians`."""
-    noisy = np.array([any(isinstance(step, Noise) for step in chain) for chain in data.conditions])
+    noisy = np.array([any(isinstance(step, Additive) for step in chain) for chain in data.conditions])
     later, layout = noisy & ~noisy.all(), data.frontend.layout
     clean = data.only(~later)
 

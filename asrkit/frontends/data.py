@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Protocol
 
 import numpy as np
@@ -35,7 +34,9 @@ class TrainingData:
     copies: Sequence[Corpus]
     """The audio that the acoustic model is trained on: one copy for each entry of ``train_on``."""
     before: Extractor
-    """The stages before this one."""
+    """The stages before this one, as clean training audio meets them: without the test-only ones."""
+    enhancing: Extractor
+    """All the stages before this one, as degraded audio meets them in training and test alike."""
 
     @property
     def layout(self) -> Layout:
@@ -48,12 +49,20 @@ class TrainingData:
         ``clean`` asks for the audio before ``train_on``.
         """
         corpora = [self.corpus] if clean else self.copies
-        groups = [group for corpus in corpora for group in sample_speakers(corpus, minutes / len(corpora))]
-        return list(parallel.each(partial(_values, self.before), groups))
+        groups = [
+            (self.enhancing if self.is_degraded(corpus) else self.before, group)
+            for corpus in corpora
+            for group in sample_speakers(corpus, minutes / len(corpora))
+        ]
+        return list(parallel.each(_values, groups))
 
     def frames(self, minutes: float = 30, clean: bool = False) -> np.ndarray:
         """The same values as one (frames, columns) array."""
         return np.concatenate([values for speaker in self.speakers(minutes, clean) for values in speaker])
+
+    def is_degraded(self, copy: Corpus) -> bool:
+        """Whether a copy of the corpus has a condition."""
+        return len(copy[0].steps) > len(self.corpus[0].steps)
 
 
 def sample_speakers(corpus: Corpus, minutes: float) -> list[Corpus]:
@@ -75,7 +84,8 @@ def speaker_groups(corpus: Corpus) -> list[list[int]]:
     return groups
 
 
-def _values(frontend: Extractor, group: Corpus) -> list[np.ndarray]:
+def _values(source: tuple[Extractor, Corpus]) -> list[np.ndarray]:
+    frontend, group = source
     return [features.values for features in frontend.apply_speaker([utterance.load() for utterance in group])]
 
 

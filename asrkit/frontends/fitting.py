@@ -49,7 +49,8 @@ def fit_frontend(
             elif stage.learns():
                 if corpus is None:
                     raise AsrkitError(f"{stage.name} must learn from audio like the model's. Give some with --fit-on")
-                data = TrainingData(corpus, copies or [corpus], Frontend(plan.source, (fitted,)).for_training())
+                earlier = Frontend(plan.source, (fitted,))
+                data = TrainingData(corpus, copies or [corpus], earlier.for_training(), earlier)
                 stage = replace(stage, learned=_learned(stage, data, cache or Cache(None)))
             if not stage.built_in():
                 real = partial(real_speaker, copies[0] if copies else corpus)
@@ -72,7 +73,7 @@ def _learned(stage: FeatureStage, data: TrainingData, cache: Cache) -> Any:
     trial = None
     if cache.folder and not stage.built_in():
         few = evenly(list(range(len(data.corpus))), _PROBE_UTTERANCES)
-        sample = TrainingData(data.corpus.subset(few), [each.subset(few) for each in data.copies], data.before)
+        sample = replace(data, corpus=data.corpus.subset(few), copies=[each.subset(few) for each in data.copies])
         with suppress(Exception), quietly():
             trial = take_probe(lambda: _numbers(copy.copy(stage).fit(sample)), repeats=0).digest
     with blamed(stage, "the training data"):

@@ -61,6 +61,12 @@ def test_noisy_copies_refine_both_models_and_fmllr_works_against_them(digits):
     assert errors(recogniser, digits.test, NOISE) <= len(digits.test) / 5
 
 
+def test_talkers_count_as_noise(digits, words):
+    recogniser = asrkit.train(digits.train, adapt="vts", train_on=["", "talker(3, snr=10)"], **SMALL)
+    ladder, refining = recogniser.history[: len(words.history)], recogniser.history[len(words.history) :]
+    assert ladder == words.history and {entry["stage"] for entry in refining} == {"noise-adaptive"}
+
+
 def test_noisy_audio_alone_and_further_columns_can_be_trained_on(digits):
     options = {"frontend": "mfcc | pitch | deltas", "train_on": "noise('pink', snr=20)", **SMALL}
     recogniser = asrkit.train(digits.train, adapt="vts", **options)

@@ -59,7 +59,8 @@ class Splice(FeatureStage):
         copies = [under(each) for each in self._conditions]
         self.require(all(copy[0].load().clean for copy in copies), "each of its conditions must keep the clean audio")
         copies = copies or [copy for copy in data.copies if copy[0].load().clean] or list(map(under, _SYNTHETIC))
-        return [self._environment(data.before, copy) for copy in (data.corpus, *copies)]
+        sources = [(data.before, data.corpus), *((data.enhancing, copy) for copy in copies)]
+        return [self._environment(frontend, data.before, copy) for frontend, copy in sources]
 
     def apply(self, features: Features) -> np.ndarray:
         from scipy.ndimage import correlate1d
@@ -81,9 +82,9 @@ class Splice(FeatureStage):
         given = (self.conditions,) if isinstance(self.conditions, str) else self.conditions
         return tuple(filter(str.strip, given))
 
-    def _environment(self, before: Extractor, copy: Corpus) -> dict[str, Any]:
+    def _environment(self, degraded: Extractor, ideal: Extractor, copy: Corpus) -> dict[str, Any]:
         speakers = sample_speakers(copy, minutes=max(5, self.components / 25))
-        noisy, errors = np.concatenate(list(parallel.each(partial(self._stereo, before), speakers)), axis=1)
+        noisy, errors = np.concatenate(list(parallel.each(partial(self._stereo, degraded, ideal), speakers)), axis=1)
         self.require(len(noisy) > 0, "the training audio is too short to give any frames")
         mixture = gmm.fit_mixture(noisy, self.components)
         sums, counts = np.zeros(mixture.means.shape), np.full(len(mixture.means), 1e-6)
@@ -93,11 +94,11 @@ class Splice(FeatureStage):
             counts += posteriors.sum(axis=0)
         return {"noisy": mixture, "corrections": (sums / counts[:, None]).astype(np.float32)}
 
-    def _stereo(self, before: Extractor, speaker: Corpus) -> np.ndarray:
+    def _stereo(self, degraded: Extractor, ideal: Extractor, speaker: Corpus) -> np.ndarray:
         """y and x - y, as (2, frames, columns)."""
         heard = [utterance.load() for utterance in speaker]
-        noisy = before.apply_speaker(heard)
-        clean = before.apply_speaker([audio.clean or audio for audio in heard])
+        noisy = degraded.apply_speaker(heard)
+        clean = ideal.apply_speaker([audio.clean or audio for audio in heard])
         pairs = []
         for y, x in zip(noisy, clean, strict=True):
             count = min(len(y.values), len(x.values))  # Rounding can differ between sample rates.

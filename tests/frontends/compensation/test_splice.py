@@ -46,6 +46,15 @@ def test_it_learns_from_the_degraded_training_copies(digits):
     np.testing.assert_array_equal(frames(from_copies, test), frames(fitted(f"conditions={CAR!r}", corpus), test))
 
 
+def test_after_an_enhancer_it_maps_the_enhanced_speech_to_the_clean(digits):
+    corpus = digits.train[:40]
+    plan = Frontend.plan(f"logmmse | mfcc | splice({WHITE!r}, components=1)", 16000)
+    enhanced = frames(Frontend.plan("logmmse | mfcc", 16000), degrade(corpus, WHITE, role="train"))
+    clean, noisy = fit_frontend(plan, corpus).streams[0][-1].learned
+    np.testing.assert_allclose(noisy["corrections"][0], (frames(MFCC, corpus) - enhanced).mean(axis=0), atol=0.01)
+    assert not clean["corrections"].any()
+
+
 def test_its_noise_files_are_found_beside_the_study(tmp_path):
     soundfile.write(tmp_path / "hum.wav", np.random.default_rng(0).normal(0, 0.1, 16000), 16000)
     (stage,) = parse("splice(\"noise('hum.wav')\")", FeatureStage, tmp_path)
