@@ -13,7 +13,7 @@ from asrkit.corpus.audio.headers import AUDIO_SUFFIXES
 from asrkit.corpus.audio.recording import Recording, Segment
 from asrkit.corpus.corpus import Corpus
 from asrkit.corpus.manifests.common import Problems, file_ids, file_stem, without_spaces
-from asrkit.corpus.manifests.labels import Label, read_labels
+from asrkit.corpus.manifests.labels import read_labels
 from asrkit.corpus.manifests.textgrids import read_textgrid
 from asrkit.corpus.transcripts import read_kaldi_text
 from asrkit.corpus.utterance import Utterance
@@ -180,18 +180,16 @@ def _corpus(fields: dict[str, dict[str, str]], files: list[str], name: str, prob
             speaker = without_spaces(known["speaker"]) if "speaker" in known else ""
             if text is None and (found := beside.get(stem) or recased.get(stem.lower())):
                 manifests.append(Path(found))
-                labels = (read_textgrid if found.lower().endswith(".textgrid") else read_labels)(
-                    manifests[-1], recording
-                )
-                utterances += _labelled(identifier, recording, labels, speaker)
+                utterances += labelled_utterances(identifier, recording, manifests[-1], speaker)
             else:
                 said = None if text is None else tuple(text.split())
                 utterances.append(Utterance(identifier, Segment(recording), said, speaker))
     return Corpus(utterances, manifests, name)
 
 
-def _labelled(name: str, recording: Recording, labels: list[Label], speaker: str) -> Iterator[Utterance]:
+def labelled_utterances(name: str, recording: Recording, path: Path, speaker: str) -> Iterator[Utterance]:
     """Several utterances of one recording are numbered. A pattern's speaker counts unless the labels name several."""
+    labels = (read_textgrid if path.suffix.lower() == ".textgrid" else read_labels)(path, recording)
     several = len(labels) > 1 and len({label.speaker for label in labels}) > 1
     for number, label in enumerate(labels, 1):
         if label.end is not None and not 0 <= label.start < label.end:
