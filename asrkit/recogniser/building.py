@@ -55,7 +55,7 @@ def train(
         check_disjoint(corpus, dev, cache)
     with parallel.using(jobs):
         tuning_rate, *noise_at = noise_rates(settings, corpus, [settings.tune_on, *settings.train_on])
-        copies = _copies(corpus, settings, seed, noise_at)
+        copies = _copies(corpus, corpus, settings, seed, noise_at)
         rate = _model_rate(settings, copies)
         lexicon = training_lexicon(settings, transcripts, cache)
         words = distinct_words(chain.from_iterable(transcripts))
@@ -67,7 +67,7 @@ def train(
         settings.check_adaptation(fitted)
 
         parts = _hold_out(corpus) if tunes and dev is None else [corpus]
-        degraded = [_copies(part, settings, seed, noise_at) for part in parts] if len(parts) > 1 else [copies]
+        degraded = [_copies(part, corpus, settings, seed, noise_at) for part in parts] if parts[1:] else [copies]
         data = TrainingSet(degraded, settings.train_on, fitted, lexicon, settings.training, cache)
         trained = [_models(replace(data, frontend=each), settings) for each in recombiner.modelled(fitted)]
         models = [recombiner.joined(each) for each in zip(*trained, strict=True)]
@@ -90,7 +90,7 @@ def train(
             weights=settings.weights,
         )
         if tunes and (held := dev or (parts[1] if len(parts) > 1 else None)):
-            tuned, held = tuning_system(recogniser.probed(corpus), held, settings, seed, tuning_rate)
+            tuned, held = tuning_system(recogniser.probed(corpus), held, dev or corpus, settings, seed, tuning_rate)
             lm_weight, word_penalty = cache.fetch("weights", (tuned, held, given), partial(tune, tuned, held, *given))
     if left_out := sorted(set(models[-1].left_out)):
         _log.warning(
@@ -111,10 +111,11 @@ def _frontends(
     return settings.recombiner.frontend(fitted), settings.recombiner.frontend(tested)
 
 
-def _copies(corpus: Corpus, settings: Settings, seed: int, rates: list[int]) -> list[Corpus]:
+def _copies(part: Corpus, whole: Corpus, settings: Settings, seed: int, rates: list[int]) -> list[Corpus]:
+    """A ``part`` of the training corpus under each condition. Talkers are drawn from the ``whole``."""
     count = len(settings.train_on)
     return [
-        degrade(corpus, condition, seed * count + index, "train", rate=rates[index])
+        degrade(part, condition, seed * count + index, "train", rate=rates[index], among=whole)
         for index, condition in enumerate(settings.train_on)
     ]
 

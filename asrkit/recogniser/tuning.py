@@ -8,7 +8,7 @@ import numpy as np
 
 from asrkit.adaptation.pipeline import speaker_batches
 from asrkit.chain import Chain
-from asrkit.conditions import Noise, degrade
+from asrkit.conditions import Additive, Noise, degrade
 from asrkit.corpus import Corpus
 from asrkit.frontends.data import sample_speakers
 from asrkit.lattice import Lattice
@@ -28,13 +28,13 @@ _ROUNDS = 3
 
 
 def tuning_system(
-    recogniser: Recogniser, dev: Corpus, settings: Settings, seed: int, rate: int
+    recogniser: Recogniser, dev: Corpus, talkers: Corpus, settings: Settings, seed: int, rate: int
 ) -> tuple[Recogniser, Corpus]:
     """The recogniser as it will decode, and ``dev`` under ``tune_on``, whose noise is set at ``rate``."""
-    dev = degrade(dev, settings.tune_on, seed, "train", rate=rate)
+    dev = degrade(dev, settings.tune_on, seed, "train", rate=rate, among=talkers)
     if recogniser.test_frontend and any(stage.replaces_audio for stage in recogniser.test_frontend.streams[0]):
         recogniser = replace(recogniser, test_frontend=None)  # Its features are those of the test set alone.
-    if recogniser.oracle and not any(isinstance(stage, Noise) for stage in settings.tune_on):
+    if recogniser.oracle and not any(isinstance(stage, Additive) for stage in settings.tune_on):
         if settings.oracle:  # Nobody knows the noise in clean dev speech.
             recogniser = replace(recogniser, weights=Chain())
         if recogniser.oracle:
