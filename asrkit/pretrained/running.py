@@ -27,6 +27,7 @@ def loaded_once(load: Callable[..., T]) -> Callable[..., T]:
         with _loading:
             return kept(*arguments)
 
+    vars(locked)["cache_clear"] = kept.cache_clear
     return locked
 
 

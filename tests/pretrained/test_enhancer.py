@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+
+from asrkit.corpus import Audio
+from asrkit.errors import AsrkitError
+from asrkit.frontends import Frontend, Layout, NeuralEnhancer
+
+torch = pytest.importorskip("torch", reason="needs the extra neural")
+
+
+def enhanced(stage, signals, rate=16000):
+    frontend = Frontend(Layout("audio", rate), ((stage,),))
+    return [each.values for each in frontend.apply_speaker([Audio(signal, rate) for signal in signals])]
+
+
+def tone(length):
+    return np.sin(0.2 * np.arange(length), dtype=np.float32) * np.hanning(length).astype(np.float32)
+
+
+def test_the_network_is_loaded_once_for_each_version_of_its_weights_and_given_batches(tmp_path):
+    loads, batches, weights = [], [], tmp_path / "gain.txt"
+
+    class Gain(NeuralEnhancer, abstract=True):
+        name = "gain"
+
+        def files(self):
+            return [weights]
+
+        def load(self):
+            loads.append(network := torch.nn.Dropout(0.5))  # It changes nothing once training is switched off.
+            network.gain = float(weights.read_text())
+            return network
+
+        def enhance(self, network, batch):
+            batches.append(tuple(batch.shape))
+            return network.gain * network(batch)
+
+    signals = [tone(length) for length in (3000, 0, 3900, 16000 * 40)]
+    for gain in "2", "2", "0.5":
+        if not weights.exists() or weights.read_text() != gain:
+            weights.write_text(gain)
+        for signal, output in zip(signals, enhanced(Gain(), signals), strict=True):
+            np.testing.assert_allclose(output, float(gain) * signal, atol=1e-6)
+    assert len(loads) == 2
+    assert batches[:3] == [(2, 4000), (1, 16000 * 27), (1, 16000 * 19)]
+    np.testing.assert_allclose(enhanced(Gain(), [tone(4001)], 8000)[0], 0.5 * tone(4001), atol=1e-3)
+    assert batches[-1] == (1, 12000)
+
+
+def test_an_utterance_does_not_depend_on_the_rest_of_its_batch():
+    class Levelling(NeuralEnhancer, abstract=True):
+        name = "levelling"
+
+        def load(self):
+            return torch.nn.Identity()
+
+        def enhance(self, network, batch):
+            return batch / batch.std(dim=1, keepdim=True)
+
+    alone, together = enhanced(Levelling(), [tone(3000)]), enhanced(Levelling(), [tone(3000), tone(9000), tone(3500)])
+    np.testing.assert_allclose(alone[0], together[0], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("network", "message"),
+    [(torch.nn.Flatten(0), "the batch's shape"), (torch.nn.Linear(3, 3), "for a batch of shape")],
+)
+def test_a_network_of_the_wrong_shape_is_named(network, message):
+    class Wrong(NeuralEnhancer, abstract=True):
+        name = "wrong"
+
+        def load(self):
+            return network
+
+    with pytest.raises(AsrkitError, match=message):
+        enhanced(Wrong(), [tone(3000)])
