@@ -2,6 +2,7 @@
 
 import functools
 import json
+import logging
 import re
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -92,6 +93,8 @@ class Checkpoint:
 
     def load_network(self, kind: str, part: str = "") -> Any:
         """A network, as :meth:`load` gives it, in float32. No weight under ``part`` may be missing."""
+        if not self.is_folder:
+            logging.getLogger(__name__).info("Loading %s, which is downloaded the first time", self.name)
         network, report = self.load(kind, weights_only=True, dtype="float32", output_loading_info=True)
         if missing := sorted(key for key in report["missing_keys"] if key.startswith(part) and _UNUSED not in key):
             raise AsrkitError(

@@ -1,6 +1,7 @@
 """The hidden states of a pretrained speech encoder."""
 
 import functools
+import hashlib
 import math
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,9 +11,12 @@ import numpy as np
 
 from asrkit.errors import AsrkitError
 from asrkit.pretrained.checkpoint import Checkpoint
-from asrkit.pretrained.running import by_windows, inference, loaded_once
+from asrkit.pretrained.running import RecentArrays, by_windows, inference, loaded_once
 
 _WAVEFORM_MODELS = "wav2vec2", "wav2vec2-conformer", "hubert", "wavlm", "data2vec-audio", "unispeech", "unispeech-sat"
+
+# Fitting pca, training and tuning each ask for the same audio's states. This holds about an hour of a base model's.
+_recent = RecentArrays(512 << 20)
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,9 @@ def hidden_states(checkpoint: Checkpoint, layer: int, samples: np.ndarray) -> np
     shape = encoder_shape(checkpoint)
     if len(samples) < shape.hop:
         return np.empty((0, shape.width), np.float32)
-    return by_windows(functools.partial(_states, checkpoint, layer), samples, checkpoint.rate, shape.hop)
+    key = checkpoint, layer, hashlib.sha256(np.ascontiguousarray(samples).data).digest()
+    network = functools.partial(_states, checkpoint, layer)
+    return _recent.fetch(key, lambda: by_windows(network, samples, checkpoint.rate, shape.hop))
 
 
 class _Reached(Exception):

@@ -2,7 +2,8 @@
 
 import functools
 import threading
-from collections.abc import Callable, Iterator
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeVar
 
@@ -29,6 +30,28 @@ def loaded_once(load: Callable[..., T]) -> Callable[..., T]:
 
     vars(locked)["cache_clear"] = kept.cache_clear
     return locked
+
+
+class RecentArrays:
+    """The results that were last asked for, up to so many bytes."""
+
+    def __init__(self, capacity: int) -> None:
+        self._free, self._lock = capacity, threading.Lock()
+        self._kept: OrderedDict[Hashable, np.ndarray] = OrderedDict()
+
+    def fetch(self, key: Hashable, make: Callable[[], np.ndarray]) -> np.ndarray:
+        """A copy of the array under ``key``, which is made if it is not here."""
+        with self._lock:
+            if key in self._kept:
+                self._kept.move_to_end(key)
+                return self._kept[key].copy()
+        array = make()
+        with self._lock:
+            if self._kept.setdefault(key, array) is array:
+                self._free -= array.nbytes
+            while self._free < 0:
+                self._free += self._kept.popitem(last=False)[1].nbytes
+        return array.copy()
 
 
 @contextmanager

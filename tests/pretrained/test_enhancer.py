@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 
@@ -59,6 +61,18 @@ def test_an_utterance_does_not_depend_on_the_rest_of_its_batch():
 
     alone, together = enhanced(Levelling(), [tone(3000)]), enhanced(Levelling(), [tone(3000), tone(9000), tone(3500)])
     np.testing.assert_allclose(alone[0], together[0], atol=1e-6)
+
+
+def test_a_network_that_was_fitted_on_other_data_is_not_reused():
+    @dataclass(frozen=True)
+    class Fitted(NeuralEnhancer, abstract=True):
+        name = "fitted"
+        sizes: list[int] | None = None
+
+        def load(self):
+            return torch.nn.Threshold(2, self.learned)
+
+    assert [enhanced(Fitted([1], learned=level), [tone(3000)])[0][0] for level in (0.25, 0.5)] == [0.25, 0.5]
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from asrkit.corpus import Audio
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Frontend
 from asrkit.pretrained import checkpoint, encoder
-from asrkit.pretrained.running import by_windows
+from asrkit.pretrained.running import RecentArrays, by_windows
 from asrkit.runtime.cache import fingerprint
 
 NOISE = np.random.default_rng(0).normal(0, 0.1, 16080).astype(np.float32)
@@ -65,7 +65,20 @@ def test_a_long_recording_goes_through_one_loaded_model(save_model, tmp_path, mo
     np.testing.assert_allclose(values[1175:1225], values[175:225], atol=0.02)  # Across the first join.
 
 
-def test_a_model_file_names_its_encoder_and_refuses_other_weights(save_model, digits, tmp_path):
+def test_the_same_audio_is_encoded_once_while_there_is_room(tiny, monkeypatch):
+    calls, states = [], encoder._states
+    monkeypatch.setattr(encoder, "_states", lambda *given: calls.append(1) or states(*given))
+    monkeypatch.setattr(encoder, "_recent", RecentArrays(2 * 50 * 16 * 4))
+    first = ssl(tiny)(Audio(NOISE, 16000)).values
+    expected, first[:] = first.copy(), 0
+    np.testing.assert_array_equal(ssl(tiny)(Audio(NOISE.copy(), 16000)).values, expected)
+    assert len(calls) == 1
+    for layer, samples in (2, NOISE), (1, NOISE[::-1]), (1, NOISE):
+        ssl(tiny, layer)(Audio(samples, 16000))
+    assert len(calls) == 4
+
+
+def test_a_model_file_names_its_encoder_and_refuses_other_weights(save_model, digits, tmp_path, monkeypatch):
     folder, test = save_model(tmp_path / "encoder", intermediate_size=2000), digits.test[:5]
     chain = f"ssl({str(folder)!r}, 1) | pca(8)"
     trained = asrkit.train(digits.train[::4], chain, states=3, mixtures=1, iterations=2, jobs=1)
@@ -76,7 +89,8 @@ def test_a_model_file_names_its_encoder_and_refuses_other_weights(save_model, di
     before = fingerprint(ssl(folder))
     save_model(folder, intermediate_size=2000, seed=1)
     assert fingerprint(ssl(folder)) != before
-    encoder._encoder.cache_clear()
+    encoder._encoder.cache_clear()  # As in another process.
+    monkeypatch.setattr(encoder, "_recent", RecentArrays(0))
     with pytest.raises(AsrkitError, match="has changed: its revision is"):
         asrkit.load(tmp_path / "model").decode(test)
 

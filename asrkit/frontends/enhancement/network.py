@@ -3,7 +3,8 @@
 import math
 import sys
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,10 +12,11 @@ import soxr
 
 from asrkit.chain.dependencies import Stamp, named_files, stamp
 from asrkit.chain.sources import module_sources
-from asrkit.errors import AsrkitError
+from asrkit.errors import AsrkitError, optional_module
 from asrkit.frontends.features import Features
 from asrkit.frontends.stage import FeatureStage
 from asrkit.pretrained.running import LONGEST, at_least, inference, loaded_once, windows
+from asrkit.runtime.cache import fingerprint
 
 _STEP = 0.25  # Seconds. Audio is padded to a multiple, so that its padding does not depend on the rest of its batch.
 
@@ -52,9 +54,9 @@ class NeuralEnhancer(FeatureStage, abstract=True):
         return results
 
     def _in_batches(self, pieces: list[np.ndarray]) -> list[np.ndarray]:
-        import torch
-
-        network, step = _network(self, self._weights()), round(_STEP * self.rate)
+        torch = optional_module("torch", "neural")
+        made_from = type(self), fingerprint(self.options(), self.learned) or id(self), self._weights()
+        network, step = _network(_Source(made_from, self)), round(_STEP * self.rate)
         by_length, results = defaultdict(list), {}
         for index, piece in enumerate(pieces):
             by_length[step * math.ceil(len(piece) / step)].append(index)
@@ -82,8 +84,17 @@ class NeuralEnhancer(FeatureStage, abstract=True):
         return tuple(stamp(path) for path in (*self.files(), *named) if path.is_file())
 
 
+@dataclass(frozen=True)
+class _Source:
+    """A stage, known by all that decides its network."""
+
+    made_from: Hashable
+    stage: NeuralEnhancer = field(compare=False)
+
+
 @loaded_once
-def _network(stage: NeuralEnhancer, weights: tuple[Stamp, ...]) -> Any:
+def _network(source: _Source) -> Any:
+    stage = source.stage
     try:
         return stage.load().eval()
     except (OSError, RuntimeError) as error:
