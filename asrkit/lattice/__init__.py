@@ -1,6 +1,16 @@
-"""What a search finds: the best words, and the alternatives to them."""
+"""What a search finds: a lattice of the best words and their rivals, and the functions of it."""
 
-from asrkit.lattice.hypotheses import Hypotheses, Hypothesis, Search
-from asrkit.lattice.lattice import Lattice
+from asrkit.lattice.confusion import Choice, ConfusionNetwork, confusion_network, minimum_risk
+from asrkit.lattice.hypotheses import Hypotheses, Search
+from asrkit.lattice.lattice import Hypothesis, Lattice
 
-__all__ = ["Hypotheses", "Hypothesis", "Lattice", "Search"]
+__all__ = [
+    "Choice",
+    "ConfusionNetwork",
+    "Hypotheses",
+    "Hypothesis",
+    "Lattice",
+    "Search",
+    "confusion_network",
+    "minimum_risk",
+]

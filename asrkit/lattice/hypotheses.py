@@ -1,16 +1,10 @@
 """What any way of decoding gives."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from asrkit.hmm import Emissions
-
-
-class Hypothesis(NamedTuple):
-    """A word sequence and its total log score."""
-
-    words: tuple[str, ...]
-    score: float
+from asrkit.lattice.lattice import Lattice
 
 
 class Hypotheses(Protocol):
@@ -19,11 +13,8 @@ class Hypotheses(Protocol):
     def best(self) -> tuple[str, ...]:
         """The best words."""
 
-    def nbest(self, count: int) -> list[Hypothesis]:
-        """Up to ``count`` different word sequences, best first."""
-
-    def confidences(self) -> list[float]:
-        """For each of the best words, how sure it is, from 0 to 1."""
+    def lattice(self) -> Lattice:
+        """All of them, with their times."""
 
 
 class Search(Protocol):

@@ -1,41 +1,13 @@
-"""A language that is small enough to be listed, and its sentences in order of score."""
-
-from dataclasses import dataclass
+"""A language that is small enough to be listed."""
 
 import numpy as np
-from scipy.special import softmax
 
 from asrkit.errors import AsrkitError
 from asrkit.language import WordAutomaton
-from asrkit.lattice import Hypothesis
 
 MOST_SENTENCES = 2000
 
 Sentences = dict[tuple[str, ...], float]
-
-
-@dataclass(frozen=True, eq=False)
-class Ranking:
-    """Every sentence's score for one utterance."""
-
-    sentences: list[tuple[str, ...]]
-    scores: np.ndarray
-    lm_weight: float
-
-    def best(self) -> tuple[str, ...]:
-        return self.sentences[self.scores.argmax()]
-
-    def nbest(self, count: int) -> list[Hypothesis]:
-        order = np.argsort(-self.scores, kind="stable")[: min(count, np.isfinite(self.scores).sum())]
-        return [Hypothesis(self.sentences[index], float(self.scores[index])) for index in order]
-
-    def confidences(self) -> list[float]:
-        """For each of the best words, the posterior of the sentences that have it in the same place."""
-        posteriors = softmax(self.scores / max(self.lm_weight, 1))
-        return [
-            min(float(posteriors @ [words[place : place + 1] == (word,) for words in self.sentences]), 1.0)
-            for place, word in enumerate(self.best())
-        ]
 
 
 def list_sentences(language: WordAutomaton) -> Sentences:

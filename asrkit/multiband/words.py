@@ -14,7 +14,8 @@ import numpy as np
 from asrkit.frontends import Features
 from asrkit.hmm import Emissions, GaussianEmissions, Graphs, Hmm, Pronunciations, align, build_graphs
 from asrkit.language import Lexicon, WordAutomaton
-from asrkit.multiband.sentences import Ranking, list_sentences
+from asrkit.multiband.ranking import Listing, Ranking
+from asrkit.multiband.sentences import list_sentences
 from asrkit.runtime.archive import expect, storable
 from asrkit.training.acoustic_model import AcousticModel, Adapt, FirstPass, GaussianModel, Weights
 
@@ -90,31 +91,30 @@ class BandModels(AcousticModel):
         self, lexicon: Lexicon, language: WordAutomaton, lm_weight: float, word_penalty: float
     ) -> "SentenceSearch":
         allowed = list_sentences(language)
-        priors = [lm_weight * weight + word_penalty * len(words) for words, weight in allowed.items()]
         graphs = [
             [build_graphs([words], Pronunciations(lexicon, band.hmm)) for words in allowed] for band in self.bands
         ]
-        return SentenceSearch(list(allowed), np.array(priors), graphs, lm_weight)
+        return SentenceSearch(Listing(list(allowed), np.array([*allowed.values()]), lm_weight, word_penalty), graphs)
 
 
 @dataclass(frozen=True, eq=False)
 class SentenceSearch:
     """Scores every sentence in every band, with no pruning."""
 
-    sentences: list[tuple[str, ...]]
-    priors: np.ndarray  # (sentences,)
+    listing: Listing
     graphs: list[list[Graphs]]  # by band, then sentence
-    lm_weight: float
 
     def __call__(self, utterances: Sequence[Any], first_pass: bool = False) -> list[Ranking | None]:
         """A band has no say if it has no weight or no sentence fits it."""
         scores = np.array(list(map(_scores, zip(*(each.bands for each in utterances), strict=True), self.graphs)))
         weights = np.array([each.weights for each in utterances]).T
         counted = (weights > 0) & np.isfinite(scores).any(axis=2)
-        totals = np.einsum("bu,bus->us", weights, np.where(counted[..., None], scores, 0)) + self.priors
+        totals = np.einsum("bu,bus->us", weights, np.where(counted[..., None], scores, 0))
         return [
-            Ranking(self.sentences, row, self.lm_weight) if some and np.isfinite(row).any() else None
-            for row, some in zip(totals, counted.any(axis=0), strict=True)
+            Ranking(self.listing, row, each.bands[band], self.graphs[band])
+            if heard.any() and np.isfinite(row).any()
+            else None
+            for each, row, heard, band in zip(utterances, totals, counted.T, counted.argmax(axis=0), strict=True)
         ]
 
 

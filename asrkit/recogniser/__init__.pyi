@@ -4,6 +4,6 @@ from .exchange import to_hmmlearn as to_hmmlearn
 from .exchange import word_scores as word_scores
 from .extraction import extract_features as extract_features
 from .recogniser import Recogniser as Recogniser
-from .recogniser import Recognition as Recognition
 from .recogniser import load as load
+from .recognition import Recognition as Recognition
 from .settings import Settings as Settings

@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from asrkit.adaptation.pipeline import Pipeline, speaker_batches
-from asrkit.corpus import Audio, Corpus
+from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.errors import listing
 from asrkit.hmm import Emissions, Pronunciations, best_states, build_graphs
 from asrkit.language import Lexicon
@@ -30,8 +30,8 @@ class Decoding:
     search: Search
     upper_band: float
 
-    def run(self, corpus: Corpus, read: Callable[[Hypotheses | None], T]) -> dict[str, T]:
-        """``read`` of each utterance's hypotheses, which are ``None`` if there is no path."""
+    def run(self, corpus: Corpus, read: Callable[[Utterance, Hypotheses | None], T]) -> dict[str, T]:
+        """``read`` of each utterance and its hypotheses, which are ``None`` if there is no path."""
         rows = (
             parallel.total(partial(_decode_speakers, self, read), speaker_batches(corpus), "decoding") if corpus else []
         )
@@ -76,11 +76,11 @@ def report_failures(failed: list[str], count: int) -> None:
 
 
 def _decode_speakers(
-    decoding: Decoding, read: Callable[[Hypotheses | None], T], speakers: list[Corpus]
+    decoding: Decoding, read: Callable[[Utterance, Hypotheses | None], T], speakers: list[Corpus]
 ) -> list[tuple[str, T, bool, bool]]:
     rows = []
     for speaker in speakers:
         audio, narrow = decoding.audio(speaker)
         found = zip(speaker, decoding.search(decoding.emissions(audio)), narrow, strict=True)
-        rows += [(utterance.id, read(each), each is None, lacking) for utterance, each, lacking in found]
+        rows += [(utterance.id, read(utterance, each), each is None, lacking) for utterance, each, lacking in found]
     return rows

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,17 +14,18 @@ from asrkit.alignment import Aligner, FrameLabels, Timing
 from asrkit.alignment.adapting import adapt_model
 from asrkit.alignment.timing import fitting
 from asrkit.chain import Chain, ChainLike
-from asrkit.corpus import Corpus, CorpusLike, load_corpus
+from asrkit.corpus import Corpus, CorpusLike, Utterance, load_corpus
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.frontends import Frontend, Weighting, fit_frontend
 from asrkit.frontends.streams.weighting import OwnFunction, check_weights
 from asrkit.hmm import Hmm, Pronunciations
 from asrkit.hmm.fillers import MIN_FIT
 from asrkit.language import Lexicon, WordAutomaton, read_lexicon
-from asrkit.lattice import Hypotheses, Hypothesis
+from asrkit.lattice import Hypotheses
 from asrkit.multiband import each_stream
 from asrkit.recogniser import probing, scores
 from asrkit.recogniser.decoding import Decoding
+from asrkit.recogniser.recognition import Reader, Recognition
 from asrkit.recogniser.settings import Settings
 from asrkit.recogniser.vocabulary import read_language, with_words
 from asrkit.runtime import archive, parallel
@@ -37,28 +38,10 @@ from asrkit.training import AcousticModel
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
-LATTICE_BEAM = 100.0
+_LATTICE_BEAM = 7.0  # In log posterior.
 _SEARCH_SETTINGS = ("lm_weight", "word_penalty", "beam", "max_active", "weights")
 _BEAM, _MAX_ACTIVE = 170.0, 8000
 _SMALL_NETWORK = 2000  # Nodes. So few can all be searched at little cost.
-
-
-@dataclass(frozen=True)
-class Recognition:
-    """One utterance's words, each with a confidence from 0 to 1, and the best word sequences in order."""
-
-    words: tuple[str, ...]
-    confidences: list[float]
-    nbest: list[Hypothesis]
-
-    def to_dict(self) -> dict[str, Any]:
-        """As JSON data."""
-        nbest = [{"text": " ".join(words), "score": round(score, 3)} for words, score in self.nbest]
-        return {
-            "text": " ".join(self.words),
-            "confidences": [round(each, 4) for each in self.confidences],
-            "nbest": nbest,
-        }
 
 
 @storable(
@@ -100,11 +83,14 @@ class Recogniser:
         jobs: int | None = None,
     ) -> dict[str, str]:
         """Each utterance's words, by id. One that cannot be decoded is reported, and has none."""
-        return self.with_language(lm=lm, grammar=grammar).search(corpus, _text, jobs=jobs)
+        return self.with_language(lm=lm, grammar=grammar).search(corpus, _utterance_text, jobs=jobs)
 
-    def recognise(self, corpus: CorpusLike, *, nbest: int = 10, jobs: int | None = None) -> dict[str, Recognition]:
-        """As :meth:`decode`, with word confidences and up to ``nbest`` alternatives."""
-        return self.search(corpus, partial(_recognition, nbest), LATTICE_BEAM, jobs)
+    def recognise(
+        self, corpus: CorpusLike, *, nbest: int = 10, lattices: bool = False, jobs: int | None = None
+    ) -> dict[str, Recognition]:
+        """As :meth:`decode`, with word times and confidences, up to ``nbest`` alternatives, and perhaps lattices."""
+        reader = Reader(self.pipeline.frontend.layout.shift, self.lattice_beam, nbest, lattices)
+        return self.search(corpus, reader, self.lattice_beam, nbest, jobs)
 
     def align(self, corpus: CorpusLike, *, min_fit: float = MIN_FIT, jobs: int | None = None) -> dict[str, Timing]:
         """The times of each transcript's words and phones, by id. One under ``min_fit`` is reported and left out."""
@@ -232,26 +218,32 @@ class Recogniser:
     def network(self) -> Network:
         return build_network(Pronunciations(self.lexicon, self.hmm), self.language)
 
-    def search_options(self, lattice_beam: float = 0.0) -> SearchOptions:
-        beam = self.beam or (1000.0 if len(self.network.nodes) < _SMALL_NETWORK else _BEAM)
-        return SearchOptions(self.lm_weight, self.word_penalty, beam, self.max_active or _MAX_ACTIVE, lattice_beam)
+    @property
+    def lattice_beam(self) -> float:
+        return _LATTICE_BEAM * max(self.lm_weight, 1)
 
-    def decoding(self, lattice_beam: float = 0.0) -> Decoding:
+    def search_options(self, lattice_beam: float = 0.0, sentences: int = 1) -> SearchOptions:
+        beam = self.beam or (1000.0 if len(self.network.nodes) < _SMALL_NETWORK else _BEAM)
+        limits = beam, self.max_active or _MAX_ACTIVE, lattice_beam, sentences
+        return SearchOptions(self.lm_weight, self.word_penalty, *limits)
+
+    def decoding(self, lattice_beam: float = 0.0, sentences: int = 1) -> Decoding:
         own = self.model.search(self.lexicon, self.language, self.lm_weight, self.word_penalty)
-        search = own or BeamSearch(self.network, self.search_options(lattice_beam))
+        search = own or BeamSearch(self.network, self.search_options(lattice_beam, sentences))
         return Decoding(self.pipeline, self.lexicon, search, self.upper_band)
 
     def search(
         self,
         corpus: CorpusLike,
-        read: Callable[[Hypotheses | None], T],
+        read: Callable[[Utterance, Hypotheses | None], T],
         lattice_beam: float = 0.0,
+        sentences: int = 1,
         jobs: int | None = None,
     ) -> dict[str, T]:
-        """``read`` of each utterance's hypotheses, which are ``None`` if there is no path."""
+        """``read`` of each utterance and its hypotheses, which are ``None`` if there is no path."""
         corpus = load_corpus(corpus)
         with parallel.using(jobs):
-            decoding = self.decoding(lattice_beam)
+            decoding = self.decoding(lattice_beam, sentences)
             self._report_unspoken()
             return decoding.run(corpus, read)
 
@@ -280,5 +272,5 @@ def _text(found: Hypotheses | None) -> str:
     return " ".join(found.best()) if found else ""
 
 
-def _recognition(count: int, found: Hypotheses | None) -> Recognition:
-    return Recognition(found.best(), found.confidences(), found.nbest(count)) if found else Recognition((), [], [])
+def _utterance_text(utterance: Utterance, found: Hypotheses | None) -> str:
+    return _text(found)

@@ -7,20 +7,25 @@ from functools import partial
 import numpy as np
 
 from asrkit.hmm import Emissions
-from asrkit.lattice import Lattice
-from asrkit.lattice.traces import TRACE, collect
+from asrkit.lattice import Hypotheses, Lattice
+from asrkit.lattice.lattice import joined
+from asrkit.lattice.traced import Traced
+from asrkit.lattice.traces import BEGUN, ROOT, TRACE, collect, last_shared, restart
 from asrkit.runtime import parallel
 from asrkit.search.kernels import FULL, LOOKUP, START, TOKEN, TOKENS, TRACES, Workspace, advance
 from asrkit.search.network import Network
 
 _BLOCK = 480
+_PIECE = 12 * _BLOCK  # A longer recording's lattice is made a piece at a time.
+_WIDEST = 10_000.0
 
 
 @dataclass(frozen=True)
 class SearchOptions:
     """A path scores acoustic log likelihood + ``lm_weight`` · log p(words) + ``word_penalty`` · number of words.
 
-    ``beam`` and ``max_active`` prune tokens. Alternatives within ``lattice_beam`` of the best path are kept.
+    ``beam`` and ``max_active`` prune tokens. Alternatives within ``lattice_beam`` of the best path are kept,
+    or within a wider beam if that is needed to give as many ``sentences``.
     """
 
     lm_weight: float
@@ -28,6 +33,7 @@ class SearchOptions:
     beam: float = np.inf
     max_active: float = 2**30
     lattice_beam: float = 0.0
+    sentences: int = 1
 
 
 class Decoder:
@@ -41,23 +47,66 @@ class Decoder:
         tokens, slots = np.zeros(capacity, TOKEN), np.zeros(4 * capacity, np.int64)
         self._work = Workspace(tokens, tokens.copy(), slots, np.zeros(4096, TRACE), lookups, np.zeros(4, np.int64))
 
-    def search(self, emissions: Emissions, options: SearchOptions) -> Lattice | None:
+    def search(self, emissions: Emissions, options: SearchOptions) -> Hypotheses | None:
         """Decode one utterance. If no path survives even a wider search: ``None``."""
-        emissions, frames = emissions.loaded(), range(len(emissions))
+        emissions = emissions.loaded()
+        while (found := self._search(emissions, options)) and options.sentences > 1:
+            lattice, beam = found.lattice(), options.lattice_beam
+            widest = lattice.beam < beam or beam >= options.beam
+            if widest or len(lattice.nbest(options.sentences)) == options.sentences:
+                return lattice
+            options = replace(options, lattice_beam=min(4 * beam if 0 < beam < _WIDEST else np.inf, options.beam))
+        return found
+
+    def _search(self, emissions: Emissions, options: SearchOptions) -> Hypotheses | None:
+        frames = range(len(emissions))
         wider = replace(options, beam=4 * options.beam, max_active=4 * options.max_active)
         # Speech that is cut off within a word loses its paths only at the very end, so that part is widened first.
         body, ending = frames[:-_BLOCK], frames[-_BLOCK:]
         for first, lasts in [(options, [options, wider]), (wider, [wider])][: 1 + bool(len(body))]:
-            tokens, traces = np.zeros(1, TOKEN), np.zeros(1, TRACE)
-            tokens[0] = 0, 0, 0, START, emissions.hmm.states, self._network.start, 0
-            if len(body):
-                tokens, traces = self._advance(tokens, traces, emissions, body, first, closing=False)
+            tokens, traces, pieces = np.zeros(1, TOKEN), np.zeros(1, TRACE), []
+            tokens[0], traces["word"] = (0, 0, 0, START, emissions.hmm.states, self._network.start, 0), ROOT
+            for start in body[::_PIECE]:
+                if start and options.lattice_beam:
+                    pieces += self._cut(tokens, traces, options)
+                tokens, traces = self._advance(tokens, traces, emissions, body[start:][:_PIECE], first, closing=False)
             for last in lasts:
                 ends, kept = self._advance(tokens, traces, emissions, ending, last, closing=True)
                 if len(ends):
-                    best = int(ends[0]["trace"]), float(ends[0]["score"])
-                    return Lattice(kept, *best, self._network.words, options.lm_weight, options.word_penalty)
+                    edge = np.array(
+                        [(BEGUN, ends[0]["trace"], len(frames), ends[0]["language"], ends[0]["score"])], TRACE
+                    )
+                    found = self._traced(np.concatenate([kept, edge]), options)
+                    return joined([*pieces, found.lattice()]) if options.lattice_beam else found
         return None
+
+    def _traced(self, traces: np.ndarray, options: SearchOptions) -> Traced:
+        return Traced(traces, self._network.words, options.lm_weight, options.word_penalty, options.lattice_beam)
+
+    def _cut(self, tokens: np.ndarray, traces: np.ndarray, options: SearchOptions) -> list[Lattice]:
+        """The lattice up to a late and sure word edge that all tokens share, if any. ``traces`` then start there."""
+
+        def until(edge: int) -> Lattice:
+            kept = traces[: edge + 1].copy()
+            count = collect(kept, np.array([edge], np.int32), float(options.lattice_beam))
+            return self._traced(kept[:count], options).lattice()
+
+        if not (edge := last_shared(traces, tokens["trace"].copy())):
+            return []
+        lattice = until(edge)
+        best = lattice.frames[lattice.arcs["source"][lattice.best_arcs()]]
+        # The last words' rivals may not have rejoined the best path yet.
+        if not len(late := best[len(best) // 2 + 1 : -3]):
+            late = lattice.frames[-1:]
+        sureness = np.bincount(lattice.frames[lattice.arcs["target"]] - best[0], lattice.posteriors())
+        frame = late[sureness[late - best[0]].argmax()]
+        while traces["word"][edge] != BEGUN or traces["other"][edge] > frame:
+            edge = traces["before"][edge]
+        if frame == best[0]:
+            return []
+        piece = until(edge)
+        restart(traces, int(edge))
+        return [piece]
 
     def _advance(
         self,
@@ -76,9 +125,9 @@ class Decoder:
         work.tokens[: len(tokens)], work.traces[: len(traces)] = tokens, traces
         work.counts[TOKENS], work.counts[TRACES] = len(tokens), len(traces)
         for start in frames[::_BLOCK] or [0]:
-            scores = emissions.block(start, min(start + _BLOCK, frames.stop))
-            while (done := advance(scores, closing, *fixed, self._work)) < len(scores) + closing:  # type: ignore[arg-type]
-                scores = scores[done:]
+            scores, first = emissions.block(start, min(start + _BLOCK, frames.stop)), start
+            while (done := advance(scores, first, closing, *fixed, self._work)) < len(scores) + closing:  # type: ignore[arg-type]
+                scores, first = scores[done:], first + done
                 self._make_room(options.lattice_beam)
         self._collect(options.lattice_beam)
         work = self._work
@@ -86,7 +135,9 @@ class Decoder:
 
     def _collect(self, beam: float) -> None:
         tokens, _, _, traces, _, counts = self._work
-        counts[TRACES] = collect(traces[: counts[TRACES]], tokens[: counts[TOKENS]], float(beam))
+        ends = tokens["trace"][: counts[TOKENS]].copy()
+        counts[TRACES] = collect(traces[: counts[TRACES]], ends, float(beam))
+        tokens["trace"][: len(ends)] = ends
 
     def _make_room(self, lattice_beam: float) -> None:
         work = self._work
@@ -113,14 +164,15 @@ class BeamSearch:
     options: SearchOptions
     _idle: list[Decoder] = field(default_factory=list)
 
-    def __call__(self, utterances: Sequence[Emissions], first_pass: bool = False) -> list[Lattice | None]:
+    def __call__(self, utterances: Sequence[Emissions], first_pass: bool = False) -> list[Hypotheses | None]:
         options = self.options
         if first_pass:
-            options = replace(options, beam=0.75 * options.beam, max_active=options.max_active / 4, lattice_beam=0)
+            options = replace(options, beam=0.75 * options.beam, max_active=options.max_active / 4)
+            options = replace(options, lattice_beam=0, sentences=1)
         runs = [utterances[run.start : run.stop] for run in parallel.chunks(list(map(len, utterances)), 2000, 10_000)]
         return [lattice for part in parallel.each(partial(self._search, options), runs) for lattice in part]
 
-    def _search(self, options: SearchOptions, utterances: Sequence[Emissions]) -> list[Lattice | None]:
+    def _search(self, options: SearchOptions, utterances: Sequence[Emissions]) -> list[Hypotheses | None]:
         try:
             decoder = self._idle.pop()
         except IndexError:

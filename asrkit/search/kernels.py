@@ -8,25 +8,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from asrkit.lattice.traces import FORK
+from asrkit.lattice.traces import BEGUN, FORK
 from asrkit.runtime.jit import inlined, kernel, subroutine
 
 START, END = 0, 1  # nodes
 FINAL = -2  # END's scope
+JUNCTION = -1  # The state of a node that takes no frame. One at a word's edge has BEGUN or ENDED instead.
 STATE, SCOPE, FIRST_ARC, LAST_ARC = range(4)  # of a node
 
 TOKEN = np.dtype(
     [
         ("score", "f8"),
-        ("language", "f8"),
-        ("ahead", "f8"),
+        ("language", "f4"),
+        ("ahead", "f4"),
         ("node", "i4"),
         ("state", "i4"),
         ("history", "i4"),
         ("trace", "i4"),
     ]
 )
-"""``language`` is the unscaled part of the score that the language gave, of which ``ahead`` is look-ahead."""
+"""``language`` is the unscaled part of the score that the language gave in this word; ``ahead`` is its look-ahead."""
 LOOKUP = np.dtype([("key", "i8"), ("paid", "f4"), ("ahead", "f4"), ("history", "i8")])
 
 TOKENS, TRACES, STAMP, FULL = range(4)  # a workspace's counts; the last says which of the first two ran out
@@ -136,12 +137,6 @@ def _cached_look_up(lookups: np.ndarray, language: Language, history: int, scope
 
 
 @inlined
-def _add_word(traces: np.ndarray, index: int, word: int, before: int) -> None:
-    new, mixed = traces[index], (traces[before].words + np.uint64(word + 1)) * _MIX
-    new.words, new.word, new.before = mixed ^ mixed >> np.uint64(29), word, before
-
-
-@inlined
 def _find_slot(slots: np.ndarray, fresh: np.ndarray, stamp: int, node: int, history: int) -> np.int64:
     """The slot of this frame's token for ``node`` and ``history``, or else a free one."""
     slot = np.int64((np.uint64(node) + (np.uint64(history) << np.uint64(24))) * _MIX >> np.uint64(36))
@@ -162,10 +157,10 @@ def _recombine(
         score, token.score = token.score, score
         language, token.language = token.language, language
         trace, token.trace = token.trace, trace
-    if not (token.score - score < lattice_beam and traces[trace].words != traces[token.trace].words):
+    if not (token.score - score < lattice_beam and trace != token.trace):
         return 0
     new = traces[traced]
-    new.words, new.word, new.before, new.loser = traces[token.trace].words, FORK, token.trace, trace
+    new.word, new.before, new.other = FORK, token.trace, trace
     new.score, new.language = score - token.score, language - token.language
     token.trace = traced
     return 1
@@ -184,6 +179,7 @@ def _keep(fresh: np.ndarray, floor: float, tokens: np.ndarray) -> int:
 @kernel
 def advance(
     scores: np.ndarray,
+    first: int,
     closing: bool,
     nodes: np.ndarray,
     arcs: np.ndarray,
@@ -194,7 +190,8 @@ def advance(
 ) -> int:
     """Pass tokens through the rows of ``scores`` and return how many were done: fewer if the workspace is full.
 
-    The last state is that of START and END. ``closing`` adds a frame that only END can take.
+    The first row is frame ``first``. The last state is that of START and END.
+    ``closing`` adds a frame that only END can take.
     """
     lm_weight, word_penalty, full_beam, most, lattice_beam = options
     tokens, fresh, slots, traces, lookups, counts = work
@@ -245,10 +242,11 @@ def advance(
                     continue
 
                 history, trace, ahead, gain = origin.history, origin.trace, origin.ahead, 0.0
+                arrived = score
                 if scope >= 0:
                     lookup = _cached_look_up(lookups, language, history, scope)
                     history, ahead = np.int32(lookup.history), lookup.ahead
-                    gain = lookup.paid + ahead - origin.ahead
+                    gain = np.float64(lookup.paid) + ahead - origin.ahead
                 elif scope == FINAL:
                     gain = language.final_weight[history]
                 score += lm_weight * gain
@@ -260,9 +258,11 @@ def advance(
                 total = origin.language + gain
 
                 if state < 0:
-                    if word:
-                        _add_word(traces, traced, language.word_of[scope], trace)
-                        trace = np.int32(traced)
+                    if word or state != JUNCTION:
+                        new = traces[traced]
+                        new.word, new.before, new.other = language.word_of[scope] if word else state, trace, first + t
+                        new.score, new.language = arrived, origin.language
+                        trace, total = np.int32(traced), gain if state == BEGUN else total
                         traced += 1
                     origin, leaving = stack[depth], np.float32(0)
                     origin.score, origin.language, origin.ahead = score, total, ahead

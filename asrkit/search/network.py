@@ -15,13 +15,14 @@ from asrkit.errors import AsrkitError
 from asrkit.hmm.graph import Pronunciations
 from asrkit.hmm.tying import ALONE, FIRST, INSIDE, LAST, SILENCE, Tying
 from asrkit.language import WordAutomaton
+from asrkit.lattice.traces import BEGUN, ENDED
 from asrkit.runtime.arrays import distinct_rows, spread
-from asrkit.search.kernels import END, FINAL, START, Language
+from asrkit.search.kernels import END, FINAL, JUNCTION, START, Language
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """A node's state is -1 if it takes no frame. Scope ``r`` below the number of pronunciations marks word ``r``."""
+    """A node's state is negative if it takes no frame. Scope ``r`` below the number of pronunciations is word ``r``."""
 
     nodes: np.ndarray  # (nodes, 4): state, scope or -1, and the range of its successors in ``arcs``
     arcs: np.ndarray
@@ -84,7 +85,7 @@ class _Builder:
         return np.arange(self.count - len(states), self.count)
 
     def junctions(self, count: int, low: np.ndarray | int = 0, high: np.ndarray | int = 0) -> np.ndarray:
-        return self.add(np.full(count, -1), low, high)
+        return self.add(np.full(count, JUNCTION), low, high)
 
     def link(self, sources: np.ndarray | int, targets: np.ndarray | int) -> None:
         self.links.append(np.stack(np.broadcast_arrays(sources, targets)).reshape(2, -1))
@@ -103,8 +104,8 @@ class _Builder:
         entry = np.zeros((len(tying.classes),) * 2 if tying.classes.any() else (1, 1), int)
         left, right = _pairs(lefts, rights)
         low, high = (head_ranks[np.searchsorted(heads[:, 0], right, side)] for side in ("left", "right"))
-        entry[left, right] = self.junctions(len(left), low, high)
-        pause, resume = self.junctions(2)
+        entry[left, right] = self.add(np.full(len(left), BEGUN), low, high)
+        pause, resume = self.add(np.array([ENDED, JUNCTION]))
         self.link(START, np.array([pause, resume]))
         self.link(np.array([pause, resume]), END)
         self.link(resume, entry[0, rights])

@@ -4,10 +4,13 @@ import numpy as np
 import pytest
 
 from asrkit.hmm import GaussianEmissions, Pronunciations, align, build_graphs
-from asrkit.language import Lexicon, estimate_ngrams, read_arpa, word_loop, write_arpa
+from asrkit.hmm.sweep import sweep
+from asrkit.language import Lexicon, estimate_ngrams, isolated_words, read_arpa, word_loop, write_arpa
+from asrkit.lattice import traced
 from asrkit.runtime.cache import Cache
 from asrkit.search import Decoder, SearchOptions, build_network
 from tests.builders import random_model, spoken_rows
+from tests.lattice.examples import every_path
 
 # Shared prefixes, one word inside another, homophones, one-phone words and variants.
 LEXICON = Lexicon.from_entries([("a", "x"), ("a", "y z"), ("b", "y z x"), ("c", "y z y x"), ("d", "y z"), ("e", "z y")])
@@ -51,42 +54,88 @@ def test_without_pruning_it_equals_exhaustive_viterbi(seed, tmp_path):
     lattice = decoder(model, language).search(
         GaussianEmissions(model, frames), SearchOptions(0.7, 0.4, lattice_beam=np.inf)
     )
-    found, scores = lattice.nbest(8), {words: total for total, words in expected}
+    found, scores = lattice.nbest(len(expected) + 1), {words: total for total, words in expected}
     assert found[0].words == lattice.best()
-    assert [lattice.score, scores[lattice.best()]] == pytest.approx([expected[0][0]] * 2, abs=2e-3)
+    assert dict(found) == pytest.approx(scores, abs=2e-3)
+    assert [each.score for each in found] == pytest.approx([total for total, _ in expected], abs=2e-3)
+    assert len(every_path(lattice)) == len(expected)
 
-    # A runner-up is a real path, though not always the best one for its words.
-    assert len({each.words for each in found}) == len(found) > 1
-    assert found == sorted(found, key=lambda each: -each.score)
-    assert all(each.score <= scores[each.words] + 2e-3 for each in found)
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_lattice_has_exactly_the_sentences_within_its_beam_and_widens_to_give_more(seed, tmp_path):
+    model, language, frames = case(seed, tmp_path)
+    expected, search = exhaustive(model, language, frames, 0.7, 0.4), decoder(model, language).search
+    near = {words: total for total, words in expected if total > expected[0][0] - 3}
+    lattice = search(GaussianEmissions(model, frames), SearchOptions(0.7, 0.4, lattice_beam=3))
+    assert dict(lattice.nbest(10_000)) == pytest.approx(near, abs=2e-3)
+    lattice = search(GaussianEmissions(model, frames), SearchOptions(0.7, 0.4, lattice_beam=0.1, sentences=8))
+    assert [each.score for each in lattice.nbest(8)] == pytest.approx([total for total, _ in expected[:8]], abs=2e-3)
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_each_path_has_the_times_and_the_two_scores_of_its_forced_alignment(seed, tmp_path):
+    model, language, frames = case(seed, tmp_path)
+    emissions = GaussianEmissions(model, frames)
+    lattice = decoder(model, language).search(emissions, SearchOptions(0.7, 0.4, lattice_beam=4))
+    for path in every_path(lattice):
+        arcs = lattice.arcs[path]
+        words, spoken = lattice.spell(arcs["word"]), arcs[arcs["word"] >= 0]
+        graph = build_graphs([words], Pronunciations(LEXICON, model.hmm))
+        forced = sweep(emissions, graph, np.inf)
+        assert arcs["language"].sum() == pytest.approx(language.log_probability(words), abs=1e-3)
+        if lattice.scores()[path].sum() > lattice.nbest(1)[0].score - 4 and seed % 4:  # Monophones' paths can tie.
+            assert arcs["acoustic"].sum() == pytest.approx(forced.log_likelihood, abs=2e-3)
+            positions = np.full(FRAMES, -1)
+            for position, arc in enumerate(spoken):
+                positions[lattice.frames[arc["source"]] : arc["end"]] = position
+            assert positions.tolist() == graph.word[forced.nodes].tolist()
+
+
+def test_an_isolated_word_has_all_the_others_as_alternatives(tmp_path):
+    model, _, frames = case(1, tmp_path)
+    language = isolated_words(LEXICON.words)
+    options = SearchOptions(1, 0, lattice_beam=7, sentences=10)
+    found = decoder(model, language).search(GaussianEmissions(model, 6 * frames), options).nbest(10)
+    expected = {words: total for total, words in exhaustive(model, language, 6 * frames, 1, 0)}
+    assert len(found) > 3 and found[0].score - found[-1].score > 7
+    assert dict(found) == pytest.approx(expected, abs=0.02)
 
 
 @pytest.mark.parametrize("seed", range(1, 5))
-def test_rescoring_picks_the_best_of_the_lattices_sentences_under_the_other_weights(seed, tmp_path):
+def test_other_weights_pick_what_a_search_with_them_finds(seed, tmp_path):
     model, language, frames = case(seed, tmp_path)
-    lattice = decoder(model, language).search(
-        GaussianEmissions(model, frames), SearchOptions(1, 0, lattice_beam=np.inf)
-    )
-    for weight, penalty in itertools.product([0.2, 3], [-4, 5]):
-        scores = {
-            words: score + (weight - 1) * language.log_probability(words) + penalty * len(words)
-            for words, score in lattice.nbest(10_000)
-        }
-        assert scores[lattice.best((weight, penalty))] == pytest.approx(max(scores.values()), abs=1e-3)
+    emissions, search = GaussianEmissions(model, frames), decoder(model, language).search
+    lattice = search(emissions, SearchOptions(1, 0, lattice_beam=np.inf))
+    for weights in itertools.product([0.2, 3], [-4, 5]):
+        assert lattice.best(weights) == search(emissions, SearchOptions(*weights)).best()
 
 
-def test_a_long_search_collects_its_traces_and_still_scores_its_words_exactly(tmp_path):
+def test_a_lattice_that_would_be_too_large_says_that_its_beam_is_narrower(tmp_path, monkeypatch):
+    monkeypatch.setattr(traced, "_LEAST_STEPS", 0)
+    model, language, _ = case(2, tmp_path)
+    emissions = GaussianEmissions(model, np.random.default_rng(0).normal(size=(60, 3)))
+    search = decoder(model, language).search
+    lattice = search(emissions, SearchOptions(1, 0, lattice_beam=np.inf))
+    assert 0 < lattice.beam < 100
+    assert lattice.best() == search(emissions, SearchOptions(1, 0)).best()
+
+
+def test_a_long_search_makes_its_lattice_in_pieces_and_still_scores_its_words_exactly(tmp_path, monkeypatch):
     model, language, _ = case(2, tmp_path)
     frames = np.random.default_rng(0).normal(size=(3000, 3)).astype(np.float32)
-    lattice = decoder(model, language).search(
-        GaussianEmissions(model, frames), SearchOptions(1, 0, beam=40, lattice_beam=2)
-    )
-    words = lattice.best()
+    emissions, options = GaussianEmissions(model, frames), SearchOptions(1, 0, beam=40, lattice_beam=2)
+    whole, sizes, make = decoder(model, language).search(emissions, options), [], traced.Traced.lattice
+    monkeypatch.setattr("asrkit.search.decoder._PIECE", 480)
+    monkeypatch.setattr(traced.Traced, "lattice", lambda own: sizes.append(np.ptp((it := make(own)).frames)) or it)
+    lattice = decoder(model, language).search(emissions, options)
+    assert max(sizes) < 1500 and lattice.frames[[0, -1]].tolist() == [0, 3000]
+    assert 0.85 * len(whole.arcs) < len(lattice.arcs) < 1.05 * len(whole.arcs)
+
+    words, score = lattice.nbest(1)[0]
     graphs = build_graphs([words], Pronunciations(LEXICON, model.hmm))
     acoustic = align(model, frames, np.array([0, 3000]), graphs, beam=200).log_likelihoods[0]
-    assert lattice.score == pytest.approx(acoustic + language.log_probability(words), abs=0.05)
-    assert len(lattice.confidences()) == len(words)
-    assert 0 < min(lattice.confidences()) < max(lattice.confidences()) <= 1
+    assert words == whole.best()
+    assert score == pytest.approx(acoustic + language.log_probability(words), abs=0.05)
 
 
 def test_speech_cut_off_within_a_word_widens_only_its_last_block(tmp_path, monkeypatch):
@@ -106,11 +155,11 @@ def test_speech_cut_off_within_a_word_widens_only_its_last_block(tmp_path, monke
 def test_histogram_pruning_never_beats_the_exact_search(tmp_path):
     model, language, _ = case(3, tmp_path)
     frames, search = np.random.default_rng(0).normal(size=(200, 3)), decoder(model, language).search
-    exact = search(GaussianEmissions(model, frames), SearchOptions(1, 0)).score
-    assert search(GaussianEmissions(model, frames), SearchOptions(1, 0, max_active=10)).score < exact
-    assert search(
-        GaussianEmissions(model, frames), SearchOptions(1, 0, beam=60, max_active=400)
-    ).score == pytest.approx(exact)
+    exact, narrow, wide = (
+        search(GaussianEmissions(model, frames), SearchOptions(1, 0, **limits)).lattice().nbest(1)[0].score
+        for limits in ({}, {"max_active": 10}, {"beam": 60, "max_active": 400})
+    )
+    assert narrow < exact == pytest.approx(wide)
 
 
 def test_too_few_frames_for_any_sentence_give_no_lattice(tmp_path):
