@@ -16,25 +16,35 @@ class Baseline(NamedTuple):
 BASELINES = {
     "cms": Baseline("mfcc | cms | deltas", standard=True),
     "mfcc": Baseline("mfcc | deltas"),
+    # Normalisers
     "cmvn": Baseline("mfcc | cmvn | deltas"),
     "mva": Baseline("mfcc | deltas | cmvn | arma"),
-    "heq": Baseline("mfcc | heq | deltas", standard=True),
+    "heq": Baseline("mfcc | deltas | heq", standard=True),
     "vtln": Baseline("mfcc | vtln | cms | deltas"),
     "rasta": Baseline("mfcc | rasta | deltas"),
     "sbr": Baseline("mfcc | sbr | deltas"),
-    "plp": Baseline("plp | cms | deltas"),
-    "rasta_plp": Baseline("plp(rasta=True) | deltas"),
-    "gfcc": Baseline("gfcc | cmvn | deltas"),
-    "pncc": Baseline("pncc | cmvn | deltas", standard=True),
     "floor": Baseline("logmel | floor | dct | cmvn | deltas"),
-    "wiener": Baseline("wiener | mfcc | cmvn | deltas", standard=True),
+    # Features
+    "plp": Baseline("plp | cms | deltas"),
+    "rasta_plp": Baseline("plp(rasta=True) | cmvn | deltas"),
+    "gfcc": Baseline("gfcc(filters=32, exponent=0.1) | deltas | heq"),
+    "pncc": Baseline("pncc(filters=30, low=100) | cmvn | deltas", standard=True),
     "subbands": Baseline("subbands | mfcc | cms | deltas"),
+    # Enhancers
+    "afe": Baseline("afe(floor=20) | cms | deltas", standard=True),
+    "wiener": Baseline("wiener | logmel | floor | dct | cmvn | deltas"),
+    "spectral_subtraction": Baseline("spectral_subtraction | logmel | floor | dct | cmvn | deltas"),
+    "logmmse": Baseline("logmmse | logmel | floor | dct | cmvn | deltas", standard=True),
+    "wpe": Baseline("wpe | mfcc | cms | deltas"),
+    # Compensators
+    "splice": Baseline("logmel | floor | dct | cmvn | splice | deltas"),
     "zvm": Baseline("mfcc | zvm | cmvn | deltas"),
     "vts": Baseline("logmel | vts | dct | cmvn | deltas"),
     "vpp": Baseline("logmel | vpp | dct | cmvn | deltas", standard=True),
+    # Adaptation
     "model_vts": Baseline("mfcc | deltas", "vts", standard=True),
     "fmllr": Baseline("mfcc | cms | deltas", "fmllr"),
-    "vpp_floor_fmllr": Baseline("logmel | vpp | floor(depth=12) | dct | cms | deltas", "fmllr", standard=True),
+    "robust": Baseline("logmel | vpp | floor(depth=12) | dct | cms | deltas", "fmllr", standard=True),
 }
 SETS = {"standard": [name for name, each in BASELINES.items() if each.standard], "all": list(BASELINES)}
 

@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 
 from asrkit import AsrkitError, run_study
+from asrkit.conditions import degrade
+from asrkit.frontends import Frontend, fit_frontend
 from asrkit.runtime.cache import Cache
 from asrkit.study import format_results
 from asrkit.study.run.baselines import BASELINES, SETS
@@ -22,6 +25,14 @@ def test_every_baseline_takes_the_shared_settings_but_not_their_front_end(study,
     settings = [system.value for system in found.systems.values()]
     assert {(each.rate, each.mixtures, len(each.test_frontend)) for each in settings} == {(rate, 3, 0)}
     assert SETS["standard"][0] == "cms" and len(SETS["standard"]) <= 8
+
+
+@pytest.mark.parametrize("rate", [8000, 16000])
+def test_every_baselines_front_end_learns_and_runs(digits, rate):
+    audio = degrade(digits.test[:1], "noise(snr=10)", rate=rate)[0].load()
+    for name, baseline in BASELINES.items():
+        values = fit_frontend(Frontend.plan(baseline.frontend, rate), digits.train[:3])(audio).values
+        assert len(values) == pytest.approx(100 * audio.seconds, abs=1) and np.isfinite(values).all(), name
 
 
 def test_the_users_systems_come_first_and_keep_their_names(study):
