@@ -12,6 +12,7 @@ from asrkit.alignment.forced import Aligner
 from asrkit.alignment.timing import fitting
 from asrkit.chain import Chain
 from asrkit.corpus import Corpus
+from asrkit.corpus.beside import load_transcribed
 from asrkit.errors import AsrkitError, unknown
 from asrkit.gmm import Occupancy
 from asrkit.hmm import GmmHmm
@@ -28,6 +29,7 @@ def adapt_model(aligner: Aligner, corpus: Corpus, method: str) -> AcousticModel:
     names = [name.strip().lower() for name in method.split("|")]
     if wrong := [name for name in names if name not in UPDATES]:
         raise unknown("adaptation method", wrong[0], UPDATES)
+    corpus = load_transcribed(corpus)
     corpus.transcripts()
     trusting = replace(aligner, min_fit=0)
     first = _updated(trusting, corpus, "mllr", exact=True)

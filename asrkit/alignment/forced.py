@@ -12,6 +12,7 @@ import scipy.sparse
 from asrkit.adaptation.pipeline import Pipeline, speaker_batches
 from asrkit.alignment.timing import Timing, fitting, timing_of
 from asrkit.corpus import Corpus, Utterance
+from asrkit.corpus.beside import load_transcribed
 from asrkit.errors import AsrkitError, listing
 from asrkit.hmm import Emissions, Pronunciations, best_states, build_graphs
 from asrkit.hmm.fillers import MIN_FIT, ForcedPath, force
@@ -47,6 +48,7 @@ class Aligner:
 
     def timings(self, corpus: Corpus) -> dict[str, Timing | None]:
         """Each utterance's times, by id: ``None`` if it is too short for its transcript."""
+        corpus = load_transcribed(corpus)
         self.report_unknown({word for words in corpus.transcripts().values() for word in words})
         return self.each(corpus, self.timing)
 

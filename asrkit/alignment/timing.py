@@ -17,7 +17,7 @@ from asrkit.hmm.fillers import ForcedPath
 
 _log = logging.getLogger(__name__)
 
-_UNTRANSCRIBED_SECONDS = 0.3  # Less speech than this is not listed.
+UNTRANSCRIBED_SECONDS = 0.3  # Less speech than this is not listed.
 
 
 class Span(NamedTuple):
@@ -64,7 +64,7 @@ def timing_of(path: ForcedPath, utterance: Utterance, phones: list[str], shift: 
         [span(phones[path.phones[run[0]] - 1], *run) for run in _runs(path.nodes, path.phones > 0)],
         seconds,
         round(path.fit, 4),
-        [span("", int(each[0]), int(each[-1]) + 1) for each in speech if len(each) * shift >= _UNTRANSCRIBED_SECONDS],
+        [span("", int(each[0]), int(each[-1]) + 1) for each in speech if len(each) * shift >= UNTRANSCRIBED_SECONDS],
         **place_of(utterance),
     )
 

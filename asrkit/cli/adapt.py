@@ -18,10 +18,10 @@ def command(
 ) -> None:
     """Adapt a model to transcribed speech."""
     import asrkit
-    from asrkit.corpus import load_corpus
+    from asrkit.corpus.beside import load_transcribed
     from asrkit.runtime import archive
 
     with session(jobs, plugins):
-        utterances = load_corpus(corpus)
+        utterances = load_transcribed(corpus)
         archive.output("model").check(out, [model, *utterances.files(), *(plugins or [])])
         asrkit.load(model).adapted(utterances, method).save(out)

@@ -28,11 +28,11 @@ def command(
     """Find word and phone times, as CTM or TextGrid."""
     import asrkit
     from asrkit.alignment import ctm_text, write_textgrids
-    from asrkit.corpus import load_corpus
+    from asrkit.corpus.beside import load_transcribed
     from asrkit.hmm.fillers import MIN_FIT
 
     with session(jobs, plugins, scheduler):
-        utterances = load_corpus(corpus)
+        utterances = load_transcribed(corpus)
         for kind, path in (CTM, out), (_FITS, fits):
             if path:
                 kind.check(path, [model, *utterances.files(), *(plugins or [])])

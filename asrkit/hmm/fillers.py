@@ -22,10 +22,12 @@ from asrkit.language import Lexicon
 MIN_FIT = 0.6
 """The fit under which a transcript is taken not to be the audio's."""
 
+UNKNOWN_PHONES = ("<unknown>",) * 6
+"""The pronunciation of any word, in the phones of :func:`with_fillers`. Each takes a frame or more."""
+
 _SAMPLE = 48  # The states over which the mean is taken.
 _SELF_LOOP, _ENTRY = np.exp(-0.1), np.exp(-40)  # The second is the weight of each stretch of untranscribed speech.
 _BEAMS = 250.0, 8000.0  # The second is for a path that needs fillers, as a wrong one may then lead for long.
-_UNKNOWN_FRAMES = 6  # The shortest unknown word.
 _STRAY_FRAMES = 10  # Less untranscribed speech than this is a click or a breath.
 _CONVINCING_FRAMES = 300  # With more frames of words than this, untranscribed speech counts for less against them.
 _CHUNK, _BLOCK = 4096, 128
@@ -40,16 +42,17 @@ class ForcedPath:
     phones: np.ndarray
     states: np.ndarray
     untranscribed: np.ndarray  # whether it is speech that the transcript lacks
+    fitting: np.ndarray
     fit: float
     posteriors: Callable[[], Occupancy]  # of the model's states, by forward-backward
 
 
 def force(emissions: Emissions, words: Sequence[str], lexicon: Lexicon) -> ForcedPath | None:
     """The best path through ``words`` and fillers, or ``None`` if the audio is too short for them."""
-    scores, first, unknown = _WithFillers(emissions.loaded()), emissions.hmm.states, len(emissions.hmm.tying.roots)
+    scores, first, unknown = WithFillers(emissions.loaded()), emissions.hmm.states, len(emissions.hmm.tying.roots)
     variants = Pronunciations(lexicon, emissions.hmm).variants(sorted(set(words)))
     builder = GraphBuilder(scores.hmm.tying, fillers=[unknown + 1])
-    builder.add_graph([variants[word] or [(unknown,) * _UNKNOWN_FRAMES] for word in words])
+    builder.add_graph([variants[word] or [(unknown,) * len(UNKNOWN_PHONES)] for word in words])
     graph = builder.graphs([0])
     for beam in _BEAMS:
         (_, states, _), nodes, _ = sweep(scores, graph, beam)
@@ -58,8 +61,8 @@ def force(emissions: Emissions, words: Sequence[str], lexicon: Lexicon) -> Force
             break
     if not len(states):
         return None
-    filled = states >= first
-    fit = _fit(np.where(filled, PAUSE, graph.word[nodes]), scores.fitting(states), int(untranscribed.sum()))
+    filled, fitting = states >= first, scores.fitting(states)
+    fit = _fit(np.where(filled, PAUSE, graph.word[nodes]), fitting, int(untranscribed.sum()))
     phones = np.where(filled, -1, graph.contexts[nodes, PHONE])
     return ForcedPath(
         graph.word[nodes],
@@ -67,13 +70,14 @@ def force(emissions: Emissions, words: Sequence[str], lexicon: Lexicon) -> Force
         phones,
         np.where(filled, np.int32(-1), states),
         untranscribed,
+        fitting,
         fit,
         partial(_posteriors, emissions, graph, beam),
     )
 
 
 def _posteriors(emissions: Emissions, graph: Graphs, beam: float) -> Occupancy:
-    occupancy = sweep(_WithFillers(emissions.loaded()), graph, beam, soft=True).occupancy
+    occupancy = sweep(WithFillers(emissions.loaded()), graph, beam, soft=True).occupancy
     return Occupancy(*(part[occupancy.state < emissions.hmm.states] for part in occupancy))
 
 
@@ -88,17 +92,18 @@ def _fit(words: np.ndarray, fitting: np.ndarray, untranscribed: int) -> float:
 
 
 @lru_cache(maxsize=8)
-def _with_fillers(hmm: Hmm) -> Hmm:
+def with_fillers(hmm: Hmm) -> Hmm:
+    """``hmm`` with two more phones of one state: an unknown word's, and that of speech between words."""
     self_loops, exits = np.append(hmm.self_loops, [_SELF_LOOP] * 2), np.append(hmm.leaving, [1, _ENTRY])
-    return Hmm([*hmm.phones, "unknown word", "filler"], hmm.tying.with_phones(2), self_loops, exits)
+    return Hmm([*hmm.phones, UNKNOWN_PHONES[0], "<filler>"], hmm.tying.with_phones(2), self_loops, exits)
 
 
-class _WithFillers(Emissions):
-    """``emissions`` with two more states: any speech, and any speech or silence."""
+class WithFillers(Emissions):
+    """``emissions`` with two more states: any speech, and any speech or silence. Speech pays ``cost`` a frame."""
 
-    def __init__(self, emissions: Emissions) -> None:
+    def __init__(self, emissions: Emissions, cost: float = 0.0) -> None:
         tying = emissions.hmm.tying
-        self.emissions, self.hmm, self.first = emissions, _with_fillers(emissions.hmm), tying.states
+        self.emissions, self.hmm, self.first = emissions, with_fillers(emissions.hmm), tying.states
         spoken = np.flatnonzero(~tying.silent)
         sample = spoken[np.linspace(0, len(spoken), min(len(spoken), _SAMPLE), endpoint=False).astype(int)]
         states = np.append(sample, np.flatnonzero(tying.silent)).astype(np.int32)
@@ -108,7 +113,7 @@ class _WithFillers(Emissions):
             stop = min(start + _CHUNK, len(emissions))
             scores, quiet = np.split(emissions.block(start, stop, states).T.copy(), [len(sample)])
             peak, silence = scores.max(axis=0, initial=-1e30), quiet.max(axis=0, initial=-np.inf)
-            mean = peak + np.log(np.exp(np.maximum(scores - peak, -30)).mean(axis=0))
+            mean = peak + np.log(np.exp(np.maximum(scores - peak, -30)).mean(axis=0)) - cost
             self.fillers[start:stop] = np.stack([mean, np.maximum(mean, silence - 0.5)], axis=1)
             self.speech[start:stop] = mean > silence
 

@@ -1,0 +1,161 @@
+"""Cutting long training recordings into utterances, from which alone the ladder's flat start can learn.
+
+A seed model learns from the short utterances and, if those are too few, from a rough alignment of some long ones. It
+segments a sample of the long ones, and a better model learns from what agrees. The last such model segments them all.
+"""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from asrkit.adaptation.pipeline import Pipeline
+from asrkit.alignment.pauses import phrases
+from asrkit.alignment.segmentation import Segmentation, Stretch, misfit_message
+from asrkit.alignment.segmenting import Windowed, agreeing
+from asrkit.chain import Chain, parse
+from asrkit.corpus import Corpus, Utterance
+from asrkit.corpus.excerpts import LONG_SECONDS, excerpt, frame_seconds, ready_to_cut
+from asrkit.corpus.features.source import FeatureSource
+from asrkit.errors import AsrkitError, listing
+from asrkit.frontends import FeatureStage, Frontend, fit_frontend
+from asrkit.frontends.data import evenly
+from asrkit.language import Lexicon
+from asrkit.runtime import parallel
+from asrkit.runtime.cache import Cache
+from asrkit.training import TrainingOptions
+from asrkit.training.blocks import Block, FrameStore, extract_blocks
+from asrkit.training.ladder import Ladder
+from asrkit.training.reestimation import MOST_FAILURES
+from asrkit.training.rough_alignment import STARTS, Start, rough_words
+
+_log = logging.getLogger(__name__)
+
+_FRONTEND, _RATE = "mfcc | cms | deltas", 16000
+_SEED_SECONDS, _SAMPLE_SECONDS = 1200.0, 3600.0  # The speech for the first models, and for the last.
+_ROUGH_SECONDS = 600.0  # Of a longer recording, only the two ends are aligned roughly.
+_GAIN = 0.03  # The first models are trained again until the share of the words that are kept gains less.
+_GOOD_SHARE, _BEST_SHARE = 0.7, 0.9  # With the first, no other start is tried; with the second, no other model.
+
+
+def cut_long(
+    corpus: Corpus, lexicon: Lexicon, options: TrainingOptions, chain: Chain[FeatureStage], cache: Cache
+) -> Corpus:
+    """``corpus`` with each long utterance as the short ones in which its speech and its transcript agree.
+
+    Audio is heard as MFCCs, so that every front end gets the same utterances. Stored features go through ``chain``.
+    """
+    is_long = (corpus.durations() > LONG_SECONDS) & np.array([bool(each.words) for each in corpus])
+    short, long = (corpus.subset(np.flatnonzero(chosen)) for chosen in (~is_long, is_long))
+    if not long:
+        return corpus
+    if not any(isinstance(each.source, FeatureSource) for each in corpus):
+        if any(stage.replaces_audio for stage in chain):
+            if short.durations().sum() > long.durations().sum():
+                return corpus  # The flat start has enough short ones.
+            raise AsrkitError(
+                f"{listing(each.id for each in long)}: a recording of over {LONG_SECONDS:g} s is cut for training, and "
+                "its pieces would have no features. Give the features as the corpus, or cut it with: asrkit segment"
+            )
+        chain = parse(_FRONTEND, FeatureStage, built_in=True)
+    long, plan = Corpus(map(ready_to_cut, long)), Frontend.declared(chain, min(int(corpus.rates().min()), _RATE))
+    options = TrainingOptions("word", options.states) if options.units == "word" else TrainingOptions("monophone")
+    make = partial(_stretches, short, long, lexicon, options, plan)
+    found = Segmentation(long, [Stretch(*each) for each in cache.fetch("cuts", (corpus, lexicon, options, plan), make)])
+    lost = sum(each.end for each in found.left_out if each.verdict == "misfit")
+    if lost > MOST_FAILURES * corpus.durations().sum():
+        raise AsrkitError(misfit_message(found.misfits()))
+    found.warn()
+    _log.warning(f"{len(long)} long training recordings were cut where their speech and text agree: {found}")
+    return corpus.with_utterances([*short, *found.corpus])
+
+
+@dataclass(frozen=True, eq=False)
+class _Seeding:
+    short: list[Utterance]  # These are in every model's data.
+    lexicon: Lexicon
+    options: TrainingOptions
+    frontend: Frontend
+
+    def trained(self, pieces: Sequence[Utterance], triphones: bool = False) -> Pipeline:
+        options = replace(self.options, iterations=12, units="triphone" if triphones else self.options.units)
+        blocks = self._blocks([*self.short, *pieces])
+        ladder = Ladder([blocks], self.lexicon, self.frontend.layouts, options, FrameStore())
+        return Pipeline(self.frontend, Chain(), ladder.climb(Cache(None), None).model, Chain())
+
+    def _blocks(self, utterances: list[Utterance]) -> list[Block]:
+        return extract_blocks([(self.frontend, Corpus(utterances))], FrameStore(), Cache(None))
+
+    def from_scratch(self, long: list[Utterance]) -> Pipeline:
+        """A model of what agrees in ``long``, from the first start that does well, or else from the best."""
+        recordings, models = list(parallel.each(Windowed.of, long)), {}
+        for start in STARTS:
+            pieces, share = list(self._rough_pieces(long, start)), 0.0
+            while pieces:
+                model = self.trained(pieces)
+                found = agreeing(model, self.lexicon, recordings)
+                pieces, gain, share = list(found.corpus), found.share - share, found.share
+                models[share] = model
+                if gain < _GAIN or share >= _BEST_SHARE:
+                    break
+            if share >= _GOOD_SHARE:
+                break
+        if not models and not self.short:
+            raise AsrkitError(misfit_message([each.id for each in long]))
+        return models[max(models)] if models else self.trained([])
+
+    def _rough_pieces(self, long: list[Utterance], start: Start) -> Iterator[Utterance]:
+        blocks = [self._blocks([each])[0] for each in long]
+        found = rough_words(blocks, self.lexicon, self.frontend.layout, self.options.units == "word", start)
+        for utterance, positions in zip(long, found, strict=True):
+            words, shift = utterance.words or (), frame_seconds(utterance, self.frontend.layout.shift)
+            if len(frames := np.flatnonzero(positions >= 0)):
+                first = np.searchsorted(positions[frames], np.arange(len(words) + 1))
+                starts, ends = shift * frames[first[:-1]], shift * (frames[first[1:] - 1] + 1)
+                cuts = np.r_[0, (ends[:-1] + starts[1:]) / 2, shift * len(positions)]
+                for run in phrases(starts, ends, pause=0.3, longest=8):
+                    times = max(cuts[run.start], starts[run[0]] - 1), min(cuts[run.stop], ends[run[-1]] + 1)
+                    yield replace(excerpt(utterance, *map(float, times)), words=words[run.start : run.stop])
+
+
+def _stretches(
+    short: Corpus, long: Corpus, lexicon: Lexicon, options: TrainingOptions, plan: Frontend
+) -> list[Stretch]:
+    recordings = list(parallel.each(Windowed.of, long, "training: finding pauses"))
+    heard = Corpus([*short, *(window.utterance for each in recordings for window in each.windows)])
+    seed_short, seed_long = _seed_data(short, long, lexicon)
+    seeding = _Seeding(seed_short, lexicon, options, fit_frontend(plan, heard, [heard], Cache(None)))
+    model = seeding.from_scratch(seed_long) if seed_long else seeding.trained([])
+    if options.units != "word":
+        share = _SAMPLE_SECONDS / long.durations().sum()
+        sample = [each._replace(windows=evenly(each.windows, share * len(each.windows))) for each in recordings]
+        if pieces := agreeing(model, lexicon, sample).corpus:
+            model = seeding.trained(pieces, triphones=True)
+    return agreeing(model, lexicon, recordings).stretches
+
+
+def _seed_data(short: Corpus, long: Corpus, lexicon: Lexicon) -> tuple[list[Utterance], list[Utterance]]:
+    """The shortest utterances and then long ones, until there is enough speech and each phone is in it."""
+    chosen: tuple[list[Utterance], list[Utterance]] = [], []
+    seen, seconds = set[str](), 0.0
+    vocabulary = {word for corpus in (short, long) for each in corpus for word in each.words or ()}
+    phones_of = {word: {phone for each in lexicon.pronunciations(word) for phone in each} for word in vocabulary}
+    for corpus, own in zip((short, long), chosen, strict=True):
+        for index in np.argsort(corpus.durations(), kind="stable").tolist():
+            for each in _ends(corpus[index]):
+                phones = set[str]().union(*map(phones_of.__getitem__, each.words or ()))
+                if seconds < _SEED_SECONDS or not phones <= seen:
+                    own.append(each)
+                    seen, seconds = seen | phones, seconds + each.shape()[1]
+    return chosen
+
+
+def _ends(utterance: Utterance) -> list[Utterance]:
+    """A recording; or, if it is very long, its two ends, each with its share of the words."""
+    words, seconds, part = utterance.words or (), utterance.shape()[1], _ROUGH_SECONDS / 2
+    if seconds <= _ROUGH_SECONDS or not (count := int(len(words) * part / seconds)):
+        return [utterance]
+    first, last = excerpt(utterance, 0, part), excerpt(utterance, seconds - part, seconds)
+    return [replace(first, words=words[:count]), replace(last, words=words[-count:])]
