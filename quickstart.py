@@ -1,7 +1,8 @@
-"""From a fresh checkout: install asrkit into .venv, then run its demo or its tests.
+"""From a fresh checkout: install asrkit into .venv, then run its demo or its tests, or build its manual.
 
 usage: python3 quickstart.py demo [--out DIR]
        python3 quickstart.py test [PYTEST OPTIONS]
+       python3 quickstart.py docs        (into build/site)
 """
 
 import os
@@ -12,7 +13,11 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PYTHON = ROOT / ".venv" / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TASKS = {"demo": (".", ["asrkit", "demo"]), "test": (".[test]", ["pytest", "-n", "auto", "--maxprocesses", "4"])}
+TASKS = {
+    "demo": (".", ["asrkit", "demo"]),
+    "test": (".[test]", ["pytest", "-n", "auto", "--maxprocesses", "4"]),
+    "docs": (".[docs]", ["sphinx", "--quiet", "--fail-on-warning", "--conf-dir", "docs", ".", "build/site"]),
+}
 
 
 def main() -> int:
@@ -29,7 +34,7 @@ def main() -> int:
         if status := subprocess.call([PYTHON, "-m", "pip", "install", "--quiet", "--editable", package], cwd=ROOT):
             return status
         installed.write_bytes(wanted)
-    return subprocess.call([PYTHON, "-m", *command, *sys.argv[2:]], cwd=ROOT if sys.argv[1] == "test" else None)
+    return subprocess.call([PYTHON, "-m", *command, *sys.argv[2:]], cwd=None if sys.argv[1] == "demo" else ROOT)
 
 
 if __name__ == "__main__":

@@ -12,16 +12,14 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from downloads import Downloads, OpenSlr, unpack
-from preparation import Splits, command_line, located, run
-
 from asrkit import AsrkitError, language
 from asrkit.corpus import Utterance, load_corpus
+from asrkit.preparation import Downloads, OpenSlr, Splits, located, run_script, shipped, unpack
 from asrkit.runtime.files import new_folder, read_text, write_text
 
 PUBLISHED = OpenSlr(33, "data_aishell.tgz", "md5:2f494334227864a8a8fec932999db9d8")
 TRANSCRIPTS = "transcript/aishell_transcript_v0.8.txt"
-LEXICON_BUILDER = Path(__file__).resolve().parents[1] / "lexicons" / "mandarin.py"
+LEXICON_BUILDER = shipped("lexicons") / "mandarin.py"
 
 
 def audio_folder(source: Path, downloads: Downloads) -> Path:
@@ -68,9 +66,5 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     return {name: [replace(u, words=tuple("".join(u.words))) for u in split] for name, split in splits.items()}
 
 
-def main() -> None:
-    run(command_line(__doc__), prepare)
-
-
 if __name__ == "__main__":
-    main()
+    run_script(globals())

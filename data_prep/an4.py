@@ -8,10 +8,8 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from downloads import Commit, Downloads
-from preparation import Splits, command_line, copy_file, located, run
-
 from asrkit.corpus import Corpus, load_corpus
+from asrkit.preparation import Commit, Downloads, Splits, copy_file, located, run_script
 
 PUBLISHED = Commit(
     "cmusphinx/an4",
@@ -37,9 +35,5 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     return {"train": train, "test": test, "fit": fit, "dev": dev}
 
 
-def main() -> None:
-    run(command_line(__doc__), prepare)
-
-
 if __name__ == "__main__":
-    main()
+    run_script(globals())

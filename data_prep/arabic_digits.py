@@ -3,20 +3,17 @@
 Writes the publishers' train, dev and test, which share no speaker. Words keep the publishers' English labels.
 """
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from downloads import Commit, Downloads
-from fsdd import WORDS
-from preparation import Splits, command_line, located, run
-
 from asrkit.corpus import Utterance, load_corpus
+from asrkit.preparation import DIGITS, Commit, Downloads, Splits, located, run_script
 
 PUBLISHED = Commit(
     "abdulkaderghandoura/arabic-speech-commands-dataset",
     "72f3438212ff6cf8fbe5ae8068361840646429bd",
-    ("*.csv", *(f"dataset/{word}/*.wav" for word in WORDS)),
+    ("*.csv", *(f"dataset/{word}/*.wav" for word in DIGITS)),
     "3b7bcb4380bf676ec81142d18f92ee5e4217fcb6145c44c2794f3b53c54e744c",
 )
 TABLES = {"train": "train.csv", "dev": "val.csv", "test": "test.csv"}
@@ -27,7 +24,7 @@ def read_split(table: Path, takes: int) -> list[Utterance]:
     utterances = []
     for each in load_corpus(table):
         speaker, _, take = each.id.rpartition("-")[2].split("_")
-        if each.words[0] in WORDS and int(take) <= takes:
+        if each.words[0] in DIGITS and int(take) <= takes:
             utterances.append(replace(each, id=f"{speaker}-{each.words[0]}-{take}", speaker=speaker))
     return utterances
 
@@ -37,11 +34,9 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     return {name: read_split(source / table, options.takes) for name, table in TABLES.items()}
 
 
-def main() -> None:
-    parser = command_line(__doc__)
+def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--takes", type=int, default=3, metavar="N", help="of each speaker's 10 (default: 3)")
-    run(parser, prepare)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(globals())

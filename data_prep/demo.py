@@ -1,24 +1,24 @@
-"""Make the demo's corpus: synthetic English digits from 50 espeak-ng voices, no voice in more than one split.
+"""Prepare the demo's corpus: synthetic English digits from 50 espeak-ng voices, no voice in more than one split.
 
-    python data_prep/demo.py OUT
-
-asrkit/study/demo_data holds the result. Each split is a Kaldi directory with one Ogg Vorbis file for each voice.
+Writes train, dev and test, each with one Ogg Vorbis file for each voice. They are copied from the package, which holds
+what --synthesise made.
 """
 
-import argparse
 import io
 import shutil
 import subprocess
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import numpy as np
 import soundfile
 
+from asrkit import AsrkitError
 from asrkit.corpus import Audio, Utterance, write_kaldi_directory
-from asrkit.runtime.files import new_folder
+from asrkit.preparation import DIGITS, Downloads, Splits, copy_file, run_script
+from asrkit.study.demo import DEMO_STUDY
 
 RATE = 16000
-WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 ACCENTS = ["en-us", "en", "en-gb-scotland", "en-gb-x-rp", "en-029", "en-gb-x-gbclan", "en-us-nyc"]
 # Each split's takes of each word, and its espeak-ng variants.
 SPLITS = {
@@ -51,7 +51,7 @@ def write_split(folder: Path, takes: int, variants: list[str], random: np.random
     utterances, recordings = [], {}
     for index, variant in enumerate(variants):
         speaker, voice = variant.lower(), f"{ACCENTS[index % len(ACCENTS)]}+{variant}"
-        said = {(word, take): say(word, voice, random) for take in range(takes) for word in WORDS}
+        said = {(word, take): say(word, voice, random) for take in range(takes) for word in DIGITS}
         path, start = folder / f"{speaker}.ogg", 0
         recordings[path] = np.concatenate(list(said.values()))
         for (word, take), samples in said.items():
@@ -65,18 +65,23 @@ def write_split(folder: Path, takes: int, variants: list[str], random: np.random
     listing.write_text(listing.read_text().replace(f"{folder}/", ""))
 
 
-def main() -> None:
-    """Write the three splits."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("out", type=Path, metavar="OUT", help="a new or empty folder")
-    out = parser.parse_args().out
-    if not shutil.which("espeak-ng"):
-        parser.error("this needs the program espeak-ng")
+def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
+    if options.synthesise and not shutil.which("espeak-ng"):
+        raise AsrkitError("--synthesise needs the program espeak-ng")
     random = np.random.default_rng(0)
-    with new_folder(out) as draft:
-        for split, (takes, variants) in SPLITS.items():
+    for split, (takes, variants) in SPLITS.items():
+        if options.synthesise:
             write_split(draft / split, takes, variants.split(), random)
+        else:
+            (draft / split).mkdir()
+            for file in (DEMO_STUDY.parent / split).iterdir():
+                copy_file(file, draft / split / file.name)
+    return {}
+
+
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("--synthesise", action="store_true", help="make the speech afresh, with espeak-ng")
 
 
 if __name__ == "__main__":
-    main()
+    run_script(globals())

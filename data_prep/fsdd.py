@@ -7,10 +7,8 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from downloads import Commit, Downloads
-from preparation import Splits, command_line, located, run
-
 from asrkit.corpus import load_corpus
+from asrkit.preparation import DIGITS, Commit, Downloads, Splits, located, run_script
 
 PUBLISHED = Commit(
     "Jakobovski/free-spoken-digit-dataset",
@@ -18,7 +16,6 @@ PUBLISHED = Commit(
     ("recordings/*.wav",),
     "04e1baae96c6a26e39c623f2b01d0182ddae627ba0ac02a3cdc17ba2af99fd9b",
 )
-WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 TEST_TAKES = 5
 
 
@@ -27,14 +24,10 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     train, test = [], []
     for utterance in load_corpus(source / "{digit}_{speaker}_{take}.wav"):
         digit, speaker, take = utterance.id.split("_")
-        named = replace(utterance, id=f"{speaker}-{digit}-{int(take):02d}", words=(WORDS[int(digit)],))
+        named = replace(utterance, id=f"{speaker}-{digit}-{int(take):02d}", words=(DIGITS[int(digit)],))
         (test if int(take) < TEST_TAKES else train).append(named)
     return {"train": train, "test": test, "all": train + test}
 
 
-def main() -> None:
-    run(command_line(__doc__), prepare)
-
-
 if __name__ == "__main__":
-    main()
+    run_script(globals())

@@ -5,15 +5,13 @@ with four hours for training. --hours 100, 460 or 960 gives the official trainin
 Transcripts take the letter case of the lexicon.
 """
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from downloads import Downloads, OpenSlr
-from preparation import Splits, command_line, copy_file, located, run
-
 from asrkit.corpus import Utterance, load_corpus
 from asrkit.language import read_lexicon
+from asrkit.preparation import Downloads, OpenSlr, Splits, copy_file, located, run_script
 
 # The SHA-256 sums are those that torchaudio checks.
 PARTS = {
@@ -67,13 +65,11 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     }
 
 
-def main() -> None:
-    parser = command_line(__doc__)
+def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("--hours", type=int, choices=[4, *TRAINING], default=4, help="of training speech (default: 4)")
     parser.add_argument("--lm", type=Path, metavar="FILE", help=f"an ARPA model (default: download {LM.name})")
     parser.add_argument("--lexicon", type=Path, metavar="FILE", help=f"(default: download {LEXICON.name})")
-    run(parser, prepare)
 
 
 if __name__ == "__main__":
-    main()
+    run_script(globals())

@@ -8,11 +8,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from downloads import Downloads, OpenSlr
-from preparation import Splits, command_line, copy_file, located, run
-
 from asrkit import AsrkitError, language
 from asrkit.corpus import Utterance
+from asrkit.preparation import Downloads, OpenSlr, Splits, copy_file, located, run_script
 from asrkit.runtime.files import read_text
 
 PUBLISHED = OpenSlr(18, "data_thchs30.tgz", "md5:2d2252bde5c8429929e1841d4cb95e90")
@@ -51,9 +49,5 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     return {name: [utterance for utterance, _ in split] for name, split in splits.items()}
 
 
-def main() -> None:
-    run(command_line(__doc__), prepare)
-
-
 if __name__ == "__main__":
-    main()
+    run_script(globals())

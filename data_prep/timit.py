@@ -8,11 +8,9 @@ class of closures and pauses is called pau.
 from argparse import Namespace
 from pathlib import Path
 
-from downloads import Downloads
-from preparation import Splits, command_line, located, run
-
 from asrkit import AsrkitError, language
 from asrkit.corpus import Utterance
+from asrkit.preparation import Downloads, Splits, files_below, located, run_script
 from asrkit.runtime.files import read_text
 
 DEV = (
@@ -34,9 +32,9 @@ GLOTTAL_STOP = "q"
 
 def read_part(source: Path, part: str) -> list[Utterance]:
     """Files are PART/DIALECT/SPEAKER/SENTENCE.WAV and .PHN, in upper or lower case."""
-    files = {path.relative_to(source).as_posix().lower(): path for path in source.glob("*/*/*/*")}
+    files = {name: path for name, path in files_below(source).items() if name.count("/") == 3}
     utterances = []
-    for name, path in sorted(files.items()):
+    for name, path in files.items():
         folder, _, speaker, sentence = name.removesuffix(".phn").split("/")
         if folder != part or not name.endswith(".phn") or sentence.startswith("sa"):
             continue
@@ -57,9 +55,5 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     return {"train": train, "dev": dev, "test": test}
 
 
-def main() -> None:
-    run(command_line(__doc__, downloadable=False), prepare)
-
-
 if __name__ == "__main__":
-    main()
+    run_script(globals())

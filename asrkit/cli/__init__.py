@@ -14,10 +14,12 @@ from asrkit.cli.terminal import reporting
 from asrkit.errors import AsrkitError
 from asrkit.runtime.forks import keep_freed_memory
 
-# Each is the function ``command`` in the module of that name.
+# Each is the function ``command`` in the module of that name, which may have a ``CONTEXT`` of Click's settings.
 COMMANDS = [
     "demo",
     "study",
+    "prepare",
+    "recipe",
     "train",
     "decode",
     "score",
@@ -65,7 +67,8 @@ def main(arguments: list[str] | None = None) -> None:
     )
     app.callback()(_options)
     for name in COMMANDS:
-        app.command(name)(importlib.import_module(f"asrkit.cli.{name}").command)
+        module = importlib.import_module(f"asrkit.cli.{name}")
+        app.command(name, context_settings=getattr(module, "CONTEXT", None))(module.command)
     try:
         with reporting():
             app(arguments, prog_name="asrkit")

@@ -11,6 +11,7 @@ import asrkit
 from asrkit.conditions import Noise, Telephone, degrade
 from asrkit.corpus import Corpus, Utterance
 from asrkit.frontends import Extender, mean_distortion
+from asrkit.preparation import shipped
 from asrkit.study import Results
 
 HERE = Path(__file__).resolve().parent
@@ -31,7 +32,7 @@ CHANNELS = {
 BANDS = {"low": "50-300 Hz", "narrow": "300-3400 Hz", "high": "3400-8000 Hz"}
 
 Curves = dict[str, list[dict[str, float]]]  # For each method, the distortion by band at each SNR.
-table = runpy.run_path(str(HERE.parent / "markdown_table.py"))["table"]
+table = runpy.run_path(str(shipped("recipes") / "markdown_table.py"))["table"]
 
 
 def main() -> None:

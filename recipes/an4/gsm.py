@@ -3,6 +3,7 @@
 import runpy
 from pathlib import Path
 
+from asrkit.preparation import shipped
+
 if __name__ == "__main__":
-    here = Path(__file__).resolve().parent
-    runpy.run_path(str(here.parent / "gsm_paper.py"))["main"](here)
+    runpy.run_path(str(shipped("recipes") / "gsm_paper.py"))["main"](Path(__file__).resolve().parent)

@@ -1,8 +1,6 @@
-"""Prepare the Arabic digits, and run this folder's studies. See --help."""
+"""Isolated Arabic digits, and wavelet sub-bands. See --help."""
 
-import runpy
-from pathlib import Path
+from asrkit.preparation import run_recipe
 
 if __name__ == "__main__":
-    here = Path(__file__).resolve().parent
-    runpy.run_path(str(here.parent / "runner.py"))["main"](here)
+    run_recipe(__file__, "arabic_digits")

@@ -14,6 +14,7 @@ from asrkit import scoring
 from asrkit.conditions import degrade
 from asrkit.corpus import Corpus
 from asrkit.frontends import Frontend, fit_frontend, stream_weights
+from asrkit.preparation import shipped
 from asrkit.study import Results
 
 HERE = Path(__file__).resolve().parent
@@ -31,7 +32,7 @@ SHOWN_NOISES = {
 }
 COLOURS = ["#777777", "#0072B2", "#009E73", "#E69F00", "#D55E00"]
 FOLDS = 5
-table = runpy.run_path(str(HERE.parent / "markdown_table.py"))["table"]
+table = runpy.run_path(str(shipped("recipes") / "markdown_table.py"))["table"]
 
 
 def main() -> None:

@@ -1,8 +1,6 @@
-"""Prepare LibriSpeech, and run this folder's studies. See --help."""
+"""Read English with a large vocabulary, and GSM cepstra. See --help."""
 
-import runpy
-from pathlib import Path
+from asrkit.preparation import run_recipe
 
 if __name__ == "__main__":
-    here = Path(__file__).resolve().parent
-    runpy.run_path(str(here.parent / "runner.py"))["main"](here)
+    run_recipe(__file__, "librispeech")

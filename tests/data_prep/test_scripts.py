@@ -1,7 +1,6 @@
 """Each script, on a miniature of its publisher's download that a local server offers."""
 
 import gzip
-import hashlib
 import shutil
 from dataclasses import replace
 
@@ -10,46 +9,8 @@ import pytest
 
 from asrkit import language
 from asrkit.corpus import check_corpus, load_corpus
-
-
-def texts(folder):
-    return {name: " ".join(words) for name, words in load_corpus(folder).transcripts().items()}
-
-
-def speakers(folder):
-    return sorted({utterance.speaker for utterance in load_corpus(folder)})
-
-
-@pytest.fixture
-def publish_commit(script, site, monkeypatch, tmp_path):
-    """Serves the folder ``files`` as GitHub does a commit, and makes a script expect it."""
-
-    def publish(name):
-        module = script(name)
-        source = module.PUBLISHED
-        digest = script("downloads").content_digest(tmp_path / "files", source.patterns)
-        monkeypatch.setattr(module, "PUBLISHED", replace(source, digest=digest))
-        top = f"{source.repository.partition('/')[2]}-{source.commit}"
-        shutil.copytree(tmp_path / "files", tmp_path / top, dirs_exist_ok=True)
-        shutil.make_archive(site.folder / source.repository / "archive" / source.commit, "zip", tmp_path, top)
-
-    return publish
-
-
-@pytest.fixture
-def publish_file(site, tmp_path):
-    """Serves bytes, or else a tar of the folder ``files``, as OpenSLR does, and returns its description."""
-
-    def publish(file, content=None):
-        path = site.folder / "resources" / str(file.resource) / file.name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if content is None:
-            shutil.move(shutil.make_archive(tmp_path / "packed", "gztar", tmp_path / "files"), path)
-        else:
-            path.write_bytes(content)
-        return replace(file, checksum=f"md5:{hashlib.md5(path.read_bytes()).hexdigest()}")
-
-    return publish
+from asrkit.preparation.downloads import content_digest
+from tests.data_prep.reading import speakers, texts
 
 
 @pytest.fixture
@@ -231,4 +192,4 @@ def test_real_corpora(real_data, prepare, name, sizes):
 
 def test_the_pinned_digest_is_that_of_the_real_fsdd(real_data, script):
     published = script("fsdd").PUBLISHED
-    assert script("downloads").content_digest(real_data / "fsdd", published.patterns) == published.digest
+    assert content_digest(real_data / "fsdd", published.patterns) == published.digest

@@ -1,19 +1,31 @@
 """Fetching, verifying and unpacking what publishers offer."""
 
 import hashlib
+import logging
 import shutil
 import tarfile
 import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote, urlsplit
 
 import pooch
 
-from asrkit import AsrkitError
+from asrkit.errors import AsrkitError
 from asrkit.runtime.files import new_folder
 
 FOLDER = pooch.os_cache("asrkit-corpora")
+
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Download:
+    """A file's address, and its ``md5:`` or ``sha256:`` checksum."""
+
+    url: str
+    checksum: str
 
 
 @dataclass(frozen=True)
@@ -23,6 +35,10 @@ class OpenSlr:
     resource: int
     name: str
     checksum: str
+
+    @property
+    def url(self) -> str:
+        return f"https://www.openslr.org/resources/{self.resource}/{self.name}"
 
 
 @dataclass(frozen=True)
@@ -43,13 +59,13 @@ class Downloads:
     folder: Path = FOLDER
     mirror: str | None = None
 
-    def file(self, file: OpenSlr) -> Path:
+    def file(self, file: Download | OpenSlr) -> Path:
         """A verified file."""
-        return self._fetch("https://www.openslr.org", f"resources/{file.resource}/{file.name}", file.checksum)
+        return self._fetch(file.url, file.checksum, self.folder)
 
-    def archive(self, file: OpenSlr) -> Path:
+    def archive(self, file: Download | OpenSlr) -> Path:
         """The folder into which a verified archive is unpacked."""
-        target = self.folder / file.name.partition(".")[0]
+        target = self.folder / file.url.rpartition("/")[2].partition(".")[0]
         if not target.exists():
             with new_folder(target) as draft:
                 unpack([self.file(file)], draft)
@@ -60,25 +76,45 @@ class Downloads:
         target = self.folder / source.commit
         top = f"{source.repository.partition('/')[2]}-{source.commit}"
         if not target.exists():
-            archive = self._fetch("https://github.com", f"{source.repository}/archive/{source.commit}.zip", None)
+            archive = self._fetch(
+                f"https://github.com/{source.repository}/archive/{source.commit}.zip", None, self.folder
+            )
             try:
                 with new_folder(target) as draft:
                     unpack([archive], draft)
-                    if content_digest(draft / top, source.patterns) != source.digest:
-                        raise AsrkitError(
-                            f"the download of {source.repository} does not hold the expected files. "
-                            "Run again, or give a copy with --source"
-                        )
+                    _verify(draft / top, source)
             finally:
                 archive.unlink()
         return target / top
 
-    def _fetch(self, site: str, path: str, checksum: str | None) -> Path:
-        url = f"{(self.mirror or site).rstrip('/')}/{path}"
+    def repository_files(self, source: Commit) -> Path:
+        """As :meth:`repository`, for a few files of a large one. The patterns must be plain paths."""
+        target = self.folder / source.digest
+        if not target.exists():
+            with new_folder(target) as draft:
+                for path in source.patterns:
+                    url = f"https://raw.githubusercontent.com/{source.repository}/{source.commit}/{quote(path)}"
+                    self._fetch(url, None, (draft / path).parent, Path(path).name)
+                _verify(draft, source)
+        return target
+
+    def _fetch(self, url: str, checksum: str | None, folder: Path, name: str | None = None) -> Path:
+        if self.mirror:
+            url = self.mirror.rstrip("/") + urlsplit(url).path
+        _log.info(f"Fetching {url}")
+        pooch.get_logger().setLevel(logging.WARNING)
         try:
-            return Path(pooch.retrieve(url, checksum, path.rpartition("/")[2], self.folder))
+            return Path(pooch.retrieve(url, checksum, name or url.rpartition("/")[2], folder))
         except (OSError, ValueError) as error:
             raise AsrkitError(f"cannot download {url}: {error}\nRun again, or use --mirror or --source") from None
+
+
+def _verify(folder: Path, source: Commit) -> None:
+    if content_digest(folder, source.patterns) != source.digest:
+        raise AsrkitError(
+            f"the download of {source.repository} does not hold the expected files. "
+            "Run again, or give a copy with --source"
+        )
 
 
 def unpack(archives: Iterable[Path], folder: Path) -> None:
