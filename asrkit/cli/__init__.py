@@ -27,6 +27,7 @@ COMMANDS = [
     "corrupt",
     "features",
     "align",
+    "segment",
     "adapt",
     "extend",
     "lm",

@@ -10,9 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from asrkit.alignment.cutting import cut_long
 from asrkit.chain import ChainLike
 from asrkit.conditions import degrade
-from asrkit.corpus import Corpus, CorpusLike, check_disjoint, load_corpus
+from asrkit.corpus import Corpus, CorpusLike, check_disjoint
+from asrkit.corpus.beside import load_transcribed
 from asrkit.errors import listing
 from asrkit.frontends import Frontend, fit_frontend
 from asrkit.recogniser.bandwidth import typical_upper_band
@@ -24,7 +26,6 @@ from asrkit.recogniser.vocabulary import default_grammar, distinct_words, read_l
 from asrkit.runtime import parallel
 from asrkit.runtime.cache import Cache
 from asrkit.training import AcousticModel, TrainingSet
-from asrkit.training.cutting import check_lengths
 
 _log = logging.getLogger(__name__)
 
@@ -46,18 +47,18 @@ def train(
     rest for the last iterations. ``seed`` is for the conditions of ``train_on``. ``Cache(None)`` keeps nothing.
     """
     settings = (settings or Settings()).changed({"frontend": frontend, **options})
-    corpus, cache = load_corpus(corpus), cache or Cache()
+    corpus, cache = load_transcribed(corpus), cache or Cache()
     transcripts = list(corpus.transcripts().values())
-    check_lengths(corpus)
     if dev is not None:
-        dev = load_corpus(dev)
+        dev = load_transcribed(dev)
         dev.transcripts()
         check_disjoint(corpus, dev, cache)
     with parallel.using(jobs):
+        lexicon = training_lexicon(settings, transcripts, cache)
+        corpus = cut_long(corpus, lexicon, settings.training, settings.chain, cache)
         tuning_rate, *noise_at = noise_rates(settings, corpus, [settings.tune_on, *settings.train_on])
         copies = _copies(corpus, corpus, settings, seed, noise_at)
         rate = _model_rate(settings, copies)
-        lexicon = training_lexicon(settings, transcripts, cache)
         words = distinct_words(chain.from_iterable(transcripts))
         grammar = settings.grammar or default_grammar(transcripts)
         language = read_language(settings.lm, grammar, words, cache)

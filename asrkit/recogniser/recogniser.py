@@ -10,8 +10,9 @@ import numpy as np
 
 from asrkit.adaptation import Adaptation
 from asrkit.adaptation.pipeline import Pipeline
-from asrkit.alignment import Aligner, FrameLabels, Timing
+from asrkit.alignment import Aligner, FrameLabels, Segmentation, Timing
 from asrkit.alignment.adapting import adapt_model
+from asrkit.alignment.segmenting import segment
 from asrkit.alignment.timing import fitting
 from asrkit.chain import Chain, ChainLike
 from asrkit.corpus import Corpus, CorpusLike, Utterance, load_corpus
@@ -97,6 +98,11 @@ class Recogniser:
         with parallel.using(jobs):
             timings = Aligner(self.pipeline, self.lexicon, min_fit).timings(load_corpus(corpus))
         return fitting(timings, min_fit)
+
+    def segment(self, corpus: CorpusLike, *, jobs: int | None = None) -> Segmentation:
+        """Recordings of any length as short utterances. What their text does not match is reported and left out."""
+        with parallel.using(jobs):
+            return segment(Aligner(self.pipeline, self.lexicon), load_corpus(corpus))
 
     def adapted(self, corpus: CorpusLike, method: str = "mllr | map", *, jobs: int | None = None) -> "Recogniser":
         """This recogniser after supervised adaptation to ``corpus``, by "mllr", "map", or both in turn."""

@@ -13,7 +13,6 @@ from asrkit.language import Lexicon
 from asrkit.runtime.cache import Cache
 from asrkit.training.acoustic_model import GaussianModel
 from asrkit.training.blocks import Block, FrameStore, extract_blocks, frame_store
-from asrkit.training.cutting import cut_long
 from asrkit.training.ladder import Ladder
 from asrkit.training.options import TrainingOptions
 
@@ -54,9 +53,8 @@ class TrainingSet:
             yield store
 
     def blocks(self, store: FrameStore) -> list[list[Block]]:
-        """Each part's features, with long recordings cut."""
-        parts = [extract_blocks(part, store, self.cache) for part in self.sources()]
-        return cut_long(parts, self.lexicon, self.frontend.layouts, self.options, store)
+        """Each part's features."""
+        return [extract_blocks(part, store, self.cache) for part in self.sources()]
 
     def climb(self, blocks: list[list[Block]], store: FrameStore, key: object) -> list[GaussianModel]:
         """The ladder's model of the first part; then, if there is a second, that model refined on both."""

@@ -5,8 +5,10 @@ import pytest
 
 import asrkit
 from asrkit import AsrkitError
+from asrkit.alignment import cutting
 from asrkit.corpus import Utterance
-from asrkit.training.cutting import Piece, pieces_of
+from asrkit.corpus.features.source import FeatureSource
+from asrkit.runtime.cache import Cache
 from asrkit.training.rough_alignment import vowels
 from tests.builders import LEXICONS, joined
 
@@ -38,19 +40,19 @@ def test_a_long_recording_with_another_transcript_is_refused_or_left_out(digits,
     assert "do not fit their audio: wrong." in caplog.text
 
 
-def test_a_recording_past_the_limit_is_refused():
-    with pytest.raises(AsrkitError, match=r"at most 60 minutes.*hours"):
-        asrkit.train([Utterance.from_array("hours", np.zeros(3601 * 1000, np.int16), 1000, "one")])
+def test_only_the_ends_of_a_very_long_recording_are_aligned_roughly(digits, long, monkeypatch, caplog):
+    monkeypatch.setattr(cutting, "_ROUGH_SECONDS", 0.8 * long.shape()[1])
+    words = [word if index % 20 else "six" for index, word in enumerate(long.words)]
+    assert errors(asrkit.train([replace(long, words=tuple(words))], cache=Cache(None)), digits) <= 4
+    assert "1 long training recordings were cut" in caplog.text
 
 
-def test_cuts_are_in_pauses_and_leave_out_untranscribed_speech():
-    positions = np.repeat([-1, 0, 1, -1, 2, -1, 3], [10, 30, 30, 20, 30, 100, 30])
-    untranscribed = np.isin(np.arange(250), range(140, 200))
-    assert pieces_of("abcd", positions, untranscribed, 0.01) == [
-        Piece(0, 80, ("a", "b")),
-        Piece(80, 130, ("c",)),
-        Piece(210, 250, ("d",)),
-    ]
+def test_a_long_matrix_of_features_is_cut_too(digits, long):
+    train, test = (asrkit.extract_features(each, "mfcc") for each in ([long], digits.test))
+    corpus = [Utterance("long", FeatureSource(train["long"]), long.words)]
+    recogniser = asrkit.train(corpus, "precomputed(c0=True) | cms | deltas")
+    tested = [replace(each, source=FeatureSource(test[each.id])) for each in digits.test]
+    assert asrkit.score(digits.test, recogniser.decode(tested, grammar="isolated")).errors <= 4
 
 
 def test_vowels_are_found_from_the_spellings_alone():
