@@ -5,6 +5,9 @@ from .automaton import isolated_words as isolated_words
 from .automaton import word_loop as word_loop
 from .evaluation import Perplexity as Perplexity
 from .evaluation import perplexity as perplexity
+from .g2p.letters import graphemic_lexicon as graphemic_lexicon
+from .g2p.model import G2p as G2p
+from .g2p.model import train_g2p as train_g2p
 from .grammar import read_grammar as read_grammar
 from .kneser_ney import estimate_ngrams as estimate_ngrams
 from .lexicon import Lexicon as Lexicon
@@ -12,6 +15,9 @@ from .lexicon import base_phone as base_phone
 from .lexicon_file import read_lexicon as read_lexicon
 from .lexicon_file import write_lexicon as write_lexicon
 from .ngram import Ngrams as Ngrams
+from .reading import Reading as Reading
+from .reading import pronounced as pronounced
+from .reading import read_aloud as read_aloud
 from .spelling import WordIndex as WordIndex
 from .text import read_sentences as read_sentences
 from .text import text_files as text_files

@@ -44,7 +44,11 @@ def estimate_ngrams(
     """
     if not 1 <= order <= MAX_ORDER:
         raise AsrkitError(f"the order of an n-gram must be from 1 to {MAX_ORDER}, not {order}")
-    words, text = _numbered(sentences, vocabulary)
+    return estimate_numbered(*_numbered(sentences, vocabulary), order)
+
+
+def estimate_numbered(words: list[str], text: np.ndarray, order: int) -> Ngrams:
+    """``words`` starts with the markers. ``text`` is their int32 numbers, with <s> and </s> around each sentence."""
     levels = list(_count(text, len(words), order))
     probabilities, backoffs = [np.array([1 / (len(words) - 1)])], []
     for n, level in enumerate(levels, 1):

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -76,27 +77,44 @@ class Lexicon:
 
     def updated(self, other: "Lexicon") -> "Lexicon":
         """This lexicon with the words of ``other``, whose pronunciations replace those of the words that both have."""
-        kept = [word for word, found in zip(self.words, other.find(self.words), strict=True) if found < 0]
-        rows = [(self, word) for word in kept] + [(other, word) for word in other.words]
-        return Lexicon.from_entries((word, phones) for own, word in rows for phones in own.pronunciations(word))
+        return self.only(other.find(self.words) < 0).joined(other)
+
+    def only(self, kept: np.ndarray) -> "Lexicon":
+        """With just the words that are true in ``kept``, and the phones that they use."""
+        entries, lengths = kept[self.entry_word], np.diff(self.first_phone)
+        used, phone_ids = np.unique(self.phone_ids[np.repeat(entries, lengths)], return_inverse=True)
+        return Lexicon(
+            words=list(compress(self.words, kept.tolist())),
+            phones=[self.phones[phone] for phone in used],
+            entry_word=(np.cumsum(kept, dtype=np.int32) - 1)[self.entry_word[entries]],
+            first_phone=np.cumsum(np.r_[0, lengths[entries]], dtype=np.int32),
+            phone_ids=phone_ids.astype(np.int32),
+        )
+
+    def joined(self, other: "Lexicon") -> "Lexicon":
+        """This lexicon, followed by ``other``, which has none of its words."""
+        if not other.words:
+            return self
+        numbers = {phone: number for number, phone in enumerate(sorted({*self.phones, *other.phones}))}
+        ids = [np.array([numbers[each] for each in own.phones], np.int32)[own.phone_ids] for own in (self, other)]
+        return Lexicon(
+            words=self.words + other.words,
+            phones=list(numbers),
+            entry_word=np.r_[self.entry_word, other.entry_word + len(self.words)],
+            first_phone=np.r_[self.first_phone[:-1], other.first_phone + len(self.phone_ids)],
+            phone_ids=np.concatenate(ids),
+        )
 
     def with_unknown(self) -> "Lexicon":
         """This lexicon with an entry for ``<unk>``: its own, or the one phone SPN, for spoken noise."""
-        if self._index.position(UNKNOWN) >= 0:
-            return self
-        phones = sorted({*self.phones, "SPN"})
-        renumbered = np.searchsorted(phones, [*self.phones, "SPN"]).astype(np.int32)
-        return Lexicon(
-            words=[*self.words, UNKNOWN],
-            phones=phones,
-            entry_word=np.append(self.entry_word, np.int32(len(self.words))),
-            first_phone=np.append(self.first_phone, np.int32(len(self.phone_ids) + 1)),
-            phone_ids=renumbered[np.append(self.phone_ids, -1)],
-        )
+        return self if UNKNOWN in self else self.joined(Lexicon.from_entries([(UNKNOWN, "SPN")]))
+
+    def __contains__(self, word: str) -> bool:
+        return self._index.position(word) >= 0
 
     def missing(self, words: Iterable[str]) -> Counter[str]:
         """How often each of ``words`` that has no pronunciation occurs."""
-        return Counter({word: count for word, count in Counter(words).items() if self._index.position(word) < 0})
+        return Counter({word: count for word, count in Counter(words).items() if word not in self})
 
     def pronunciations(self, word: str) -> list[tuple[str, ...]]:
         """The phone sequences of ``word``, matched as by :meth:`find`; none if it is absent."""

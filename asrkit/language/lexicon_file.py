@@ -12,8 +12,8 @@ from pathlib import Path
 from asrkit.errors import AsrkitError
 from asrkit.language.lexicon import Lexicon, base_phone
 from asrkit.language.lexicon_rows import DECIMAL, Fields, Row, is_number, mistake, read_rows
-from asrkit.language.spelling import fold
 from asrkit.runtime.files import Output, PathLike
+from asrkit.text.characters import fold
 
 _SILENCE_PHONES = {"sil", "sp", "<sil>"}
 _SILENCE_WORDS = {"sil", "sp", "silence", "sent-start", "sent-end", "sent_start", "sent_end"}

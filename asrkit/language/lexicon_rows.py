@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from asrkit.errors import AsrkitError
-from asrkit.language.spelling import fold
 from asrkit.runtime.files import PathLike, read_text
+from asrkit.text.characters import fold
 
 Fields = tuple[str, ...]
 Row = tuple[int, str, Fields]

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.corpus.consistency import fold
+from asrkit.text.characters import fold
 
 BEGIN, END, UNKNOWN = MARKERS = ("<s>", "</s>", "<unk>")
 

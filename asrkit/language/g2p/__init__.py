@@ -1,0 +1,1 @@
+"""Pronunciations from spelling: by a model that learns from a lexicon, or letter by letter."""
