@@ -1,0 +1,144 @@
+"""Rescoring with a second language model: language += log P_new(word | history) - log P_old(word | history).
+
+A node is copied for each pair of the two models' states that reaches it, so the result is exact for any order.
+"""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from asrkit.errors import AsrkitError, listing
+from asrkit.hmm import Emissions
+from asrkit.language import WordAutomaton
+from asrkit.lattice.hypotheses import Hypotheses, Search
+from asrkit.lattice.lattice import Lattice
+from asrkit.lattice.paths import NO_WORD
+from asrkit.runtime.jit import kernel, subroutine
+
+_log = logging.getLogger(__name__)
+
+
+class _Model(NamedTuple):
+    """A word automaton, and its number for each word of the lattice's vocabulary, or -1."""
+
+    start: int
+    first_arc: np.ndarray
+    arc_word: np.ndarray
+    arc_weight: np.ndarray
+    arc_next: np.ndarray
+    backoff: np.ndarray
+    backoff_weight: np.ndarray
+    final_weight: np.ndarray
+    numbers: np.ndarray
+
+    @classmethod
+    def of(cls, automaton: WordAutomaton, words: Sequence[str]) -> "_Model":
+        return cls(*(getattr(automaton, name) for name in cls._fields[:-1]), automaton.index.find(words))  # type: ignore[call-arg]
+
+
+@dataclass(frozen=True, eq=False)
+class Rescorer:
+    """Takes lattices that were made with the language ``old``. A word that ``new`` lacks keeps its old score."""
+
+    old: WordAutomaton
+    new: WordAutomaton
+
+    def check(self) -> None:
+        """Report the words that the new model lacks, and refuse one that lacks them all."""
+        lacking = [self.old.words[word] for word in np.flatnonzero(self._models[1].numbers < 0)]
+        if len(lacking) == len(self.old.words):
+            raise AsrkitError(
+                f"the rescoring model has none of the recogniser's words, such as {listing(lacking, 3)}. Its own are "
+                f"{listing(self.new.words, 3)}. Give a model of the same language and spelling"
+            )
+        if lacking:
+            _log.warning(
+                f"the rescoring model lacks {len(lacking)} of the recogniser's {len(self.old.words)} words, which "
+                f"keep their first scores: {listing(lacking)}"
+            )
+
+    def __call__(self, lattice: Lattice) -> Lattice:
+        """The rescored lattice. If the new model allows none of its sentences, it stays as it is."""
+        models = self._models
+        if lattice.vocabulary is not self.old.words:
+            models = _Model.of(self.old, lattice.vocabulary), _Model.of(self.new, lattice.vocabulary)
+        rows, nodes = _compose(lattice.arcs, len(lattice.frames), *models)
+        order = np.argsort(nodes, kind="stable")
+        places = np.argsort(order)
+        arcs = lattice.arcs[rows[:, 0].astype(int)]
+        arcs["source"], arcs["target"] = places[rows[:, 1:3].T.astype(int)]
+        arcs["language"] += rows[:, 3]
+        arcs = arcs[np.argsort(arcs["source"], kind="stable")]
+        rescored = replace(lattice, arcs=arcs, frames=lattice.frames[nodes[order]])
+        with np.errstate(invalid="ignore"):
+            rescored = rescored.pruned(np.inf)
+        return rescored if len(rescored.arcs) else lattice
+
+    @cached_property
+    def _models(self) -> tuple[_Model, _Model]:
+        return _Model.of(self.old, self.old.words), _Model.of(self.new, self.old.words)
+
+
+@dataclass(frozen=True, eq=False)
+class RescoredSearch:
+    """``search``, with its lattices rescored in all but first passes."""
+
+    search: Search
+    rescorer: Rescorer
+
+    def __call__(self, utterances: Sequence[Emissions], first_pass: bool = False) -> Sequence[Hypotheses | None]:
+        found = self.search(utterances, first_pass)
+        return found if first_pass else [each and self.rescorer(each.lattice()) for each in found]
+
+
+@subroutine
+def _step(model: _Model, state: int, word: int) -> tuple[float, int]:
+    """As :meth:`WordAutomaton.step`, but a word that cannot follow leads to state 0."""
+    weight = 0.0
+    while state >= 0:
+        arc, stop = model.first_arc[state], model.first_arc[state + 1]
+        while arc < stop:
+            middle = (arc + stop) >> 1
+            if model.arc_word[middle] == model.numbers[word]:
+                return weight + model.arc_weight[middle], model.arc_next[middle]
+            arc, stop = (middle + 1, stop) if model.arc_word[middle] < model.numbers[word] else (arc, middle)
+        weight += model.backoff_weight[state]
+        state = model.backoff[state]
+    return -np.inf, 0
+
+
+@kernel
+def _compose(arcs: np.ndarray, nodes: int, old: _Model, new: _Model) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of (arc, source copy, target copy, change of its language score), and the node of each copy."""
+    copies = [(0, old.start, new.start, -1), (nodes - 1, 0, 0, -1)]  # The last field chains the copies of one node.
+    newest, found = np.full(nodes, -1), [(0, 0, 0, 0.0)]
+    newest[0], newest[nodes - 1] = 0, 1
+    for index in range(len(arcs)):
+        arc = arcs[index]
+        source = newest[arc.source]
+        while source >= 0:
+            _, old_state, new_state, older = copies[source]
+            change = 0.0
+            if arc.word != NO_WORD:
+                old_weight, old_state = _step(old, old_state, arc.word)
+                new_weight, new_state = _step(new, new_state, arc.word)
+                change = new_weight - old_weight if new.numbers[arc.word] >= 0 else 0.0
+            target = newest[arc.target]
+            if arc.target == nodes - 1:
+                change += new.final_weight[new_state] - old.final_weight[old_state]
+            else:
+                while target >= 0 and (copies[target][1] != old_state or copies[target][2] != new_state):
+                    target = copies[target][3]
+            if target < 0:
+                copies.append((np.int64(arc.target), np.int64(old_state), np.int64(new_state), newest[arc.target]))
+                target = newest[arc.target] = len(copies) - 1
+            found.append((index, source, target, change))
+            source = older
+    rows = np.empty((len(found) - 1, 4))
+    for row in range(len(rows)):
+        rows[row, 0], rows[row, 1], rows[row, 2], rows[row, 3] = found[row + 1]
+    return rows, np.array([copy[0] for copy in copies])
