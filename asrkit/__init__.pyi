@@ -13,4 +13,5 @@ from .recogniser import train as train
 from .runtime.cluster import on_cluster as on_cluster
 from .scoring import Score as Score
 from .scoring import score as score
+from .scoring.combining import combine as combine
 from .study import run_study as run_study

@@ -23,6 +23,7 @@ COMMANDS = [
     "train",
     "decode",
     "score",
+    "combine",
     "check",
     "corrupt",
     "features",

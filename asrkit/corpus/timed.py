@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import NamedTuple
@@ -44,6 +44,7 @@ class TimedWord(NamedTuple):
     end: float
     text: str
     branches: tuple[tuple["TimedWord", ...], ...] = ()
+    confidence: float | None = None
 
 
 def read_stm(path: PathLike) -> list[TimedSegment]:
@@ -74,7 +75,7 @@ def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:
             start = _seconds(fields[2], path, number, -1.0)
             end = start + _seconds(fields[3], path, number, -1e9)
             text = untagged(fields[4]) if ";" in fields[4] else fields[4]
-            word = TimedWord(start, end, text) if start <= end else TimedWord(end, start, text)
+            word = TimedWord(min(start, end), max(start, end), text, (), _confidence(fields))
         if mark == "{" or opened:
             opened = 0 if mark == "}" else opened or number
             pending.append(word)
@@ -88,6 +89,22 @@ def read_ctm(path: PathLike) -> dict[Track, list[TimedWord]]:
     if tracks and _has_ends_for_durations(tracks):
         raise AsrkitError(f"{path}: the fourth field holds each word's end. A CTM file has its duration there")
     return {track: sorted(words, key=itemgetter(0)) for track, words in tracks.items()}
+
+
+def ctm_lines(words: Iterable[tuple[Track, TimedWord]]) -> str:
+    """A CTM file's text, sorted as sclite needs."""
+    return "".join(
+        f"{recording} {channel} {word.start:.3f} {word.end - word.start:.3f} {word.text}"
+        + ("\n" if word.confidence is None else f" {word.confidence:.4f}\n")
+        for (recording, channel), word in sorted(words, key=lambda row: (row[0], row[1][:2]))
+    )
+
+
+def _confidence(fields: list[str]) -> float | None:
+    try:
+        return float(fields[5]) if len(fields) > 5 else None
+    except ValueError:  # Such as NA.
+        return None
 
 
 def _alternatives(lines: list[TimedWord]) -> TimedWord:

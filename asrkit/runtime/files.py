@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 from asrkit.errors import AsrkitError
 
@@ -111,6 +112,14 @@ def new_folder(path: PathLike) -> Iterator[Path]:
         yield draft
         if target.exists():
             target.rmdir()
+
+
+def file_for(folder: Path, name: str, suffix: str) -> Path:
+    """A new file in ``folder`` for the id ``name``. Characters that a file name cannot hold are written as in a URL."""
+    path = folder / ("".join(quote(c, safe="") if c in '/\\:*?"<>|%' else c for c in name) + suffix)
+    if path.exists():
+        raise AsrkitError(f"the id {name} differs from another only in letter case, as file names here cannot")
+    return path
 
 
 def write_text(path: PathLike, text: str) -> None:
