@@ -17,6 +17,9 @@ def command(
         str | None,
         Option(metavar="U", help="word, monophone or triphone. [default: monophone with a lexicon, or word]"),
     ] = None,
+    acoustic: Annotated[
+        str | None, Option(metavar="MODEL", help="gmm, tdnn, or a plugin's network. [default: gmm]")
+    ] = None,
     lexicon: Annotated[Path | None, Option(metavar="FILE", help="Pronunciations, for phone units.")] = None,
     lm: LanguageModel = None,
     grammar: Grammar = None,
@@ -30,7 +33,7 @@ def command(
     settings: Annotated[
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any other recogniser setting, such as lda=false.")
     ] = None,
-    seed: Annotated[int, Option(metavar="N", min=0, help="For the conditions of --train-on.")] = 0,
+    seed: Annotated[int, Option(metavar="N", min=0, help="For the conditions of --train-on, and for a network.")] = 0,
     plugins: Plugins = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -43,7 +46,7 @@ def command(
     with session(jobs, plugins, scheduler):
         chains = {"frontend": frontend, "test_frontend": test_frontend, "adapt": adapt, "train_on": train_on}
         files = {"lexicon": lexicon, "lm": lm, "grammar": grammar}
-        sizes = {"units": units, "states": states, "mixtures": mixtures}
+        sizes = {"acoustic": acoustic, "units": units, "states": states, "mixtures": mixtures}
         chosen = asrkit.Settings.from_options(chains | files | sizes | assignments(settings))
         training, held = load_corpus(corpus), None if dev is None else load_corpus(dev)
         inputs = [*training.files(), *(held.files() if held else []), *chosen.files(), *(plugins or [])]

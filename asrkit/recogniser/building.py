@@ -44,7 +44,7 @@ def train(
     """Train a recogniser. ``frontend`` and ``options`` are fields of :class:`Settings`, and override ``settings``.
 
     The decoder's weights are tuned on ``dev``. Without it, a tenth of the corpus is held out for that, and joins the
-    rest for the last iterations. ``seed`` is for the conditions of ``train_on``. ``Cache(None)`` keeps nothing.
+    rest for the last iterations. ``seed`` is for ``train_on`` and for a network. ``Cache(None)`` keeps nothing.
     """
     settings = (settings or Settings()).changed({"frontend": frontend, **options})
     corpus, cache = load_transcribed(corpus), cache or Cache()
@@ -68,8 +68,9 @@ def train(
         settings.check_adaptation(fitted)
 
         parts = _hold_out(corpus) if tunes and dev is None else [corpus]
-        degraded = [_copies(part, corpus, settings, seed, noise_at) for part in parts] if parts[1:] else [copies]
-        data = TrainingSet(degraded, settings.train_on, fitted, lexicon, settings.training, cache)
+        drawn = partial(_drawn, corpus, settings, seed, noise_at)
+        degraded = [drawn(part, 0) for part in parts] if parts[1:] else [copies]
+        data = TrainingSet(degraded, settings.train_on, fitted, lexicon, settings.training, cache, parts, drawn, seed)
         trained = [_models(replace(data, frontend=each), settings) for each in recombiner.modelled(fitted)]
         models = [recombiner.joined(each) for each in zip(*trained, strict=True)]
         lm_weight, word_penalty = (
@@ -121,6 +122,10 @@ def _copies(part: Corpus, whole: Corpus, settings: Settings, seed: int, rates: l
     ]
 
 
+def _drawn(whole: Corpus, settings: Settings, seed: int, rates: list[int], part: Corpus, number: int) -> list[Corpus]:
+    return _copies(part, whole, settings, seed + (number << 20), rates)
+
+
 def _model_rate(settings: Settings, copies: list[Corpus]) -> int:
     rates = np.concatenate([copy.rates() for copy in copies])
     settings.check(int(rates.min()))
@@ -148,4 +153,5 @@ def _hold_out(corpus: Corpus) -> list[Corpus]:
 
 def _models(data: TrainingSet, settings: Settings) -> Sequence[AcousticModel]:
     """The model of the first part; then, if there is a held-out part, that model refined on both."""
-    return next(filter(None, (stage.train(data) for stage in settings.adapt)), None) or data.gaussians()
+    own = next(filter(None, (stage.train(data) for stage in settings.adapt)), None)
+    return own or settings.acoustic_stage.train(data)

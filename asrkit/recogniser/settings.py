@@ -11,6 +11,7 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+import asrkit.neural  # noqa: F401 (it defines the networks that ``acoustic`` can name)
 from asrkit.adaptation.stage import Adaptation
 from asrkit.chain import Chain, Stage, parse
 from asrkit.conditions import Condition
@@ -19,9 +20,9 @@ from asrkit.frontends import FeatureStage, Frontend
 from asrkit.frontends.streams.weighting import Weighting, check_weights, parse_weights
 from asrkit.multiband import RECOMBINATIONS, Recombination
 from asrkit.training import TrainingOptions
+from asrkit.training.acoustic import DEFAULT_FRONTEND, Acoustic, Gmm
 from asrkit.training.options import Units
 
-DEFAULT_FRONTEND = "mfcc | cms | deltas"
 TASKS = ("isolated", "loop")
 _RANGES = {
     "states": (1, 100),
@@ -69,6 +70,8 @@ class Settings:
     beam: float | None = None
     max_active: int | None = None
 
+    acoustic: Chain[Acoustic] = field(default_factory=Chain)  # One stage, or none for Gaussians.
+
     def __post_init__(self) -> None:
         for name, (lowest, highest) in _RANGES.items():
             if (value := getattr(self, name)) is not None and not lowest <= value <= highest:
@@ -81,13 +84,16 @@ class Settings:
             raise AsrkitError('train_on is empty. Give at least one condition; "" is the clean audio')
         for stage in self.adapt:
             stage.check_training(self.training)
+        if len(self.acoustic) > 1:
+            raise AsrkitError(f'acoustic names one kind of model, and "{self.acoustic}" has {len(self.acoustic)}')
+        self.acoustic_stage.check_settings(self.adapt.stages, self.recombination)
 
     @classmethod
     def chain_families(cls) -> dict[str, type[Stage]]:
         """The fields that hold chains, and of what."""
         frontends = dict.fromkeys(("frontend", "test_frontend"), FeatureStage)
         conditions = dict.fromkeys(("train_on", "tune_on"), Condition)
-        return {**frontends, "adapt": Adaptation, "weights": Weighting, **conditions}
+        return {**frontends, "acoustic": Acoustic, "adapt": Adaptation, "weights": Weighting, **conditions}
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], folder: Path | None = None) -> Self:
@@ -106,7 +112,7 @@ class Settings:
 
     @property
     def chain(self) -> Chain[FeatureStage]:
-        """The front end: the user's, or else the one that ``adapt`` asks for, or else the default."""
+        """The front end: the user's, or else the one that ``acoustic`` or ``adapt`` asks for, or else the default."""
         return self.frontend or parse(self._defaults().get("frontend", DEFAULT_FRONTEND), FeatureStage, built_in=True)
 
     @property
@@ -121,8 +127,13 @@ class Settings:
         values |= {name: value for name, value in vars(self).items() if value is not None}
         return TrainingOptions(**{name: values[name] for name in TrainingOptions.__annotations__ if name in values})
 
+    @property
+    def acoustic_stage(self) -> Acoustic:
+        return next(iter(self.acoustic), Gmm())
+
     def _defaults(self) -> dict[str, Any]:
-        return {name: value for stage in self.adapt for name, value in stage.defaults().items()}
+        stages: list[Adaptation | Acoustic] = [*self.adapt, *self.acoustic]
+        return {name: value for stage in stages for name, value in stage.defaults().items()}
 
     @property
     def oracle(self) -> bool:
@@ -133,7 +144,7 @@ class Settings:
     def recombination(self) -> str | None:
         """How the front end's streams are merged, or ``None`` if it has just one."""
         several = any(len(part.branches()) > 1 for stage in self.chain for part in stage.expand())
-        return (self.recombine or "frame") if several else None
+        return (self.recombine or self._defaults().get("recombine", "frame")) if several else None
 
     @property
     def recombiner(self) -> Recombination:
@@ -165,13 +176,13 @@ class Settings:
     def has_plugins(self) -> bool:
         """Whether decoding or training runs a user's stage, other than a condition."""
         stages = [part for whole in (*self.chain, *self.test_frontend) for part in (whole, *whole.expand())]
-        return not all(stage.built_in() for stage in (*stages, *self.weights, *self.adapt))
+        return not all(stage.built_in() for stage in (*stages, *self.weights, *self.adapt, *self.acoustic))
 
     def files(self) -> list[Path]:
         """The files that training reads, apart from the corpora."""
         chains: tuple[Chain[Any], ...] = self.frontend, self.test_frontend, self.weights, self.tune_on, *self.train_on
         own = [path for path in (self.lexicon, self.lm, self.grammar) if isinstance(path, Path)]
-        return own + [path for chain in chains for stage in chain for path in stage.files()]
+        return own + [path for chain in (*chains, self.acoustic) for stage in chain for path in stage.files()]
 
     def describe(self) -> dict[str, Any]:
         """The settings as JSON data, without those that are left to the data."""

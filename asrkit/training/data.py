@@ -1,6 +1,6 @@
 """What an acoustic model is trained on."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import compress
@@ -21,7 +21,8 @@ from asrkit.training.options import TrainingOptions
 class TrainingSet:
     """``parts[0]`` is trained on first, and any second part is held out for tuning and joins it at the end.
 
-    Each part is a copy of its utterances under each of ``conditions``.
+    Each part is a copy of its utterances under each of ``conditions``, and ``originals`` has each before them.
+    ``copies`` makes a part's copies again, as the draw of some number.
     """
 
     parts: list[list[Corpus]]
@@ -30,6 +31,9 @@ class TrainingSet:
     lexicon: Lexicon
     options: TrainingOptions
     cache: Cache
+    originals: list[Corpus]
+    copies: Callable[[Corpus, int], list[Corpus]]
+    seed: int
 
     def sources(self) -> list[list[tuple[Frontend, Corpus]]]:
         """Each copy with its front end. A clean copy does without the test-only stages."""
@@ -39,6 +43,10 @@ class TrainingSet:
     def key(self) -> object:
         """All that decides the ladder's result, for the cache."""
         return self.sources(), self.lexicon, self.options
+
+    def drawn(self, number: int) -> "TrainingSet":
+        """With other random numbers in the conditions. Draw 0 is this one."""
+        return replace(self, parts=[self.copies(each, number) for each in self.originals])
 
     def only(self, chosen: Iterable[bool]) -> "TrainingSet":
         """With just the ``chosen`` conditions."""

@@ -1,0 +1,66 @@
+"""What is chosen about a network: its module, and the options of its training."""
+
+import importlib.util
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from asrkit.chain import Stage
+from asrkit.training.acoustic import Acoustic
+
+if TYPE_CHECKING:
+    import torch
+
+# Sizes were chosen on held-out speakers at half an hour and four hours. Past that they follow common practice.
+_HOURS = 0.05, 0.6, 4, 40, 400
+_HEARD_HOURS = 3, 20, 72, 320, 1600  # in all the epochs together
+_MOST_EPOCHS = 100
+
+
+@dataclass(frozen=True)
+class Design(Acoustic, abstract=True):
+    """All of :class:`asrkit.neural.Network` but its training, which needs this."""
+
+    epochs: int | None = field(default=None, kw_only=True)
+    augment: bool = field(default=True, kw_only=True)
+    sequence: float = field(default=0.5, kw_only=True)
+    joint: float = field(default=0.3, kw_only=True)
+    learning_rate: float = field(default=0.004, kw_only=True)
+
+    def module(self, inputs: int, states: int, hours: float) -> "torch.nn.Module":
+        """A new module from (batch, steps, inputs) to logits of (batch, steps, states), for ``hours`` of speech."""
+        raise NotImplementedError
+
+    def check(self) -> None:
+        self.require(self.epochs is None or 1 <= self.epochs <= 1000, "epochs must be 1 to 1000")
+        self.require(0 <= self.sequence <= 1, "sequence is a share of the training: 0 to 1")
+        self.require(0 <= self.joint < 1, "joint must be at least 0 and under 1")
+        self.require(self.learning_rate > 0, "learning_rate must be above 0")
+        self.require(
+            importlib.util.find_spec("torch") is not None,
+            "it needs PyTorch, from asrkit's 'neural' extra. Run: pip install torch. docs/neural.md says how to get it "
+            "without its GPU libraries",
+        )
+
+    def defaults(self) -> dict[str, Any]:
+        return {"frontend": "logmel(40) | cms", "mmi": 0, "recombine": "features"}
+
+    def check_settings(self, adapt: Sequence[Stage], recombination: str | None) -> None:
+        for stage in adapt:
+            self.require(
+                stage.built_in() and stage.name == "fmllr",
+                f"the adaptation {stage.name} changes Gaussians, which a network lacks. Use fmllr, or a front end",
+            )
+        self.require(recombination in (None, "features"), 'a network hears all streams. Use recombine = "features"')
+
+    def epochs_for(self, hours: float, copies: int) -> int:
+        """The passes over so many ``copies`` of ``hours`` of speech. A further copy is worth less than new speech."""
+        heard = sized(hours, _HEARD_HOURS) * copies**0.3
+        return self.epochs or int(np.clip(round(heard / (hours * copies)), 2, _MOST_EPOCHS))
+
+
+def sized(hours: float, sizes: tuple[float, ...]) -> float:
+    """Between the ``sizes`` for 3 minutes, and for 0.6, 4, 40 and 400 hours."""
+    return float(np.exp(np.interp(np.log(hours), np.log(_HOURS), np.log(sizes))))

@@ -1,0 +1,136 @@
+"""Lattice-free MMI: raise log Σ_{paths through the labels} p(path) Π b - log Σ_{all paths} p(path) Π b.
+
+Here b is the exponent of a frame's scaled score, and p is a bigram of the states, counted from the labels. A numerator
+path has the labels' states in order, and may move each boundary by a few frames. The gradient with respect to a score
+is the state's occupancy in the numerator less that in the denominator. One more state stands for unlabelled steps.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import scipy.sparse
+from numpy import float32
+
+from asrkit.runtime.jit import kernel
+
+_LEAK = float32(1e-6)  # The weight with which any path may start afresh, shared among the states.
+_TOLERANCE = 4  # Frames.
+_IMPOSSIBLE = float32(1e-12)
+
+
+class Denominator:
+    """The bigram of ``states`` in some utterances' ``labels``."""
+
+    def __init__(self, labels: Iterable[np.ndarray], states: int) -> None:
+        joined = np.concatenate([part for each in labels for part in (np.full(9, -1, np.int32), each)]) % (states + 1)
+        pairs = joined, np.roll(joined, -1)
+        counts = scipy.sparse.csr_array((np.ones(len(joined), float32), pairs), shape=(states + 1, states + 1))
+        counts = counts + scipy.sparse.eye_array(states + 1)
+        self.bigram = scipy.sparse.csr_array(scipy.sparse.diags_array(1 / counts.sum(axis=1)) @ counts, dtype=float32)
+        self._loops = self.bigram.diagonal()
+        self._arcs = [
+            (each.indptr.astype(np.uint32), each.indices.astype(np.uint32), each.data)
+            for each in (self.bigram.T.tocsr(), self.bigram)
+        ]
+        self._alpha = np.empty((0, 0, 0), float32)
+
+    def gradient(self, likelihoods: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """The numerator's occupancies less the denominator's, summed over each step, as (steps, states, chunks).
+
+        ``likelihoods`` are b, as (steps, states + 1, chunks), scaled to at most 1. The last state's are filled in here.
+        """
+        chunks, steps, stride = labels.shape
+        unlabelled = labels[:, :, 0].T < 0
+        likelihoods.transpose(0, 2, 1)[unlabelled] = _IMPOSSIBLE
+        likelihoods[:, -1] = np.where(unlabelled, 1, _IMPOSSIBLE)
+        if self._alpha.shape != (shape := (steps * stride, *likelihoods.shape[1:])):
+            self._alpha = np.empty(shape, float32)
+        gradient = np.zeros_like(likelihoods)
+        _subtract_denominator(likelihoods, *self._arcs, self._alpha, gradient)
+        _add_numerator(likelihoods, labels.reshape(chunks, -1) % len(self._loops), self._loops, gradient)
+        gradient.transpose(0, 2, 1)[unlabelled] = 0
+        return gradient[:, :-1]
+
+
+@kernel
+def _subtract_denominator(
+    likelihoods: np.ndarray, into: tuple, out_of: tuple, alpha: np.ndarray, gradient: np.ndarray
+) -> None:
+    """Forward-backward for all the chunks at once, so that the innermost loops are vectors."""
+    (frames, states, chunks), stride = alpha.shape, len(alpha) // len(likelihoods)
+    leak, scale = float32(_LEAK / states), np.zeros((frames + 1, chunks), float32)
+    total, row = np.empty(chunks, float32), np.empty(chunks, float32)
+    beta, ahead = np.ones((states, chunks), float32), np.empty((states, chunks), float32)
+    first, other, weight = into
+    for t in range(frames):
+        step, before = t // stride, max(t - 1, 0)
+        total[:] = 0
+        for s in range(states):
+            for c in range(chunks):
+                row[c] = 0
+            for arc in range(first[s], first[s + 1] if t else first[s]):
+                source, move = other[arc], weight[arc]
+                for c in range(chunks):
+                    row[c] += move * alpha[before, source, c]
+            for c in range(chunks):
+                alpha[t, s, c] = (row[c] * scale[t, c] + leak) * likelihoods[step, s, c]
+            for c in range(chunks):
+                total[c] += alpha[t, s, c]
+        for c in range(chunks):
+            scale[t + 1, c] = 1 / total[c]
+    first, other, weight = out_of
+    for t in range(frames - 1, -1, -1):
+        step = t // stride
+        total[:] = 0
+        for s in range(states):
+            for c in range(chunks):
+                beta[s, c] *= scale[t + 1, c]
+            for c in range(chunks):
+                gradient[step, s, c] -= alpha[t, s, c] * beta[s, c]
+            for c in range(chunks):
+                ahead[s, c] = beta[s, c] * likelihoods[step, s, c]
+            for c in range(chunks):
+                total[c] += leak * ahead[s, c]
+        for s in range(states):
+            for c in range(chunks):
+                beta[s, c] = total[c]
+            for arc in range(first[s], first[s + 1]):
+                target, move = other[arc], weight[arc]
+                for c in range(chunks):
+                    beta[s, c] += move * ahead[target, c]
+
+
+@kernel
+def _add_numerator(likelihoods: np.ndarray, labels: np.ndarray, loops: np.ndarray, gradient: np.ndarray) -> None:
+    """Forward-backward through each chunk's runs of one state. Every path makes the same moves, so those count as 1."""
+    (chunks, frames), stride = labels.shape, labels.shape[1] // len(likelihoods)
+    run, state, scale = np.zeros(frames, np.int64), np.empty(frames, np.int64), np.empty(frames)
+    alpha, beta = np.empty((frames + 1, frames + 1)), np.empty(frames + 1)
+    for c in range(chunks):
+        for t in range(frames):
+            run[t] = run[t - 1] + (labels[c, t] != labels[c, t - 1]) if t else 0
+            state[run[t]] = labels[c, t]
+        alpha[:] = 0  # alpha[t + 1, r + 1] is for frame t and run r.
+        alpha[0, 0] = 1
+        for t in range(frames):
+            low, high, total = run[max(t - _TOLERANCE, 0)], run[min(t + _TOLERANCE, frames - 1)] + 1, 0.0
+            if t == frames - 1:
+                low = run[t]
+            for r in range(low, high):
+                reached = alpha[t, r] + alpha[t, r + 1] * loops[state[r]]
+                alpha[t + 1, r + 1] = reached * likelihoods[t // stride, state[r], c]
+                total += alpha[t + 1, r + 1]
+            scale[t] = 1 / total
+            for r in range(low, high):
+                alpha[t + 1, r + 1] *= scale[t]
+        beta[:] = 0
+        beta[run[-1]] = 1
+        for t in range(frames - 1, -1, -1):
+            low, high = run[max(t - _TOLERANCE, 0)], run[min(t + _TOLERANCE, frames - 1)] + 1
+            beta[:low] = 0
+            beta[high:] = 0
+            for r in range(low, high):
+                gradient[t // stride, state[r], c] += alpha[t + 1, r + 1] * beta[r]
+                beta[r] *= likelihoods[t // stride, state[r], c] * scale[t]
+            for r in range(max(low - 1, 0), high):
+                beta[r] = beta[r] * loops[state[r]] + beta[r + 1]
