@@ -5,6 +5,7 @@ from .automaton import isolated_words as isolated_words
 from .automaton import word_loop as word_loop
 from .evaluation import Perplexity as Perplexity
 from .evaluation import perplexity as perplexity
+from .g2p.letters import GRAPHEMES as GRAPHEMES
 from .g2p.letters import graphemic_lexicon as graphemic_lexicon
 from .g2p.model import G2p as G2p
 from .g2p.model import train_g2p as train_g2p
@@ -16,6 +17,7 @@ from .lexicon_file import read_lexicon as read_lexicon
 from .lexicon_file import write_lexicon as write_lexicon
 from .ngram import Ngrams as Ngrams
 from .reading import Reading as Reading
+from .reading import normalised as normalised
 from .reading import pronounced as pronounced
 from .reading import read_aloud as read_aloud
 from .spelling import WordIndex as WordIndex

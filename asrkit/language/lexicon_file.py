@@ -70,10 +70,13 @@ def write_lexicon(path: PathLike, lexicon: Lexicon) -> None:
         ours = {base_phone(phone) for phone in lexicon.phones}
         return sum(base_phone(phone) in ours for phone in other.phones) > len(other.phones) / 2
 
-    lines = (
-        f"{word} {' '.join(phones)}\n" for word in sorted(lexicon.words) for phones in lexicon.pronunciations(word)
-    )
-    Output("a lexicon of these phones", has_our_phones, receipt=True).write_text(path, "".join(lines))
+    Output("a lexicon of these phones", has_our_phones, receipt=True).write_text(path, lexicon_text(lexicon))
+
+
+def lexicon_text(lexicon: Lexicon) -> str:
+    """What :func:`write_lexicon` writes."""
+    entries = ((word, phones) for word in sorted(lexicon.words) for phones in lexicon.pronunciations(word))
+    return "".join(f"{word} {' '.join(phones)}\n" for word, phones in entries)
 
 
 def _fields(rows: list[Row]) -> set[str]:

@@ -5,7 +5,7 @@ A token that the lexicon has is never changed. Any other is taken apart only as 
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, groupby, islice, product
@@ -16,7 +16,7 @@ from asrkit.text.characters import UNSPACED, lowercase, straight, unpunctuated, 
 
 Words = tuple[str, ...]
 
-MOST_READINGS = 8
+MOST_WAYS = 8
 
 _MARK = re.compile(r"<[^<>]*>|\[[^\[\]]*\]|\{[^{}]*\}|\+\+.+\+\+")
 _NUMERAL = re.compile(r"[\d&+=@%°]")
@@ -43,8 +43,7 @@ class Lookup:
             return [(word,)]
         if not _NUMERAL.search(text) or not self.language:
             return [self._words(text)]
-        parts = ([self._phrase(way) for way in part] for part in numbers.parts(text, self.language))
-        return [tuple(chain.from_iterable(each)) for each in islice(product(*parts), MOST_READINGS)]
+        return in_turn([self._phrase(way) for way in part] for part in numbers.parts(text, self.language))
 
     def spoken(self, token: str) -> Words:
         """The likeliest reading that needs no guess, or else the likeliest."""
@@ -112,9 +111,21 @@ class Lookup:
         return next((form for form in forms if form in lexicon), None)
 
 
+def in_turn(parts: Iterable[list[Words]]) -> list[Words]:
+    """The first few ways to say ``parts`` one after another, each of which has its own ways."""
+    return [tuple(chain.from_iterable(each)) for each in islice(product(*parts), MOST_WAYS)]
+
+
 def is_mark(token: str) -> bool:
     """Whether it is a transcriber's mark for a noise, such as [laughter]."""
     return bool(_MARK.fullmatch(unpunctuated(token)))
+
+
+def headword(token: str) -> str:
+    """``token`` as a lexicon would list it: without the punctuation around it, unless that makes it a mark."""
+    text = tidy(token)
+    inner = [position for position, each in enumerate(text) if _is_of_word(each)]
+    return unpunctuated(token) if is_mark(token) else text[inner[0] : inner[-1] + 1] if inner else ""
 
 
 def is_written_in_letters(word: str) -> bool:

@@ -2,20 +2,28 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, islice, product
+from itertools import chain
+from pathlib import Path
 
+import numpy as np
+
+from asrkit.chain import ChainLike
 from asrkit.corpus import Corpus
-from asrkit.errors import listing
+from asrkit.errors import AsrkitError, listing
 from asrkit.language.g2p.guessing import Guesser
+from asrkit.language.g2p.letters import GRAPHEMES, graphemic_lexicon
 from asrkit.language.lexicon import Lexicon
-from asrkit.language.lookup import Lookup, Words
+from asrkit.language.lexicon_file import read_lexicon
+from asrkit.language.lookup import Lookup, Words, in_turn, is_mark, is_written_in_letters, plain_words, tidy
 from asrkit.runtime.cache import Cache
+from asrkit.text.chains import parse_steps
+from asrkit.text.characters import fold
+from asrkit.text.step import through
 
 _log = logging.getLogger(__name__)
 
-_MOST_VARIANTS = 8  # of one reading of several words
 _FOREIGN = 0.3  # A lexicon that lacks so many of a long text's running words may be for another language.
 
 
@@ -36,13 +44,18 @@ class Reading:
 
     def pronunciations(self, token: str) -> list[tuple[str, ...]]:
         """The phones of all the ways to say ``token``."""
-        ways = (product(*map(self.words.pronunciations, way)) for way in self.ways.get(token, [(token,)]) if way)
-        return list(dict.fromkeys(tuple(chain(*each)) for way in ways for each in islice(way, _MOST_VARIANTS)))
+        ways = (in_turn(map(self.words.pronunciations, way)) for way in self.ways.get(token, [(token,)]) if way)
+        return list(dict.fromkeys(chain.from_iterable(ways)))
 
     def lexicon(self, tokens: Iterable[str] | None = None) -> Lexicon:
         """``words``, with an entry for each token as it is written, or for just those ``tokens``."""
-        new = [token for token in (self.ways if tokens is None else tokens) if token not in self.words]
-        return self.words.joined(Lexicon.from_entries((one, each) for one in new for each in self.pronunciations(one)))
+        new = [token for token in (self.ways if tokens is None else tokens) if self.ways[token] != [(token,)]]
+        entries = Lexicon.from_entries((token, phones) for token in new for phones in self.pronunciations(token))
+        replaced = set(entries.words).intersection(self.words.words)
+        kept = (
+            self.words.only(np.array([word not in replaced for word in self.words.words])) if replaced else self.words
+        )
+        return kept.joined(entries)
 
     def why_unknown(self) -> str:
         """The reason that some words have no pronunciation, as a clause."""
@@ -50,6 +63,16 @@ class Reading:
         if any(map(str.isdigit, "".join(self.unknown))) and not self.lookup.language:
             reason += ", and its words for numbers do not show a language in which to read numerals"
         return reason
+
+    def report(self, what: str) -> None:
+        """Both :meth:`report_guesses` and :meth:`report_unknown`."""
+        self.report_guesses(what)
+        self.report_unknown()
+
+    def report_unknown(self) -> None:
+        """Name the words that have no pronunciation, and say why."""
+        if self.unknown:
+            _log.warning(f"{listing(self.unknown)} cannot be guessed, as {self.why_unknown()}")
 
     def report_guesses(self, what: str) -> None:
         """List the numerals of ``what``, such as "the transcripts", and the words whose phones were guessed."""
@@ -69,10 +92,28 @@ class Reading:
         _log.warning(message)
 
 
+def lexicon_for(source: Path | str, tokens: Iterable[str], cache: Cache | None = None) -> Lexicon:
+    """The lexicon in a file; or, for "graphemes", one that spells out the words of ``tokens``."""
+    if source != GRAPHEMES:
+        return (cache or Cache()).fetch("lexicon", Path(source), lambda: read_lexicon(source))
+    words = (word for token in set(tokens) if not is_mark(token) for word in plain_words(tidy(token)))
+    lexicon = graphemic_lexicon(filter(is_written_in_letters, words))
+    if not lexicon.words:
+        raise AsrkitError("the text has no letters to make a graphemic lexicon of")
+    return lexicon
+
+
 def read_aloud(
-    lexicon: Lexicon, tokens: Iterable[str], cache: Cache | None = None, variants: int | None = None
+    lexicon: Lexicon,
+    tokens: Iterable[str],
+    cache: Cache | None = None,
+    *,
+    variants: int | None = None,
+    normalise: ChainLike | None = None,
 ) -> Reading:
     """Look up ``tokens``, and guess the words that the lexicon lacks, each with ``variants`` or else the likely ones.
+
+    The text steps of ``normalise`` are first applied to each token alone.
 
     >>> digits = Lexicon.from_entries([("one", "W AH N"), ("two", "T UW"), ("three", "TH R IY")])
     >>> reading = read_aloud(digits, ["“One-two,", "—", "31"])
@@ -80,8 +121,11 @@ def read_aloud(
     [('One', 'two'), (), ('three', 'one')]
     """
     counts, guesser = Counter(tokens), Guesser(lexicon, cache or Cache())
-    lookup = Lookup(guesser)
+    lookup, steps = Lookup(guesser), parse_steps(normalise)
     ways = {token: lookup.readings(token) for token in counts if token not in lexicon}
+    for token in counts if steps else ():
+        if fold(text := through(steps, token)).split() != [fold(token)]:
+            ways[token] = in_turn(map(lookup.readings, text.split()))
     wanted = lexicon.missing(word for each in ways.values() for way in each for word in way)
     guessed = guesser.guess(sorted(wanted), variants)
     lacking = guessed.missing(wanted).keys()
@@ -90,13 +134,27 @@ def read_aloud(
     return Reading(ways, lexicon.joined(guessed), guessed, unknown, counts, lookup)
 
 
-def pronounced(lexicon: Lexicon, corpus: Corpus, cache: Cache | None = None) -> tuple[Lexicon, Corpus]:
+def pronounced(lexicon: Lexicon, corpus: Corpus, normalise: ChainLike | None = None) -> tuple[Lexicon, Corpus]:
     """For alignment: a lexicon that has the corpus's tokens as they are written, and the corpus without lone marks."""
-    reading = read_aloud(lexicon, (token for each in corpus for token in each.words or ()), cache)
-    reading.report_guesses("the transcripts")
-    if reading.unknown:
-        _log.warning(f"{listing(reading.unknown)} cannot be guessed, as {reading.why_unknown()}")
+    reading = read_aloud(lexicon, (token for each in corpus for token in each.words or ()), normalise=normalise)
+    reading.report("the transcripts")
     return reading.lexicon(), respelt(corpus, {token: () for token in reading.ways if not reading.spoken(token)})
+
+
+def normalised(corpus: Corpus, steps: ChainLike | None) -> Corpus:
+    """``corpus`` with each whole transcript passed through text ``steps``."""
+    if not (chosen := parse_steps(steps)):
+        return corpus
+    return corpus.with_utterances(
+        replace(each, words=each.words and tuple(through(chosen, " ".join(each.words)).split())) for each in corpus
+    )
+
+
+def in_words_of(lexicon: Lexicon, sentences: Sequence[Sequence[str]]) -> list[list[str]]:
+    """``sentences`` with each token that the lexicon lacks in its likeliest reading. Nothing is guessed."""
+    lookup = Lookup(Guesser(lexicon))
+    changes = {token: lookup.spoken(token) for token in lexicon.missing(chain.from_iterable(sentences))}
+    return [list(changed(sentence, changes)) for sentence in sentences]
 
 
 def respelt(corpus: Corpus, changes: Mapping[str, Words]) -> Corpus:

@@ -32,3 +32,8 @@ class WordIndex:
     def find(self, words: Iterable[str]) -> np.ndarray:
         """The :meth:`position` of each word, as int32."""
         return np.fromiter(map(self.position, words), np.int32)
+
+
+def distinct_words(words: Iterable[str]) -> list[str]:
+    """One spelling of each word, in order. Spellings that differ only in letter case or Unicode form are one word."""
+    return sorted({fold(word): word for word in sorted(set(words), reverse=True)}.values())

@@ -4,14 +4,18 @@ import os
 import re
 from pathlib import Path
 
+from asrkit.chain import ChainLike
 from asrkit.corpus import CorpusLike, load_corpus
 from asrkit.corpus.rows import is_table, read_table, starts_with_headings
 from asrkit.corpus.transcripts import MLF_HEADER, read_kaldi_text, read_mlf, read_trn
 from asrkit.errors import AsrkitError, unknown
-from asrkit.language.spelling import BEGIN, END
+from asrkit.language.spelling import BEGIN, END, MARKERS
 from asrkit.runtime.files import PathLike, read_text
+from asrkit.text.chains import parse_steps
+from asrkit.text.step import through
 
 _CHARACTER = re.compile(r"<[^<>\s]{1,30}>|\S")
+_MARKER = re.compile(f"({'|'.join(MARKERS)})", re.IGNORECASE)
 _ID = re.compile(r"[^0-9_]*[0-9_].*")
 _BRACKETED = re.compile(r"\(\S+\)")
 _OTHER_FORMATS = {
@@ -26,11 +30,13 @@ _OTHER_FORMATS = {
 }
 
 
-def read_sentences(source: CorpusLike, unit: str = "word", ids: bool | None = None) -> list[list[str]]:
+def read_sentences(
+    source: CorpusLike, unit: str = "word", ids: bool | None = None, normalise: ChainLike | None = None
+) -> list[list[str]]:
     """The words of each line of a text file, or of each transcript of a corpus, without <s> and </s>.
 
     ``unit="char"`` gives characters instead. ``ids`` says whether a file's lines are ``id words`` or ``words (id)``;
-    it is needed only if they seem to be.
+    it is needed only if they seem to be. ``normalise`` is a chain of text steps for each sentence.
     """
     if unit not in ("word", "char"):
         raise unknown("unit", unit, ["word", "char"])
@@ -43,7 +49,10 @@ def read_sentences(source: CorpusLike, unit: str = "word", ids: bool | None = No
     split = _CHARACTER.findall if unit == "char" else str.split
     shared: dict[str, str] = {}  # One object for each spelling saves most of the memory.
     sentences = []
+    steps = parse_steps(normalise)
     for line in lines:
+        if steps:  # They would take the markers apart.
+            line = "".join(f" {part} " if n % 2 else through(steps, part) for n, part in enumerate(_MARKER.split(line)))
         words = split(line)
         if "<" in line:
             words = [word for word in words if word.lower() not in (BEGIN, END)]

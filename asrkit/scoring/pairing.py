@@ -7,11 +7,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from asrkit.corpus import timed
-from asrkit.corpus.characters import visible
 from asrkit.corpus.transcripts import without_sphinx_marks
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.scoring.lines import in_doubt
 from asrkit.scoring.transcripts import Transcripts
+from asrkit.text.characters import visible
 
 TRIMS = ("ref", "hyp", "both")
 # To sclite, a semicolon at the end of a word starts an empty tag, and an asterisk there is no part of the word.

@@ -1,8 +1,11 @@
 """Match hypotheses to references by id, and align each pair."""
 
 import logging
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from asrkit.corpus.timed import named_tracks, spoken
@@ -11,6 +14,7 @@ from asrkit.runtime.files import PathLike
 from asrkit.scoring.alignment import Alignment, as_text, edit_strings
 from asrkit.scoring.alternatives import FEWEST_ERRORS, SCLITE_COSTS, align_items
 from asrkit.scoring.by_time import align_times, joined, pieces
+from asrkit.scoring.mapping import mapped
 from asrkit.scoring.markup import Items, has_markup, parse
 from asrkit.scoring.normalisation import Normalisation, has_two_kinds_of_i
 from asrkit.scoring.pairing import folded_id, paired
@@ -22,6 +26,8 @@ log = logging.getLogger(__name__)
 
 # jiwer makes several objects for each word. In small batches they are freed before the garbage collector meets them.
 _BATCH = 32
+_SAMPLE = 200  # utterances
+_PUNCTUATED = re.compile(r"\w\w[.,!?]")
 MOST_PAIRS = 500_000**2
 """Of one utterance's reference and hypothesis tokens. Aligning takes time in proportion."""
 
@@ -38,6 +44,7 @@ def score(
     language: str | None = None,
     remove_hyphens: bool = False,
     normalise: str | None = None,
+    glm: PathLike | None = None,
     optional_words: bool = True,
     trim: str | None = None,
     speakers: Mapping[str, str] | PathLike | None = None,
@@ -56,17 +63,26 @@ def score(
     ``language``, such as ``"tr"``, decides how case is folded. Without ``optional_words``, NIST's ``(uh)`` is plain
     text. ``trim`` cuts ``"ref"``, ``"hyp"`` or ``"both"`` to the time that the other side covers.
     ``time_mediated`` aligns two CTM files by the times of their words. ``normalise="english"`` spells numbers,
-    contractions and British words alike on both sides; ``"english-digits"`` then counts each digit as a word.
+    contractions and British words alike on both sides; ``"english-digits"`` then counts each digit as a word. Any
+    other chain of text steps may be given too. ``glm`` is a NIST global mapping file, which is applied first.
 
     >>> score({"a": "one two", "b": "six"}, {"a": "ONE TEN", "b": ["six"]}).substitutions
     1
     """
     ignored = tuple(as_text(ignore).split())
-    normalisation = Normalisation(
-        unit, case_sensitive, remove_punctuation, unicode_form, ignored, language, remove_hyphens, normalise
-    )
+    options = case_sensitive, remove_punctuation, unicode_form, ignored, language, remove_hyphens, normalise
+    normalisation = Normalisation(unit, *options, Path(glm).name if glm else None)
     said = load_transcripts(reference, reference_format, column=reference_column)
     said, heard = paired(said, load_transcripts(hypothesis, hypothesis_format, said, hypothesis_column), trim)
+    if glm and time_mediated:
+        raise AsrkitError("a GLM file's alternatives have no times. Leave out --glm or --time-mediated")
+    if glm:
+        said, heard = mapped(said, "ref", glm, case_sensitive), mapped(heard, "hyp", glm, case_sensitive)
+    if not (remove_punctuation or normalise) and unit != "char" and (marked := _only_punctuated(said, heard)):
+        log.warning(
+            f"the reference has punctuation and {heard.name} has none, so words such as {listing(marked, 3)} count as "
+            "errors. To compare the words alone, use --normalise spoken"
+        )
     if not language and not case_sensitive and has_two_kinds_of_i([*said.texts.values(), *heard.texts.values()]):
         log.warning(
             "dotted and dotless i differ, and I was folded to i. For Turkish or Azeri, where I is the capital of ı, "
@@ -89,6 +105,13 @@ def score(
         )
     utterances = [Alignment(name, known.get(name), *aligned) for name, aligned in rows]
     return Score(tuple(utterances), normalisation, missing)
+
+
+def _only_punctuated(said: Transcripts, heard: Transcripts) -> list[str]:
+    """Some words of the reference that end in a stop or a comma, if no word of the hypothesis does."""
+    samples = (" ".join(islice(side.texts.values(), _SAMPLE)) for side in (said, heard))
+    ours, theirs = ([word for word in text.split() if _PUNCTUATED.search(word[-3:])] for text in samples)
+    return [] if theirs or not heard.texts else list(map(repr, dict.fromkeys(ours)))
 
 
 def _aligned_tracks(

@@ -9,13 +9,13 @@ from typing import Any
 
 from asrkit.corpus import rows as tables
 from asrkit.corpus import timed, transcripts
-from asrkit.corpus.characters import visible
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.runtime.files import PathLike, read_text
 from asrkit.scoring.alignment import as_text
 from asrkit.scoring.columns import is_heading_row, read_columns
 from asrkit.scoring.lines import format_of_text, read_lines
 from asrkit.scoring.transcripts import Transcripts, place_in
+from asrkit.text.characters import visible
 
 FORMATS = ("kaldi", "plain", "trn", "stm", "ctm", "mlf", "hypseg", "table")
 _PREFIX = r"^[^-_]+(?=[-_])"

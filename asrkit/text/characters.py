@@ -23,7 +23,6 @@ UNSPACED = (
     "\u2e80-\u2fdf\u3001-\u312f\u3190-\u31ff\u3400-\ua4cf\uf900-\ufaff"  # Chinese, kana, Bopomofo and Yi
     "\uff01-\uff0f\uff1a-\uff20\uff61-\uff9f\U0001aff0-\U0001b16f\U00020000-\U0003ffff"
 )
-HYPHENS = "-\u2010\u2011"
 _APOSTROPHES = str.maketrans(dict.fromkeys("’‘ʼ´`′", "'"))
 # Apostrophes, hyphens and brackets are not among these, as they mark possessives, fragments and noises.
 _STOPS = '.,;:!?"“”„«»…¿¡。、，！？：；،؛؟।॥'

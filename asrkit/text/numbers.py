@@ -21,13 +21,18 @@ _ENGLISH = re.compile(
 )
 
 
+def has_words(language: str) -> bool:
+    """Whether numerals can be read in ``language``."""
+    return re.split("[-_]", language.lower())[0] in _codes()
+
+
+@cache
 def language_code(language: str) -> str:
     """num2words's name for ``language``, such as "pt_BR" for "pt-br" and "de" for "de-AT"."""
-    codes = {code.lower(): code for code in _codes()}
+    if not has_words(language):
+        raise unknown("language for numerals", language, _codes())
     wanted = language.lower().replace("-", "_")
-    if code := codes.get(wanted) or codes.get(wanted.partition("_")[0]):
-        return code
-    raise unknown("language for numerals", language, codes.values())
+    return next((code for code in _codes() if code.lower() == wanted), wanted.partition("_")[0])
 
 
 def language_of(knows: Callable[[str], bool]) -> str | None:

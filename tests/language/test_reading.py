@@ -80,7 +80,7 @@ def test_the_lexicon_shows_the_language_of_numerals_and_of_case():
 
 def test_for_alignment_tokens_keep_their_spelling_and_get_the_phones_of_their_words(caplog):
     corpus = Corpus([Utterance.from_array("u", [0.0] * 80, 8000, "Worn-out, — 12 nine xylophone")])
-    lexicon, corpus = pronounced(LEXICON, corpus, Cache(None))
+    lexicon, corpus = pronounced(LEXICON, corpus)
     assert corpus[0].words == ("Worn-out,", "12", "nine", "xylophone")
     assert lexicon.pronunciations("Worn-out,") == [("worn1", "worn2", "out1", "out2")]
     assert lexicon.pronunciations("12") == [("twelve1", "twelve2"), ("one1", "one2", "two1", "two2")]

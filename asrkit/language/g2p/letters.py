@@ -7,6 +7,9 @@ from collections.abc import Iterable
 from asrkit.language.lexicon import Lexicon
 from asrkit.text.characters import lowercase, seems_dotless, straight, visible
 
+GRAPHEMES = "graphemes"
+"""The name that stands for a graphemic lexicon in the place of a file."""
+
 _HANGUL = re.compile("[\uac00-\ud7a3]+")
 _SAMPLE = 50
 
