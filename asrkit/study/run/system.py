@@ -89,7 +89,12 @@ class System:
     def model_name(self) -> str:
         """The same for systems that should share an acoustic model."""
         stages = [stage for whole in self.settings.chain for stage in whole.expand() if not stage.test_only]
-        model = self.settings.train_on, self.settings.training, self.settings.recombination
+        model = (
+            self.settings.train_on,
+            self.settings.training,
+            self.settings.recombination,
+            self.settings.acoustic_stage,
+        )
         return fingerprint(stages, model) or self.name
 
     @property
