@@ -14,7 +14,7 @@ from asrkit.language.spelling import UNKNOWN, WordIndex
 from asrkit.runtime.archive import expect, indexes, storable
 
 
-@storable("lexicon", "words phones entry_word first_phone phone_ids")
+@storable("lexicon", "words phones entry_word first_phone phone_ids probabilities")
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     """An entry is one pronunciation of one word. Every word has an entry, and every entry a phone.
@@ -28,6 +28,8 @@ class Lexicon:
     entry_word: np.ndarray  # (entries,) int32, ascending
     first_phone: np.ndarray  # (entries + 1,) int32: entry e is phone_ids[first_phone[e]:first_phone[e + 1]]
     phone_ids: np.ndarray  # int32
+    probabilities: dict[str, dict[str, float]] = field(default_factory=dict, repr=False)
+    """Those that are known and under 1, by word and then by phones joined with spaces."""
 
     def __post_init__(self) -> None:
         entries, first = self.entry_word.size, self.first_phone
@@ -40,6 +42,7 @@ class Lexicon:
         expect(self.phone_ids.ndim == 1 and indexes(self.phone_ids, len(self.phones)), "pronunciations")
         expect(first.shape == (entries + 1,) and indexes(first, self.phone_ids.size + 1), "phone offsets")
         expect(first[0] == 0 and first[-1] == self.phone_ids.size and (np.diff(first) > 0).all(), "phone offsets")
+        expect(all(0 < each <= 1 for own in self.probabilities.values() for each in own.values()), "probabilities")
 
     @classmethod
     def from_entries(cls, entries: Iterable[tuple[str, str | Sequence[str]]]) -> "Lexicon":
@@ -89,6 +92,7 @@ class Lexicon:
             entry_word=(np.cumsum(kept, dtype=np.int32) - 1)[self.entry_word[entries]],
             first_phone=np.cumsum(np.r_[0, lengths[entries]], dtype=np.int32),
             phone_ids=phone_ids.astype(np.int32),
+            probabilities={word: own for word, own in self.probabilities.items() if kept[self._index.position(word)]},
         )
 
     def joined(self, other: "Lexicon") -> "Lexicon":
@@ -103,6 +107,7 @@ class Lexicon:
             entry_word=np.r_[self.entry_word, other.entry_word + len(self.words)],
             first_phone=np.r_[self.first_phone[:-1], other.first_phone + len(self.phone_ids)],
             phone_ids=np.concatenate(ids),
+            probabilities=self.probabilities | other.probabilities,
         )
 
     def with_unknown(self) -> "Lexicon":

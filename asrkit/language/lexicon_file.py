@@ -6,6 +6,7 @@ What is understood is used or left out. Anything else that would pass for a phon
 import logging
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import chain, dropwhile
 from pathlib import Path
 
@@ -22,24 +23,28 @@ _NOT_A_PHONE = re.compile(r'[,;/=|:]|-+>|[(/].+|.+[,;].*|.*\w\)|.*[^_]/|".+"|.*[
 _LETTERS = re.compile(r"[^\W\d_]+")
 _CHINESE = re.compile("[\u3400-\u9fff]")
 _TITLE_LINES = 20
+_LEAST_PROBABILITY = 1e-4  # A file that is rounded to a few decimals has zeros.
 _TONE = re.compile(r"\d|[1-5]{2,3}")
 
 logger = logging.getLogger(__name__)
 
 
 def read_lexicon(path: PathLike) -> Lexicon:
-    """Read a lexicon. Its weights are ignored, and entries for silence are left out."""
+    """Read a lexicon. Entries for silence are left out, and all weights but a probability before the phones."""
     rows, headed = read_rows(path)
     _refuse_numbered(path, rows)
     seen = _fields(rows)
     rows = _without_titles(path, rows, seen, headed)
+    given: dict[int, float] = {}
     if any(map(is_number, seen)):
-        rows = _without_weights(path, rows)
+        weighted, rows = rows, _without_weights(path, rows)
+        given = _probabilities(weighted, rows)
     rows = _without_repeated_word(rows)
     has_pauses = sum(fields[-1] == "sp" for _, _, fields in rows if len(fields) > 1) > len(rows) / 4
     odd = {field for field in seen if _NOT_A_PHONE.fullmatch(field) or DECIMAL.fullmatch(field)}
     odd |= _SYLLABLE_MARKS & seen
     entries = []
+    probabilities: dict[str, dict[str, float]] = {}
     for line, word, phones in rows:
         if odd and not odd.isdisjoint(phones):
             if (vetted := _vetted(path, (line, word, phones), odd)) is None:
@@ -53,9 +58,11 @@ def read_lexicon(path: PathLike) -> Lexicon:
             raise mistake(path, line, word, "is several words. Join them, as in new_york")
         if len(phones) > 1 or not _is_silence(word, phones[0]):
             entries.append((word, phones))
+            if given.get(line, 1) < 1:
+                probabilities.setdefault(word, {})[" ".join(phones)] = given[line]
     if not entries:
         raise AsrkitError(f"{path} has no pronunciations. Write a word and its phones on each line")
-    return Lexicon.from_entries(entries)
+    return replace(Lexicon.from_entries(entries), probabilities=probabilities)
 
 
 def write_lexicon(path: PathLike, lexicon: Lexicon) -> None:
@@ -164,6 +171,15 @@ def _without_weights(path: PathLike, rows: list[Row]) -> list[Row]:
         (line, word, own[count:] if own and own[0] in weights else own)
         for (line, word, own), count in zip(rows, counts, strict=True)
     ]
+
+
+def _probabilities(weighted: list[Row], plain: list[Row]) -> dict[int, float]:
+    """The weight that each line begins with, if all are from 0 to 1. Others may be counts, costs or logarithms."""
+    pairs = zip(weighted, plain, strict=True)
+    firsts = {line: own[0] for (line, _, own), (_, _, rest) in pairs if rest and own[: len(rest)] != rest}
+    values = {line: float(first.replace(",", ".").replace("%", "")) for line, first in firsts.items()}
+    usable = all(0 <= value <= 1 for value in values.values())
+    return {line: max(value, _LEAST_PROBABILITY) for line, value in values.items()} if usable else {}
 
 
 def _without_repeated_word(rows: list[Row]) -> list[Row]:
