@@ -18,6 +18,7 @@ from asrkit.runtime.forks import keep_freed_memory
 COMMANDS = [
     "demo",
     "study",
+    "inspect",
     "prepare",
     "recipe",
     "train",

@@ -22,6 +22,8 @@ from asrkit.frontends.stage import FeatureStage
 from asrkit.runtime.archive import expect, storable
 
 Stages = tuple[FeatureStage, ...]
+Watch = Callable[[int, FeatureStage, list[Features]], None]
+"""Is shown a stream's number, one of its stages and what that gave."""
 
 
 @storable("frontend", "source streams")
@@ -136,7 +138,7 @@ class Frontend:
         """The features of one utterance, with nothing else known of its speaker."""
         return self.apply_speaker([audio])[0]
 
-    def apply_speaker(self, utterances: Sequence[Audio]) -> list[Features]:
+    def apply_speaker(self, utterances: Sequence[Audio], watch: Watch | None = None) -> list[Features]:
         """The features of one speaker's utterances."""
         for audio in utterances:
             if stored_features(audio) is not None and not any(stage.replaces_audio for stage in self.streams[0]):
@@ -146,13 +148,15 @@ class Frontend:
                 )
         if not self.any_rate:
             utterances = [audio.resampled(self.source.rate) for audio in utterances]
-        streams = []
+        streams: list[list[Features]] = []
         for stages, steps in zip(self.streams, self.steps, strict=True):
             unread = bool(stages) and not stages[0].reads_samples
             batch = [Features(np.empty(0) if unread else audio.samples, self.source, audio) for audio in utterances]
 
             for stage, layout in zip(stages, steps[1:], strict=True):
                 batch = _run(stage, batch, layout)
+                if watch:
+                    watch(len(streams), stage, batch)
             streams.append(batch)
         return streams[0] if len(streams) == 1 else list(map(_side_by_side, utterances, zip(*streams, strict=True)))
 

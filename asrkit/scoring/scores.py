@@ -10,6 +10,7 @@ from asrkit.errors import AsrkitError
 from asrkit.scoring.alignment import Alignment
 from asrkit.scoring.bootstrap import has_enough_speakers, rate_interval
 from asrkit.scoring.normalisation import UNITS, Normalisation
+from asrkit.scoring.notebook import score_html
 
 
 @dataclass(frozen=True, repr=False)
@@ -118,6 +119,9 @@ class Score:
             f"errors {self.errors:,} / {UNITS[self.normalisation.unit][1]} {self.reference_length:,}; "
             f"substitutions {self.substitutions:,}, deletions {self.deletions:,}, insertions {self.insertions:,}"
         )
+
+    def _repr_html_(self) -> str:
+        return score_html(repr(self), self.worst())
 
 
 def pool(scores: Iterable[Score]) -> Score:

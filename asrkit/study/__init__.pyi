@@ -1,4 +1,5 @@
 from .demo import run_demo as run_demo
+from .inspection.page import inspect_study as inspect_study
 from .measures import Measure as Measure
 from .report.figures import plot_nmse as plot_nmse
 from .report.outputs import format_results as format_results

@@ -24,6 +24,10 @@ class GainRule(FeatureStage, abstract=True):
         """
         raise NotImplementedError("define gains(self, power, features)")
 
+    def noise_power(self, power: np.ndarray, features: Features) -> np.ndarray | None:
+        """Override to give the (frames, bins) noise that :meth:`gains` assumes, which ``asrkit inspect`` then draws."""
+        return None
+
     def stft(self, rate: int) -> Stft:
         """The analysis of audio: by default, 32 ms sine windows every 16 ms."""
         return Stft.of(rate)

@@ -35,8 +35,11 @@ class Logmmse(GainRule):
         self.require(0 <= self.smoothing < 1, "smoothing must be at least 0, and under 1")
         self.require(0.01 <= self.memory <= 1000, "memory must be 0.01 to 1000 seconds")
 
+    def noise_power(self, power: np.ndarray, features: Features) -> np.ndarray:
+        return track_noise(power, features.layout, self.memory)
+
     def gains(self, power: np.ndarray, features: Features) -> np.ndarray:
-        noise = track_noise(power, features.layout, self.memory)
+        noise = self.noise_power(power, features)
         _to_gains(power, noise, _table(), self.smoothing, 10 ** (-self.floor / 10))
         return power
 

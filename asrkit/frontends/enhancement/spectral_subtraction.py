@@ -31,8 +31,11 @@ class SpectralSubtraction(GainRule):
         self.require(0 <= self.floor <= 100, "floor must be 0 to 100 dB")
         self.require(0.01 <= self.memory <= 1000, "memory must be 0.01 to 1000 seconds")
 
+    def noise_power(self, power: np.ndarray, features: Features) -> np.ndarray:
+        return track_noise(power, features.layout, self.memory)
+
     def gains(self, power: np.ndarray, features: Features) -> np.ndarray:
-        noise = track_noise(power, features.layout, self.memory)
+        noise = self.noise_power(power, features)
         snr = np.clip(10 * np.log10(power.sum(axis=1) / noise.sum(axis=1)), -5, 20)[:, None]
         factor, share = self.factor - (self.factor - 1) * snr / 20, np.divide(noise, power, out=noise)
         squared = np.maximum(1 - factor * share, 10 ** (-self.floor / 10) * share, out=power)

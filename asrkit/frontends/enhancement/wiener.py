@@ -5,6 +5,7 @@
 The noise spectrum N is the mean of the quietest stretches, wherever they are, taken afresh every ten seconds or so.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -29,13 +30,21 @@ class Wiener(GainRule):
         self.require(0 <= self.floor <= 100, "floor is the most that a bin is turned down: 0 to 100 dB")
         self.require(0 <= self.smoothing < 1, "smoothing must be at least 0, and under 1")
 
+    def noise_power(self, power: np.ndarray, features: Features) -> np.ndarray:
+        return np.concatenate([np.broadcast_to(noise, stretch.shape) for stretch, noise in _stretches(power)])
+
     def gains(self, power: np.ndarray, features: Features) -> np.ndarray:
         last = np.zeros(power.shape[1], np.float32)
-        for start, stop in pairwise(np.linspace(0, len(power), max(1, round(len(power) / _STRETCH)) + 1).astype(int)):
-            stretch = power[start:stop]
-            noise = quiet_frames(stretch, np.log(stretch).mean(axis=1)).mean(axis=0)
+        for stretch, noise in _stretches(power):
             _to_gains(stretch, noise, last, self.smoothing, 10 ** (-self.floor / 20))
         return power
+
+
+def _stretches(power: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each stretch of the frames, with its N."""
+    for start, stop in pairwise(np.linspace(0, len(power), max(1, round(len(power) / _STRETCH)) + 1).astype(int)):
+        stretch = power[start:stop]
+        yield stretch, quiet_frames(stretch, np.log(stretch).mean(axis=1)).mean(axis=0)
 
 
 @kernel

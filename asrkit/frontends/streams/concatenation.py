@@ -7,7 +7,7 @@ import numpy as np
 
 from asrkit.corpus import Audio
 from asrkit.frontends.features import Features, Layout
-from asrkit.frontends.frontend import Frontend
+from asrkit.frontends.frontend import Frontend, Watch
 from asrkit.frontends.streams.weighting import SOLE_WEIGHT, scaled
 from asrkit.runtime.archive import storable
 
@@ -31,10 +31,10 @@ class Concatenated(Frontend):
     def for_training(self) -> Frontend:
         return Concatenated(self.source, super().for_training().streams)
 
-    def apply_speaker(self, utterances: Sequence[Audio]) -> list[Features]:
+    def apply_speaker(self, utterances: Sequence[Audio], watch: Watch | None = None) -> list[Features]:
         layout, joined = self.layout, []
         weight = scaled(np.ones(len(self.streams)), super().layouts)[:1]  # As if they were streams of equal weight.
-        for features in super().apply_speaker(utterances):
+        for features in super().apply_speaker(utterances, watch):
             count = len(features.values)
             blocks = [np.split(each.values[:count], layout.orders, axis=1) for each in features.streams]
             values = np.hstack([block for order in zip(*blocks, strict=True) for block in order])
