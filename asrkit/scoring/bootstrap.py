@@ -6,11 +6,13 @@ a few blocks are far too narrow, so it supplies only the standard error s, and t
     estimate ± t(G - 1) · s · √(G / (G - 1)),    G = (Σ n)² / Σ n²  for blocks of n reference tokens.
 """
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from asrkit.scoring.alignment import Alignment
 
@@ -30,14 +32,45 @@ class Spread(NamedTuple):
 
     def margin(self) -> float:
         """Half the width of the 95% interval."""
-        values, tails = _student_tails(self.freedom)
-        return self.error * float(np.interp(0.05, tails[::-1], values[::-1]))
+        return self.error * float(critical_values(0.05, self.freedom))
 
     def p_value(self, estimate: float) -> float:
         """The two-sided chance of an estimate this far from a true value of zero."""
         if not self.error:
             return float(estimate == 0)
-        return float(np.interp(abs(estimate) / self.error, *_student_tails(self.freedom)))
+        return float(tail_chances(abs(estimate) / self.error, self.freedom))
+
+
+class Resampled(NamedTuple):
+    """``rates`` is (systems, resamples), with the same blocks drawn for every system."""
+
+    rates: np.ndarray
+    freedom: float
+
+    def spread(self, values: np.ndarray) -> Spread:
+        """The spread of an estimate, from its value in each resample."""
+        error = float(np.std(values))
+        return Spread(error * math.sqrt(1 + 1 / self.freedom) if error > 1e-12 else 0.0, self.freedom)
+
+    def covariance(self) -> np.ndarray:
+        """(systems, systems), of the error rates."""
+        return np.atleast_2d(np.cov(self.rates, bias=True)) * (1 + 1 / self.freedom)
+
+
+def resampled(systems: Sequence[Sequence[Alignment]], by_speaker: bool) -> Resampled:
+    """The error rates of several systems on the same utterances, in each resample."""
+    return _resampled(_block_counts(systems, by_speaker))
+
+
+def tail_chances(values: ArrayLike, freedom: float) -> np.ndarray:
+    """P(|T| > value) in Student's distribution."""
+    return np.interp(np.asarray(values, float), *_student_tails(freedom))
+
+
+def critical_values(chances: ArrayLike, freedom: float) -> np.ndarray:
+    """The inverse of :func:`tail_chances`."""
+    values, tails = _student_tails(freedom)
+    return np.interp(np.asarray(chances, float), tails[::-1], values[::-1])
 
 
 def has_enough_speakers(utterances: Sequence[Alignment]) -> bool:
@@ -84,15 +117,25 @@ def _block_counts(systems: Sequence[Sequence[Alignment]], by_speaker: bool) -> n
 
 def _spread(counts: np.ndarray) -> Spread:
     """The spread of the first system's rate, less the second's if there is one."""
-    blocks = len(counts)
-    draws = np.random.default_rng(0).integers(blocks, size=(_RESAMPLES, blocks), dtype=np.int16)
-    totals = np.stack([column[draws].sum(axis=1) for column in counts.T])
-    rates = totals[::2] / np.maximum(totals[1::2], 1)
-    error = float(np.std(rates[0] - rates[1:].sum(axis=0)))
+    found = _resampled(counts)
+    return found.spread(found.rates[0] - found.rates[1:].sum(axis=0))
+
+
+def _resampled(counts: np.ndarray) -> Resampled:
+    totals = counts.T @ _draws(len(counts), _RESAMPLES)
     effective = max(float(counts[:, 1].sum() ** 2 / max((counts[:, 1] ** 2).sum(), 1)), 2)
-    return Spread(error * math.sqrt(effective / (effective - 1)) if error > 1e-12 else 0.0, effective - 1)
+    return Resampled(totals[::2] / np.maximum(totals[1::2], 1), effective - 1)
 
 
+@functools.lru_cache(2)
+def _draws(blocks: int, resamples: int) -> np.ndarray:
+    """(blocks, resamples): how often each block is drawn."""
+    drawn = np.random.default_rng(0).integers(blocks, size=(resamples, blocks), dtype=np.int16)
+    places = drawn + blocks * np.arange(resamples)[:, None]
+    return np.bincount(places.ravel(), minlength=drawn.size).reshape(drawn.shape).T.astype(float)
+
+
+@functools.lru_cache(16)
 def _student_tails(freedom: float) -> tuple[np.ndarray, np.ndarray]:
     """Rising values of t, and P(|T| > t), without scipy's import time: θ = atan(t / √ν) has density ∝ cos(θ)^(ν-1)."""
     edges = np.linspace(0, np.pi / 2, 4001)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from asrkit.errors import AsrkitError, listing
 from asrkit.scoring.bootstrap import difference_spread
 from asrkit.scoring.mapsswe import mapsswe
@@ -50,7 +52,7 @@ def compare(baseline: Score, system: Score) -> Comparison:
     if baseline.normalisation != system.normalisation:
         raise AsrkitError("cannot compare scores with different units or normalisation. Score both the same way")
     baseline, system = _with_silences(baseline, system), _with_silences(system, baseline)
-    before, after = _mean_errors(baseline), _mean_errors(system)
+    before, after = mean_errors(baseline), mean_errors(system)
     if unpaired := sorted(before.keys() ^ after.keys()):
         raise AsrkitError(f"only one of the two scores has {listing(unpaired)}. Score both against the same reference")
     difference = system.error_rate - baseline.error_rate
@@ -74,16 +76,17 @@ def compare_all(pairs: Iterable[tuple[Score, Score]]) -> list[Comparison]:
     ]
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
+def holm(p_values: Sequence[float] | np.ndarray) -> list[float]:
     """Holm's adjusted p-values, in the order given: they bound the chance of any false claim among them all.
 
     >>> holm([0.04, 0.01, 0.03])
     [0.06, 0.03, 0.06]
     """
-    adjusted, highest = list(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[index] = highest = min(max(highest, (len(p_values) - rank) * p_values[index]), 1.0)
-    return adjusted
+    values = np.asarray(p_values, float)
+    order = np.argsort(values, kind="stable")
+    adjusted = np.empty(len(values))
+    adjusted[order] = np.maximum.accumulate(values[order] * np.arange(len(values), 0, -1)).clip(max=1)
+    return adjusted.tolist()
 
 
 def _with_silences(score: Score, other: Score) -> Score:
@@ -94,7 +97,7 @@ def _with_silences(score: Score, other: Score) -> Score:
     return replace(score, utterances=(*score.utterances, *silent)) if silent else score
 
 
-def _mean_errors(score: Score) -> dict[str, float]:
+def mean_errors(score: Score) -> dict[str, float]:
     """Each utterance's errors, averaged over its repeats."""
     errors: Counter[str] = Counter()
     for utterance in score.utterances:

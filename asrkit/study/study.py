@@ -10,6 +10,7 @@ from asrkit.study.report.outputs import ALWAYS_WRITTEN, output_files
 from asrkit.study.run.cells import run_grid
 from asrkit.study.run.checks import checked_study
 from asrkit.study.run.file import read_study
+from asrkit.study.run.looks import read_looks, record_looks
 from asrkit.study.run.results import Results
 from asrkit.study.run.splits import load_split
 from asrkit.study.run.steps import located
@@ -38,7 +39,9 @@ def run_study(
         inputs = [*study.inputs(), *(file for _, corpus in corpora.corpora() for file in corpus.files())]
         if out is not None:
             check_folder(Path(out), ALWAYS_WRITTEN, inputs)
+            read_looks(Path(out))
         results = run_grid(study, corpora, cache)
         if out is not None:
+            results.looks = record_looks(Path(out), study, corpora)
             write_folder(Path(out), output_files(results), inputs)
     return results

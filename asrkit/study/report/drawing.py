@@ -37,13 +37,17 @@ class Line:
 
 @dataclass(frozen=True)
 class Plot:
-    """Lines on one pair of axes. With ``categories``, x counts through those names and points are not joined."""
+    """Lines on one pair of axes. With ``categories``, x counts through those names and points are not joined.
+
+    Its files go by ``name``, or else by its title.
+    """
 
     title: str
     x_label: str
     y_label: str
     lines: list[Line]
     categories: list[str] = field(default_factory=list)
+    name: str = ""
 
 
 def draw(plot: Plot, cache: Cache) -> dict[str, bytes]:

@@ -1,17 +1,20 @@
 """The plots of a study's error rates, feature errors and training."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from asrkit.errors import AsrkitError
+from asrkit.errors import AsrkitError, listing
 from asrkit.runtime.cache import Cache
 from asrkit.runtime.files import Output, PathLike
 from asrkit.study.measures import ERROR_RATES
 from asrkit.study.report.drawing import Line, Plot, draw
+from asrkit.study.report.tables import row_labels
+from asrkit.study.run.labels import snr_grids, sweep_labels
 from asrkit.study.run.results import Results
 from asrkit.study.run.sweeps import Variant, label
 
@@ -29,35 +32,49 @@ def error_plots(results: Results, test: str, measure: str) -> list[Plot]:
         low, high = ([100 * score.interval[end] for score in scores] for end in (0, 1))
         return Line(name, [x for x, _, _ in points], [100 * score.error_rate for score in scores], low, high)
 
-    def by_system(points: list[tuple[float, str]]) -> list[Line]:
-        return [line(results.title(each), [(x, each, [name]) for x, name in points]) for each in results.systems]
+    def by_system(points: Iterable[tuple[float, str | list[str]]]) -> list[Line]:
+        pooled = [(x, [names] if isinstance(names, str) else names) for x, names in points]
+        return [line(results.title(each), [(x, each, names) for x, names in pooled]) for each in results.systems]
 
     curves = _curves(results.study.conditions)
-    plots = [Plot(title, _axis(option), y_label, by_system(points)) for (title, option), points in curves.items()]
+    labels = {option: sweep_labels(results.study.conditions, option) for _, option in curves}
+    plots = []
+    for grid in snr_grids(results.study.conditions):
+        if len(grid.noises) > 1:
+            means = by_system(zip(grid.snrs[::-1], reversed(grid.levels.values()), strict=True))
+            plots.append(Plot(f"mean of {listing(grid.noises, 3)}", _axis("snr"), y_label, means))
+    for (title, option), points in curves.items():
+        short = labels[option][points[0][1]]
+        plots.append(Plot(short, _axis(option), y_label, by_system(points), name=title))
     drawn = {name for points in curves.values() for _, name in points}
     rest = [name for name in results.conditions if name not in drawn]
     if len(rest) > 1 or not curves:
-        plots.append(
-            Plot("other conditions" if curves else "conditions", "", y_label, by_system(list(enumerate(rest))), rest)
-        )
-    rows = {name: [name] for name in results.conditions}
-    if len(rows) > _MOST_LINES:
-        rows = {name: row for name, row in results.rows.items() if len(row) > 1 or name not in results.degraded}
+        title, names = "other conditions" if curves else "conditions", [results.labels[name] for name in rest]
+        plots.append(Plot(title, "", y_label, by_system(enumerate(rest)), names))
+    rows = _few_rows(results)
     for (title, option), points in _curves(results.study.systems).items():
-        lines = [line(name, [(x, system, row) for x, system in points]) for name, row in rows.items()]
+        lines = [line(row_labels(results)[name], [(x, each, row) for x, each in points]) for name, row in rows.items()]
         oracle = any(results.is_oracle(system) for _, system in points)
         plots.append(Plot(f"system {title}" + " (oracle)" * oracle, _axis(option), y_label, lines))
     return plots
 
 
 def nmse_plots(results: Results, test: str) -> list[Plot]:
-    """For each condition that changes some system's features, every system's error by coefficient."""
-    plots = []
-    for name in results.conditions if "nmse" in results.study.signal_measures else ():
-        errors = {each: results.values(each, name, measure="nmse", test=test) for each in results.systems}
+    """Every system's error by coefficient, where that is not nothing: in each condition, or with many, in each mean."""
+    plots, rows = [], _few_rows(results) if "nmse" in results.study.signal_measures else {}
+    for name, conditions in rows.items():
+        errors = {each: results.values(each, conditions, measure="nmse", test=test) for each in results.systems}
         if any(any(numbers.values()) for numbers in errors.values()):
-            plots.append(nmse_plot({each: list(numbers.values()) for each, numbers in errors.items()}, name))
+            curves = {each: list(numbers.values()) for each, numbers in errors.items() if numbers}
+            plots.append(replace(nmse_plot(curves, row_labels(results)[name]), name=name))
     return plots
+
+
+def _few_rows(results: Results) -> dict[str, list[str]]:
+    """Each condition if there are few, and otherwise the means in place of the sweeps."""
+    if len(results.conditions) <= _MOST_LINES:
+        return {name: [name] for name in results.conditions}
+    return {name: row for name, row in results.rows.items() if len(row) > 1 or name not in results.degraded}
 
 
 def training_plot(results: Results) -> Plot:

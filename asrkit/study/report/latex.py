@@ -30,15 +30,16 @@ def as_latex(table: Table, intervals: bool) -> str:
     """A float for the booktabs package. A wide one spans both columns of a page, and shrinks if it must."""
 
     def cell(entry: Entry) -> str:
-        value = rf"\textbf{{{entry.value}}}" if entry.best else entry.value
+        value = rf"\textbf{{{entry.value}}}" if entry.best else _escaped(entry.value)
+        value = re.sub(r"^-(?=\d)", "$-$", value)
         mark = "$^*$" if entry.verdict else r"\phantom{$^*$}"
-        return value + mark + rf" & {{\scriptsize {entry.interval}}}" * intervals
+        return value + mark + rf" & {{\scriptsize {entry.interval.replace('-', '$-$')}}}" * intervals
 
     def heading(parts: list[str]) -> str:
         stacked = r"\shortstack{" + r" \\ ".join(map(_escaped, parts)) + "}" if parts[1:] else _escaped(parts[0])
         return rf"\multicolumn{{2}}{{c}}{{{stacked}}}" if intervals else stacked
 
-    headings = [re.split(r" (?=[\w.]+=)", name) for name in table.columns[1:]]  # Each swept option has its own line.
+    headings = [re.split(r" (?=[\w.]+=|\S+ dB$)", name) for name in table.columns[1:]]  # A line for each option.
     width = max(len(row.label) for row in table.rows)
     width += sum(max(14 if intervals else 5, *map(len, parts)) + 2 for parts in headings)
     kind = "table*" if width > _COLUMN else "table"

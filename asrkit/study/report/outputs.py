@@ -3,22 +3,25 @@
 from dataclasses import replace
 
 from asrkit.runtime import progress
+from asrkit.study.report.contents import contents, main_tables
 from asrkit.study.report.drawing import Plot, draw
 from asrkit.study.report.figures import error_plots, nmse_plots, training_plot
 from asrkit.study.report.folder import fetch_files, file_names
 from asrkit.study.report.latex import as_latex
 from asrkit.study.report.page import TEMPLATES, as_html, versions
-from asrkit.study.report.plain_text import as_markdown, as_text
+from asrkit.study.report.plain_text import as_markdown, as_text, passage_text
 from asrkit.study.report.records import record_files
-from asrkit.study.report.tables import Table, file_prefix, make_tables
+from asrkit.study.report.tables import file_prefix
 from asrkit.study.run.results import Results
 
 ALWAYS_WRITTEN = ["results.json", "results.csv", "report.html"]
 
 
 def format_results(results: Results, width: int = 120) -> str:
-    """The tables as plain text, for a terminal that is ``width`` characters wide."""
-    return "\n\n".join(as_text(table, width) for table in _tables(results))
+    """The verdicts and the main tables as plain text, for a terminal that is ``width`` characters wide."""
+    passages, tables = contents(results)
+    parts = [passage_text(passage, width) for passage in passages]
+    return "\n\n".join(parts + [as_text(table, width) for table in main_tables(results, tables)])
 
 
 def output_files(results: Results) -> dict[str, bytes]:
@@ -27,12 +30,8 @@ def output_files(results: Results) -> dict[str, bytes]:
     return fetch_files(results.cache, "report", inputs, lambda: _render(results))
 
 
-def _tables(results: Results) -> list[Table]:
-    return results.cache.fetch("tables", results, lambda: make_tables(results))
-
-
 def _render(results: Results) -> dict[str, bytes]:
-    tables, texts = _tables(results), record_files(results)
+    (passages, tables), texts = contents(results), record_files(results)
     for table in tables:
         for intervals in {False, table.has_intervals}:
             stem = f"tables/{table.name}" + "-intervals" * intervals
@@ -40,14 +39,14 @@ def _render(results: Results) -> dict[str, bytes]:
     with progress.held_warnings() as warnings:
         figures = {name: draw(plot, results.cache) for name, plot in _plots(results).items()}
     progress.warn(dict.fromkeys(warnings))
-    texts["report.html"] = as_html(results, tables, figures)
+    texts["report.html"] = as_html(results, passages, tables, figures)
     drawn = {f"figures/{name}.{suffix}": data for name, files in figures.items() for suffix, data in files.items()}
     return {name: text.encode() for name, text in texts.items()} | drawn
 
 
 def _plots(results: Results) -> dict[str, Plot]:
     plots = {
-        f"{file_prefix(results, test)}{measure}-{plot.title}": (
+        f"{file_prefix(results, test)}{measure}-{plot.name or plot.title}": (
             replace(plot, title=f"{plot.title}, on {test}") if len(results.tests) > 1 else plot
         )
         for test in results.tests

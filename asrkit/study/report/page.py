@@ -13,9 +13,11 @@ from typing import Any
 from asrkit.chain import Chain
 from asrkit.runtime.cache import file_digest
 from asrkit.scoring import Score
+from asrkit.study.report.opening import Passage
 from asrkit.study.report.plain_text import caption
 from asrkit.study.report.tables import Table
 from asrkit.study.run.results import Results
+from asrkit.study.verdict.findings import leading_systems
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -37,8 +39,9 @@ _LIBRARIES = [
 ]
 
 
-def as_html(results: Results, tables: list[Table], figures: dict[str, dict[str, bytes]]) -> str:
-    """``figures`` holds each figure's files, by the stem of their names."""
+@functools.cache
+def templates() -> Any:
+    """The Jinja environment of the report's templates."""
     import jinja2
 
     environment = jinja2.Environment(
@@ -53,27 +56,40 @@ def as_html(results: Results, tables: list[Table], figures: dict[str, dict[str, 
     environment.filters["plain"] = lambda value: (
         value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     )
+    environment.globals["caption"] = caption
+    return environment
+
+
+def as_html(
+    results: Results, passages: list[Passage], tables: list[Table], figures: dict[str, dict[str, bytes]]
+) -> str:
+    """``figures`` holds each figure's files, by the stem of their names."""
     study = results.study
     decoding = dict.fromkeys(results.systems, 0.0)
     for key, cell in results.cells.items():
         decoding[key.system] += cell.seconds
     drawings = {name: files["svg"].decode() for name, files in figures.items()}
-    return environment.get_template("report.html").render(
-        results=results,
-        study=study,
-        tables=tables,
-        caption=caption,
-        figures={name: svg[svg.index("<svg") :] for name, svg in drawings.items()},
-        numbers={key: number for number, key in enumerate(results.cells)},
-        opening=_opening_cell(results),
-        spelt_out=_spelt_out,
-        matrix=confusion_matrix,
-        worst=_WORST_UTTERANCES,
-        shown_steps=_SHOWN_STEPS,
-        decoding=decoding,
-        command=shlex.join(["asrkit", "study", str(study.path), "--out", "DIR", "--split", results.split.name]),
-        files={path: file_digest(path)[:16] for path in study.inputs()},
-        versions=versions(),
+    return (
+        templates()
+        .get_template("report.html")
+        .render(
+            results=results,
+            study=study,
+            tables=tables,
+            passages=passages,
+            featured=_featured(results),
+            figures={name: svg[svg.index("<svg") :] for name, svg in drawings.items()},
+            numbers={key: number for number, key in enumerate(results.cells)},
+            opening=_opening_cell(results),
+            spelt_out=_spelt_out,
+            matrix=confusion_matrix,
+            worst=_WORST_UTTERANCES,
+            shown_steps=_SHOWN_STEPS,
+            decoding=decoding,
+            command=shlex.join(["asrkit", "study", str(study.path), "--out", "DIR", "--split", results.split.name]),
+            files={path: file_digest(path)[:16] for path in study.inputs()},
+            versions=versions(),
+        )
     )
 
 
@@ -98,6 +114,12 @@ def confusion_matrix(score: Score) -> dict[str, Any]:
         row = [merged[token, other] for other in tokens]
         rows.append((token, [(count, round(9 * (count / max(sum(row), 1)) ** 0.5)) for count in row]))
     return {"tokens": tokens, "rows": rows}
+
+
+def _featured(results: Results) -> set[str | None]:
+    """The systems whose own tables are not folded away: the user's best, and its best rival."""
+    leaders = [(system, test) for test in results.tests for system in leading_systems(results, test)[:1]]
+    return {name for system, test in leaders for name in (system, results.best_rival(system, test=test))}
 
 
 def _opening_cell(results: Results) -> int:

@@ -5,6 +5,7 @@ import textwrap
 
 from rich.cells import cell_len
 
+from asrkit.study.report.opening import Passage
 from asrkit.study.report.tables import Entry, Table
 
 _INTERVALS = "Brackets hold 95% intervals."
@@ -32,12 +33,19 @@ def as_text(table: Table, width: int) -> str:
     return "\n".join([*parts, "", *note]).rstrip()
 
 
+def passage_text(passage: Passage, width: int) -> str:
+    """The heading, with the paragraphs indented below it."""
+    indent = "  " * bool(passage.heading)
+    wrapper = textwrap.TextWrapper(min(width, 120), indent, indent * 2, break_long_words=False, break_on_hyphens=False)
+    return "\n".join(filter(None, [passage.heading, *map(wrapper.fill, passage.paragraphs)]))
+
+
 def as_markdown(table: Table, intervals: bool) -> str:
     """A pipe table, with its caption above."""
 
     def cell(entry: Entry) -> str:
-        value = f"**{entry.value}**" if entry.best else entry.value
-        return value + r"\*" * bool(entry.verdict) + f" {entry.interval}" * intervals
+        value = f"**{entry.value}**" if entry.best else _markdown(entry.value)
+        return value + r"\*" * bool(entry.verdict) + f" {entry.interval}".rstrip() * intervals
 
     lines = [[_markdown(name) for name in table.columns], [":--"] + ["--:"] * (len(table.columns) - 1)]
     lines += [[_markdown(row.label), *map(cell, row.entries)] for row in table.rows]

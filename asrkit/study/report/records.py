@@ -7,14 +7,20 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from asrkit.study.report.folder import file_names
+from asrkit.study.report.standings import MOST_PAIRED
 from asrkit.study.run.results import Key, Results
+from asrkit.study.verdict.differences import differences
+from asrkit.study.verdict.findings import Verdict, against_best_rivals, judged_systems, verdicts
+from asrkit.study.verdict.sentences import paragraph
+
+_NESTED = "hypotheses", "verdict", "ranking", "differs", "groups"
 
 
 def record_files(results: Results) -> dict[str, str]:
     """The text of each file, by name."""
     paths = _hypothesis_paths(results)
-    records = [_record(results, key) | {"hypotheses": list(paths[key].values())} for key in results.cells]
-    files = {"results.json": json.dumps(records, indent=2, ensure_ascii=False) + "\n", "results.csv": _csv(records)}
+    found = [record | {"hypotheses": list(paths[key].values())} for key, record in records(results).items()]
+    files = {"results.json": json.dumps(found, indent=2, ensure_ascii=False) + "\n", "results.csv": _csv(found)}
     for key, cell in results.cells.items():
         ids = [utterance.id for utterance in results.split.whole.tests[key.test]]
         for seed, words in cell.hypotheses.items():
@@ -22,7 +28,64 @@ def record_files(results: Results) -> dict[str, str]:
     return files
 
 
-def _record(results: Results, key: Key) -> dict[str, Any]:
+def records(results: Results) -> dict[Key, dict[str, Any]]:
+    """Each cell's record. A verdict pools conditions, so each of their records has it."""
+    found, differing = {}, differences(results)
+    for test in results.tests:
+        rivals = against_best_rivals(results, test)
+        for system in results.systems:
+            pooled = _standing(results, system, test)
+            own = {name: value for name, each in differing.items() for value in each if system in each[value]}
+            for condition in results.conditions:
+                rival, pair = rivals.get((system, condition), (None, None))
+                added = {
+                    "label": results.labels[condition],
+                    "best_rival": pair and {"system": rival} | pair.to_dict(),
+                    **pooled[condition],
+                    "differs": own,
+                    "looks": results.looks.get(test),
+                }
+                found[Key(system, condition, test)] = _record(results, Key(system, condition, test), added)
+    return {key: found[key] for key in results.cells}
+
+
+def flattened(record: Mapping[str, Any]) -> dict[str, Any]:
+    """A record as one row of a table, without the fields that pool conditions or hold lists."""
+    return dict(_columns({name: value for name, value in record.items() if name not in _NESTED}))
+
+
+def _standing(results: Results, system: str, test: str) -> dict[str, dict[str, Any]]:
+    """By condition, the fields ``verdict`` and ``ranking``."""
+    judged = verdicts(results, system, test) if system in judged_systems(results, test) else []
+    by_scope = {verdict.scope: _verdict(results, verdict) for verdict in judged}
+    found = {}
+    for scope, conditions in results.scopes.items():
+        ranking = results.ranking(conditions, test=test)
+        others = [name for name in ranking.rates if name != system]
+        standing = {
+            "scope": scope,
+            "error_rate": ranking.rates[system],
+            "order": list(ranking.rates).index(system) + 1,
+            "places": ranking.places(system),
+            "tied_with": ranking.tied_with(system),
+            "pairs": {other: ranking.pair(system, other).to_dict() for other in others[:MOST_PAIRED]},
+        }
+        found |= {name: {"verdict": by_scope.get(scope), "ranking": standing} for name in conditions}
+    return found
+
+
+def _verdict(results: Results, verdict: Verdict) -> dict[str, Any]:
+    return {
+        "scope": verdict.scope,
+        "text": paragraph(results, verdict),
+        "error_rate": verdict.error_rate,
+        "best_rival": verdict.best_rival.to_dict(),
+        "best_baseline": verdict.best_baseline and verdict.best_baseline.to_dict(),
+        "snr_gains": [each.to_dict() for each in verdict.gains],
+    }
+
+
+def _record(results: Results, key: Key, added: dict[str, Any]) -> dict[str, Any]:
     study, (system, condition, test) = results.study, key
 
     def rate(measure: str) -> dict[str, Any]:
@@ -52,7 +115,7 @@ def _record(results: Results, key: Key) -> dict[str, Any]:
     for measure in study.signal_measures:
         prefix = "measure_" * (measure in (*record, "hypotheses"))  # A user's measure may have a field's name.
         record |= {prefix + name: value for name, value in signal(measure).items()}
-    return record
+    return record | {name: value for name, value in added.items() if name not in record}
 
 
 def _hypothesis_paths(results: Results) -> dict[Key, dict[int, str]]:
@@ -71,20 +134,23 @@ def _hypothesis_paths(results: Results) -> dict[Key, dict[int, str]]:
 
 
 def _csv(records: list[dict[str, Any]]) -> str:
-    rows = [dict(_flattened(record)) for record in records]
+    rows = [{name: _inert(value) for name, value in flattened(record).items()} for record in records]
     writer = csv.DictWriter(text := io.StringIO(), list(dict.fromkeys(column for row in rows for column in row)))
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
 
 
-def _flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _inert(value: Any) -> Any:
+    """A spreadsheet would run some text as a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+
+
+def _columns(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for name, value in record.items():
         if name == "interval":
             value = {"low": value[0], "high": value[1]}
         if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{name}_")
-        elif value is not None and name != "hypotheses":
-            # A spreadsheet would run such text as a formula.
-            risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-            yield prefix + name, f"'{value}" if risky else value
+            yield from _columns(value, f"{prefix}{name}_")
+        elif value is not None:
+            yield prefix + name, value

@@ -95,7 +95,7 @@ def _require_audio(corpus: Corpus) -> None:
 
 def _with_baselines(study: Study, check: Callable[[Settings], None]) -> Study:
     """They follow the study's own systems. One that cannot suit it is refused if it was named, and else left out."""
-    systems, notes = dict(study.systems), []
+    systems, notes, known = dict(study.systems), [], []
     for name in baseline_names(study.baselines):
         try:
             with located(name):
@@ -109,14 +109,17 @@ def _with_baselines(study: Study, check: Callable[[Settings], None]) -> Study:
             continue
         own = [each for each in study.systems.values() if each.entry == name]
         if own == variants:
+            known += [each.name for each in own]
             continue
         entry = name
         while any(each.entry == entry for each in systems.values()):
             entry += " (known)"
-        systems |= {each.name: each for each in (replace(variant, entry=entry) for variant in variants)}
+        added = {each.name: each for each in (replace(variant, entry=entry) for variant in variants)}
+        systems |= added
+        known += added
         notes += [f"The baseline {entry} is trained without {setting}, which it cannot take." for setting in changed]
     sweeps.check_size(len(systems) * len(study.conditions) * len(study.seeds) * max(len(study.data.tests), 1))
-    return replace(study, systems=systems, notes=tuple(notes))
+    return replace(study, systems=systems, notes=tuple(notes), own=tuple(study.systems), known=tuple(known))
 
 
 def _baseline(name: str, study: Study) -> tuple[list[Variant[Settings]], list[str]]:

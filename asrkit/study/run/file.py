@@ -65,7 +65,8 @@ class Study:
     """``systems`` and ``conditions`` are by name, in the file's order. The first system is the baseline.
 
     ``baselines`` are the known systems that were asked for, and ``shared`` is the ``[recogniser]`` table. They join
-    ``systems`` once the corpora are known, and ``notes`` then says which are left out or trained differently.
+    ``systems`` once the corpora are known, and ``notes`` then says which are left out or trained differently. ``own``
+    then names the file's systems, and ``known`` the baselines. A system that the file spells out may be both.
     """
 
     path: Path
@@ -82,6 +83,8 @@ class Study:
     shared: dict[str, Any]
     normalise: str | None = None  # Without it, the choice is made once the corpora are known.
     notes: tuple[str, ...] = ()
+    own: tuple[str, ...] = ()
+    known: tuple[str, ...] = ()
 
     def inputs(self) -> list[Path]:
         """Every file that the study reads, apart from its corpora."""

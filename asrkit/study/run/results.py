@@ -14,9 +14,11 @@ from asrkit.language.lexicon import Lexicon
 from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.scoring import Comparison, Score
 from asrkit.scoring.normalisation import NORMALISERS
+from asrkit.scoring.ranking import Ranking, rank
 from asrkit.study.measures import ERROR_RATES, Means
 from asrkit.study.measures.error_rates import load_lexicon, phone_score
 from asrkit.study.run.file import Study
+from asrkit.study.run.labels import short_labels
 from asrkit.study.run.splits import Split
 
 Conditions = str | Iterable[str] | None
@@ -63,8 +65,10 @@ class Results:
     trainings: dict[str, list[Training]]
     warnings: list[str]
     cache: Cache
+    looks: dict[str, int] = field(default_factory=dict)  # How many systems each test set has met in the output folder.
     _scores: dict[tuple[str, tuple[str, ...], str, str], Score] = field(default_factory=dict, init=False)
     _tested: dict[tuple[str, str], dict[tuple[str, str], Comparison]] = field(default_factory=dict, init=False)
+    _rankings: dict[tuple[Any, ...], Ranking] = field(default_factory=dict, init=False)
 
     @property
     def systems(self) -> list[str]:
@@ -121,6 +125,30 @@ class Results:
             *(self.score(name, conditions, test=test, measure=measure) for name in (baseline, system))
         )
 
+    def ranking(self, conditions: Conditions = None, *, test: str | None = None, measure: str | None = None) -> Ranking:
+        """All systems in order of error rate, with the corrected test of every pair."""
+        keys, measure = self._keys(self.systems[0], conditions, test), measure or self.study.error_rates[0]
+        if (known := (*keys, measure)) not in self._rankings:
+            names = [key.condition for key in keys]
+            scores = {system: self.score(system, names, test=test, measure=measure) for system in self.systems}
+            self._rankings[known] = rank(scores, self.study.own, filter(self.is_oracle, self.systems))
+        return self._rankings[known]
+
+    def rivals(self, system: str) -> list[str]:
+        """The systems that one has to beat: all but oracles and, if any others remain, the rest of its own sweep."""
+        if system not in self.study.systems:
+            raise unknown("system", system, self.systems)
+        others = [name for name in self.systems if name != system and not self.is_oracle(name)]
+        return [name for name in others if self.study.systems[name].entry != self.study.systems[system].entry] or others
+
+    def best_rival(
+        self, system: str, conditions: Conditions = None, *, test: str | None = None, measure: str | None = None
+    ) -> str | None:
+        """The rival with fewest errors, if there is any. By default that is in the degraded conditions, if any."""
+        names = self._conditions(self.degraded or None if conditions is None else conditions)
+        rates = {name: self.score(name, names, test=test, measure=measure).error_rate for name in self.rivals(system)}
+        return min(rates, key=rates.__getitem__, default=None)
+
     def values(
         self, system: str, conditions: Conditions = None, *, measure: str, test: str | None = None
     ) -> dict[str, float]:
@@ -140,6 +168,18 @@ class Results:
                 values, counts = zip(*(run[name] for run in runs if name in run), strict=True)
                 means[name] = float(np.average(values, weights=counts)), sum(counts)
         return means
+
+    @functools.cached_property
+    def labels(self) -> dict[str, str]:
+        """Each condition's short name in tables and figures, such as ``cafe 10 dB``."""
+        return short_labels(self.study.conditions)
+
+    @property
+    def scopes(self) -> dict[str, list[str]]:
+        """The conditions that a verdict pools: the ``clean`` ones and the ``degraded`` ones, where there are any."""
+        degraded = self.degraded
+        found = {"clean": [name for name in self.conditions if name not in degraded], "degraded": degraded}
+        return {scope: names for scope, names in found.items() if names}
 
     @functools.cached_property
     def rows(self) -> dict[str, list[str]]:
@@ -192,7 +232,7 @@ class Results:
         grid = [self.study.systems, self.study.conditions, self.study.plugins]
         source = [str(self.study.path), self.study.text, self.split.name, [corpus.name for corpus in corpora]]
         measures = [(name, each.title, each.higher_is_better) for name, each in self.study.signal_measures.items()]
-        return fingerprint(source, grid, measures, corpora, self.cells, self.trainings, self.warnings)
+        return fingerprint(source, grid, measures, corpora, self.cells, self.trainings, self.warnings, self.looks)
 
     @functools.cached_property
     def _entries(self) -> Mapping[str, list[str]]:

@@ -24,11 +24,11 @@ PROBE = """<script>
 document.querySelector('[data-cell="5"]').click();
 const shown = () => [...document.querySelectorAll(".cell")].filter((cell) => cell.offsetHeight);
 const texts = (selector, root = document) => [...root.querySelectorAll(selector)].map((each) => each.textContent);
-const found = { title: document.title, scripts: document.scripts.length, columns: texts(".rates thead th") };
+const found = { title: document.title, scripts: document.scripts.length, columns: texts("#table-wer th:is(thead *)") };
 found.clicked = shown().map((cell) => texts("h3", cell)[0]);
 found.words = texts(".matrix th", shown()[0]);
 found.worst = texts(".utterance", shown()[0]).length;
-found.rates = texts(".rates td a");
+found.rates = texts("#table-wer td a");
 menus[2].selectedIndex = 0;
 menus[2].dispatchEvent(new Event("change"));
 found.chosen = shown().map((cell) => texts("h3", cell)[0]);
@@ -69,7 +69,7 @@ def test_the_report_works_in_a_browser(done, tmp_path):
     found = json.loads(html.unescape(re.search(r"<body>(\{.*\})", dom.stdout.decode())[1]))
     assert (found["title"], found["scripts"]) == ("study: asrkit study", 2)
     assert found["columns"] == ["condition", "mfcc", SYSTEM]
-    assert (found["clicked"], found["chosen"]) == ([f"{SYSTEM}, {CONDITION} snr=-5"], [f"{SYSTEM}, clean"])
+    assert (found["clicked"], found["chosen"]) == ([f"{SYSTEM}, {CONDITION} -5 dB"], [f"{SYSTEM}, clean"])
     assert WORD in found["words"]
     assert found["worst"] == min(10, results.score(SYSTEM, f"{CONDITION} snr=-5").sentence_errors) > 0
     rates = [results.score(system, row).error_rate for row in results.rows.values() for system in results.systems]
@@ -95,7 +95,8 @@ def test_marks_follow_the_corrected_tests(done):
     for row, conditions in results.rows.items():
         alone = results.compare("mfcc", SYSTEM, conditions)
         assert alone.p_value == tested[SYSTEM, row].p_value <= tested[SYSTEM, row].adjusted_p_value
-        assert ("*" in next(line for line in lines if line.startswith(row))) == tested[SYSTEM, row].significant
+        label = results.labels.get(row, row)
+        assert ("*" in next(line for line in lines if line.startswith(label))) == tested[SYSTEM, row].significant
 
 
 def table(*names):

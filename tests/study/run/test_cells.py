@@ -70,7 +70,7 @@ def test_the_command_prints_a_table_and_writes_records(study, cli, tmp_path):
             assert score.to_dict().items() <= found.items()
         assert (row["system"], float(row["error_rate"])) == (record["system"], record["error_rate"])
         assert (record["comparison"] is None) == (record["system"] == "mfcc")
-        line = next(line for line in done.out.splitlines() if line.startswith(record["condition"]))
+        line = next(line for line in done.out.splitlines() if line.startswith(record["label"]))
         assert f"{100 * record['error_rate']:.1f}" in line
 
 
