@@ -14,7 +14,7 @@ from asrkit.language.spelling import UNKNOWN, WordIndex
 from asrkit.runtime.archive import expect, indexes, storable
 
 
-@storable("lexicon", "words phones entry_word first_phone phone_ids probabilities")
+@storable("lexicon", "words phones entry_word first_phone phone_ids probabilities breaks")
 @dataclass(frozen=True, eq=False)
 class Lexicon:
     """An entry is one pronunciation of one word. Every word has an entry, and every entry a phone.
@@ -30,6 +30,8 @@ class Lexicon:
     phone_ids: np.ndarray  # int32
     probabilities: dict[str, dict[str, float]] = field(default_factory=dict, repr=False)
     """Those that are known and under 1, by word and then by phones joined with spaces."""
+    breaks: dict[str, dict[str, list[int]]] = field(default_factory=dict, repr=False)
+    """Likewise, for an entry that is said as several words, as 21 is: how many phones come before each later word."""
 
     def __post_init__(self) -> None:
         entries, first = self.entry_word.size, self.first_phone
@@ -43,6 +45,8 @@ class Lexicon:
         expect(first.shape == (entries + 1,) and indexes(first, self.phone_ids.size + 1), "phone offsets")
         expect(first[0] == 0 and first[-1] == self.phone_ids.size and (np.diff(first) > 0).all(), "phone offsets")
         expect(all(0 < each <= 1 for own in self.probabilities.values() for each in own.values()), "probabilities")
+        for phones, places in (each for own in self.breaks.values() for each in own.items()):
+            expect(places == sorted(set(places)) and places[0] > 0 and places[-1] <= phones.count(" "), "breaks")
 
     @classmethod
     def from_entries(cls, entries: Iterable[tuple[str, str | Sequence[str]]]) -> "Lexicon":
@@ -93,6 +97,7 @@ class Lexicon:
             first_phone=np.cumsum(np.r_[0, lengths[entries]], dtype=np.int32),
             phone_ids=phone_ids.astype(np.int32),
             probabilities={word: own for word, own in self.probabilities.items() if kept[self._index.position(word)]},
+            breaks={word: own for word, own in self.breaks.items() if kept[self._index.position(word)]},
         )
 
     def joined(self, other: "Lexicon") -> "Lexicon":
@@ -108,6 +113,7 @@ class Lexicon:
             first_phone=np.r_[self.first_phone[:-1], other.first_phone + len(self.phone_ids)],
             phone_ids=np.concatenate(ids),
             probabilities=self.probabilities | other.probabilities,
+            breaks=self.breaks | other.breaks,
         )
 
     def with_unknown(self) -> "Lexicon":
@@ -120,6 +126,13 @@ class Lexicon:
     def missing(self, words: Iterable[str]) -> Counter[str]:
         """How often each of ``words`` that has no pronunciation occurs."""
         return Counter({word: count for word, count in Counter(words).items() if word not in self})
+
+    def breaks_in(self, entry: int) -> list[int]:
+        """The numbers of phones after which an entry of several words may have a pause."""
+        if not (own := self.breaks.get(self.words[self.entry_word[entry]])):
+            return []
+        phones = self.phone_ids[self.first_phone[entry] : self.first_phone[entry + 1]]
+        return own.get(" ".join(self.phones[phone] for phone in phones), [])
 
     def pronunciations(self, word: str) -> list[tuple[str, ...]]:
         """The phone sequences of ``word``, matched as by :meth:`find`; none if it is absent."""

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import accumulate, chain, islice, product
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +16,7 @@ from asrkit.language.g2p.guessing import Guesser
 from asrkit.language.g2p.letters import GRAPHEMES, graphemic_lexicon
 from asrkit.language.lexicon import Lexicon
 from asrkit.language.lexicon_file import read_lexicon
-from asrkit.language.lookup import Lookup, Words, in_turn, is_mark, is_written_in_letters, plain_words, tidy
+from asrkit.language.lookup import MOST_WAYS, Lookup, Words, in_turn, is_mark, is_written_in_letters, plain_words, tidy
 from asrkit.runtime.cache import Cache
 from asrkit.text.chains import parse_steps
 from asrkit.text.characters import fold
@@ -44,13 +44,21 @@ class Reading:
 
     def pronunciations(self, token: str) -> list[tuple[str, ...]]:
         """The phones of all the ways to say ``token``."""
-        ways = (in_turn(map(self.words.pronunciations, way)) for way in self.ways.get(token, [(token,)]) if way)
-        return list(dict.fromkeys(chain.from_iterable(ways)))
+        return list(self._variants(token))
+
+    def _variants(self, token: str) -> dict[tuple[str, ...], list[int]]:
+        """Each with the places where its later words begin."""
+        ways = (product(*map(self.words.pronunciations, way)) for way in self.ways.get(token, [(token,)]) if way)
+        variants = (each for way in ways for each in islice(way, MOST_WAYS))
+        return {tuple(chain.from_iterable(each)): list(accumulate(map(len, each[:-1]))) for each in variants}
 
     def lexicon(self, tokens: Iterable[str] | None = None) -> Lexicon:
         """``words``, with an entry for each token as it is written, or for just those ``tokens``."""
         new = [token for token in (self.ways if tokens is None else tokens) if self.ways[token] != [(token,)]]
-        entries = Lexicon.from_entries((token, phones) for token in new for phones in self.pronunciations(token))
+        variants = {token: self._variants(token) for token in new}
+        entries = Lexicon.from_entries((token, phones) for token, own in variants.items() for phones in own)
+        breaks = {token: {" ".join(each): at for each, at in own.items() if at} for token, own in variants.items()}
+        entries = replace(entries, breaks={token: own for token, own in breaks.items() if own})
         replaced = set(entries.words).intersection(self.words.words)
         kept = (
             self.words.only(np.array([word not in replaced for word in self.words.words])) if replaced else self.words
