@@ -40,6 +40,23 @@ def tiny(save_model, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def spectral(transformers, tmp_path_factory):
+    """A tiny random model of Whisper's kind. It starts from a spectrum, so its states still tell words apart."""
+    import torch
+
+    folder = tmp_path_factory.mktemp("spectral")
+    sizes = {"d_model": 32, "num_mel_bins": 20, "max_source_positions": 100, "max_target_positions": 4, "init_std": 0.1}
+    for part in "encoder", "decoder":
+        sizes |= {f"{part}_layers": 1, f"{part}_attention_heads": 1, f"{part}_ffn_dim": 4}
+    torch.manual_seed(0)
+    network = transformers.WhisperModel(transformers.WhisperConfig(**sizes))
+    network.encoder.embed_positions.weight.data.zero_()
+    network.save_pretrained(folder)
+    transformers.WhisperFeatureExtractor(feature_size=20, chunk_length=2).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def from_hub(transformers, tmp_path_factory):
     """Returns a real model's name once its weights are here, and otherwise skips the test."""
     from huggingface_hub import hf_hub_download

@@ -6,6 +6,8 @@ import pytest
 from asrkit.corpus import Audio
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Frontend, Layout, NeuralEnhancer
+from asrkit.study import run_study
+from tests.test_docs import ROOT, blocks
 
 torch = pytest.importorskip("torch", reason="needs the extra neural")
 
@@ -88,3 +90,16 @@ def test_a_network_of_the_wrong_shape_is_named(network, message):
 
     with pytest.raises(AsrkitError, match=message):
         enhanced(Wrong(), [tone(3000)])
+
+
+def test_the_documented_enhancer_runs_in_a_study_and_new_weights_are_noticed(study, tmp_path):
+    (tmp_path / "denoiser.py").write_text(code := blocks(ROOT / "docs/pretrained.md")[0])
+    (tmp_path / "own.py").write_text("def power(samples, rate):\n    return str(round(100 * float(samples @ samples)))")
+    exec(code.split("class Denoiser")[0], names := {})
+    weights = {name: 0 * each for name, each in names["MaskNetwork"]().state_dict().items()}
+    systems = 'plain = { pretrained = "own.py:power" }\nown = { frontend = "denoiser", pretrained = "own.py:power" }'
+    for bias, gain in (0, 0.5), (20, 1):
+        torch.save(weights | {"out.bias": torch.full((257,), float(bias))}, tmp_path / "denoiser.pt")
+        cells = run_study(study(f"[systems]\n{systems}", 'plugins = ["denoiser.py"]'), jobs=1).cells.values()
+        plain, own = (sum(map(float, cell.hypotheses[0].values())) for cell in cells)
+        assert own == pytest.approx(gain**2 * plain, rel=0.02)

@@ -95,6 +95,16 @@ def test_a_model_file_names_its_encoder_and_refuses_other_weights(save_model, di
         asrkit.load(tmp_path / "model").decode(test)
 
 
+@pytest.mark.parametrize("acoustic", ["gmm", "tdnn(layers=1, width=64, epochs=8)"])
+def test_either_acoustic_model_learns_from_an_encoder_at_its_frame_rate(spectral, digits, acoustic):
+    chain = f"ssl({str(spectral)!r}, 0) | pca(12) | cmvn | deltas"
+    trained = asrkit.train(digits.train, chain, acoustic=acoustic, states=6, mixtures=1, iterations=5, jobs=1)
+    test, frames = digits.test[:20], round(digits.test[0].load().seconds * 50)
+    assert asrkit.score(test, trained.decode(test)).error_rate < 0.4
+    assert len(trained.state_scores(test[:1])[test[0].id]) == pytest.approx(frames, abs=1)
+    assert trained.align(test[:1], min_fit=0)[test[0].id].words[0].end > 0.6 * frames / 50
+
+
 def test_mistakes_are_named(tiny, tmp_path):
     for folder, layer, message in [
         (tiny, 3, "has layers 0 to 2, not 3"),

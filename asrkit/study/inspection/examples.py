@@ -10,6 +10,7 @@ from asrkit.runtime.cache import Cache
 from asrkit.study.inspection.scene import LONGEST, render, scene_html
 from asrkit.study.inspection.subject import Subject
 from asrkit.study.run.results import Results
+from asrkit.study.run.system import System
 
 EXAMPLES = 3
 MOST_BYTES = 1_500_000
@@ -35,9 +36,10 @@ class Example(NamedTuple):
 def examples_html(results: Results, pairs: Sequence[Pair], cache: Cache) -> str:
     """Nothing if the systems never differ. ``cache`` must hold the study's recognisers, or they are trained again."""
     shown: list[tuple[Example, str, str]] = []
+    systems: dict[tuple[str, str], System] = {}
     for example in choose_examples(results, pairs):
         (system, rival, test), scene, failure = example.pair, "", ""
-        subject = Subject(results.study, results.split, cache, test, example.id, results.study.seeds[0])
+        subject = Subject(results.study, results.split, cache, test, example.id, results.study.seeds[0], systems)
         try:
             with progress.held_warnings():  # The study has given them all.
                 scene = scene_html(subject, example.condition, [system, rival], compact=True)

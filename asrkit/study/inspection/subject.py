@@ -38,7 +38,8 @@ class Subject:
     test: str
     id: str
     seed: int
-    _systems: dict[str, System] = field(default_factory=dict, init=False)
+    systems: dict[tuple[str, str], System] = field(default_factory=dict)
+    """By fold and name. Subjects of one seed can share this, so that each recogniser is loaded once."""
 
     @staticmethod
     def find(study: Study, split: Split, cache: Cache, id: str, test: str | None, seed: int | None) -> "Subject":
@@ -72,11 +73,11 @@ class Subject:
 
     def system(self, name: str) -> System:
         """With its training, which is done now if the cache lacks it."""
-        if name not in self._systems:
+        if (key := (self.fold.name, name)) not in self.systems:
             shared: tuple[Any, ...] = self.fold.train, self.fold.dev, self.seed, [], self.cache
             system = system_for(name, name, self.study.systems[name].value, *shared).with_cached_training()
-            self._systems[name] = system if system.training else system.trained()
-        return self._systems[name]
+            self.systems[key] = system if system.training else system.trained()
+        return self.systems[key]
 
     def hearing(self, name: str, condition: str) -> Hearing:
         """The study's own hypotheses if the cache has them. If not, just this speaker is decoded."""
@@ -102,8 +103,8 @@ class Subject:
         return trace(recogniser, hearing.speaker, [each.id for each in hearing.speaker].index(self.id), hearing.decoded)
 
     def _loaded(self, name: str) -> System:
-        self._systems[name] = self.system(name).loaded()
-        return self._systems[name]
+        system = self.systems[self.fold.name, name] = self.system(name).loaded()
+        return system
 
     def _score(self, key: Key, words: str) -> Score:
         """By the study's rules. Phones have no place on the page, so their error rate gives way to the words'."""

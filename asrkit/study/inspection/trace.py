@@ -1,4 +1,4 @@
-"""What one system does with one utterance. The rest of its speaker goes through too, since stages pool over them."""
+"""What one system does with one utterance. The rest of its speaker goes through too if a stage pools over them."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,8 @@ from asrkit.alignment import Aligner, Span, Timing
 from asrkit.chain import Chain
 from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.errors import AsrkitError
-from asrkit.frontends import Features, FeatureStage, Frontend, stream_weights
+from asrkit.frontends import Features, FeatureStage, Frontend, NeuralEnhancer, stream_weights
+from asrkit.frontends.batching import BatchedStage
 from asrkit.frontends.enhancement.output import audio_stages, output_audio
 from asrkit.hmm import Emissions, Pronunciations, build_graphs
 from asrkit.hmm.sweep import sweep
@@ -22,6 +23,8 @@ from asrkit.study.inspection.noise import NoiseEstimate, adapted_noise, stage_no
 from asrkit.study.run.pretrained import PretrainedRecogniser
 
 _BEAM = 2000.0  # The words are known, so a wide one costs little.
+# With these, an utterance's result does not depend on the others of its speaker.
+_SEPARATE = FeatureStage.apply_speaker, BatchedStage.apply_speaker, NeuralEnhancer.apply_speaker
 
 
 class Step(NamedTuple):
@@ -57,7 +60,11 @@ class Trace:
 
 def trace(recogniser: Recogniser | PretrainedRecogniser, speaker: Corpus, index: int, decoded: dict[str, str]) -> Trace:
     """For the utterance at ``index`` among those of a ``speaker``, whose words the system has ``decoded``."""
-    frontend, audio = recogniser.test_frontend or recogniser.frontend, [each.load() for each in speaker]
+    frontend = recogniser.test_frontend or recogniser.frontend
+    pools = any(type(stage).apply_speaker not in _SEPARATE for stages in frontend.streams for stage in stages)
+    if not pools and not (isinstance(recogniser, Recogniser) and recogniser.adapt):
+        speaker, index = speaker.subset([index]), 0
+    audio = [each.load() for each in speaker]
     given = audio[index] if frontend.any_rate else audio[index].resampled(frontend.source.rate)
     found = Trace(audio[index], frontend.source.rate, [[] for _ in frontend.streams])
 
