@@ -12,7 +12,6 @@ from asrkit.alignment.forced import Aligner
 from asrkit.alignment.timing import fitting
 from asrkit.chain import Chain
 from asrkit.corpus import Corpus
-from asrkit.corpus.beside import load_transcribed
 from asrkit.errors import AsrkitError, unknown
 from asrkit.gmm import Occupancy
 from asrkit.hmm import GmmHmm
@@ -29,11 +28,10 @@ def adapt_model(aligner: Aligner, corpus: Corpus, method: str) -> AcousticModel:
     names = [name.strip().lower() for name in method.split("|")]
     if wrong := [name for name in names if name not in UPDATES]:
         raise unknown("adaptation method", wrong[0], UPDATES)
-    corpus = load_transcribed(corpus)
-    corpus.transcripts()
+    aligner, corpus = aligner.reading(corpus)
     trusting = replace(aligner, min_fit=0)
     first = _updated(trusting, corpus, "mllr", exact=True)
-    kept = fitting(first.timings(corpus), aligner.min_fit)
+    kept = fitting(first.each(corpus, first.timing), aligner.min_fit)
     exact = not any(timing.untranscribed for timing in kept.values())
     if exact and len(kept) == len(corpus) and names[0] == "mllr":
         trusting, names = first, names[1:]

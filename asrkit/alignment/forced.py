@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -11,12 +11,13 @@ import scipy.sparse
 
 from asrkit.adaptation.pipeline import Pipeline, speaker_batches
 from asrkit.alignment.timing import Timing, fitting, timing_of
+from asrkit.chain import ChainLike
 from asrkit.corpus import Corpus, Utterance
 from asrkit.corpus.beside import load_transcribed
 from asrkit.errors import AsrkitError, listing
 from asrkit.hmm import Emissions, Pronunciations, best_states, build_graphs
 from asrkit.hmm.fillers import MIN_FIT, ForcedPath, force
-from asrkit.language import Lexicon
+from asrkit.language import Lexicon, pronounced
 from asrkit.runtime import parallel
 
 T = TypeVar("T")
@@ -46,15 +47,22 @@ class Aligner:
     lexicon: Lexicon
     min_fit: float = MIN_FIT
 
-    def timings(self, corpus: Corpus) -> dict[str, Timing | None]:
+    def reading(self, corpus: Corpus, normalise: ChainLike | None = None) -> tuple["Aligner", Corpus]:
+        """This aligner with phones for the corpus's tokens as they are written, and the corpus without lone marks."""
+        lexicon, corpus = pronounced(self.lexicon, load_transcribed(corpus), normalise)
+        aligner = replace(self, lexicon=lexicon)
+        aligner.report_unknown({word for words in corpus.transcripts().values() for word in words})
+        return aligner, corpus
+
+    def timings(self, corpus: Corpus, normalise: ChainLike | None = None) -> dict[str, Timing | None]:
         """Each utterance's times, by id: ``None`` if it is too short for its transcript."""
-        corpus = load_transcribed(corpus)
-        self.report_unknown({word for words in corpus.transcripts().values() for word in words})
-        return self.each(corpus, self.timing)
+        aligner, corpus = self.reading(corpus, normalise)
+        return aligner.each(corpus, aligner.timing)
 
     def frame_labels(self, corpus: Corpus) -> dict[str, FrameLabels]:
         """Of each utterance whose transcript fits. The others are reported."""
-        found = self.each(corpus, self._labels)
+        lexicon, corpus = pronounced(self.lexicon, corpus)
+        found = replace(self, lexicon=lexicon).each(corpus, self._labels)
         kept = fitting({name: each and each[0] for name, each in found.items()}, self.min_fit)
         return {name: each[1] for name, each in found.items() if each and name in kept}
 

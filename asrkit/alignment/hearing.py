@@ -7,7 +7,7 @@ in the text that is. Where the speech clearly differs, other words or a filler w
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import NamedTuple, Self
 
@@ -59,7 +59,8 @@ class Listener:
         variants = Pronunciations(lexicon, pipeline.model.hmm).variants(list(counts))
         known = [word for word, _ in counts.most_common() if variants[word] and word.lower() not in MARKERS]
         entries = [(word, phones) for word in known for phones in lexicon.pronunciations(word)]
-        return cls(pipeline, Lexicon.from_entries([*entries, (FILLER, UNKNOWN_PHONES)]), tuple(known[:_RIVALS]))
+        heard = replace(Lexicon.from_entries([*entries, (FILLER, UNKNOWN_PHONES)]), breaks=lexicon.breaks)
+        return cls(pipeline, heard, tuple(known[:_RIVALS]))
 
     def spelt(self, words: Sequence[str]) -> tuple[str, ...]:
         """``words`` as they would be heard. One that cannot be pronounced is the filler."""

@@ -16,7 +16,6 @@ from asrkit.alignment.pauses import phrases
 from asrkit.alignment.segmentation import Segmentation, Stretch, Verdict, misfit_message
 from asrkit.alignment.timing import UNTRANSCRIBED_SECONDS
 from asrkit.corpus import Corpus, Utterance
-from asrkit.corpus.beside import load_transcribed
 from asrkit.corpus.excerpts import Window, frame_seconds, ready_to_cut, windows
 from asrkit.errors import AsrkitError
 from asrkit.language import Lexicon
@@ -57,8 +56,7 @@ class Piece(NamedTuple):
 
 def segment(aligner: Aligner, corpus: Corpus) -> Segmentation:
     """Report what is left out. If that is everything, it is an error."""
-    corpus = load_transcribed(corpus)
-    aligner.report_unknown({word for words in corpus.transcripts().values() for word in words})
+    aligner, corpus = aligner.reading(corpus)
     found = agreeing(aligner.pipeline, aligner.lexicon, list(parallel.each(Windowed.of, corpus, "finding pauses")))
     if not found.corpus:
         raise AsrkitError(misfit_message(found.misfits()))

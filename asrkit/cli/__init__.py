@@ -33,6 +33,7 @@ COMMANDS = [
     "adapt",
     "extend",
     "lm",
+    "g2p",
     "list",
     "cache",
 ]

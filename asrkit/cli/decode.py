@@ -9,6 +9,7 @@ from asrkit.cli.options import (
     Grammar,
     Jobs,
     LanguageModel,
+    Lexicon,
     Model,
     Out,
     Plugins,
@@ -25,6 +26,7 @@ def command(
     audio: Annotated[list[Path], Argument(metavar="CORPUS | AUDIO...", help="A corpus in any form, or audio files.")],
     lm: LanguageModel = None,
     grammar: Grammar = None,
+    lexicon: Lexicon = None,
     out: Out = None,
     nbest: Annotated[
         int | None, Option(metavar="N", min=1, help="Write JSON lines with word confidences and the N best sequences.")
@@ -52,9 +54,18 @@ def command(
             raise AsrkitError("--fit-on is for the stages of a --test-frontend. Give one, such as: fe_bwe | deltas")
         corpus, fitting = load_corpus(audio), load_corpus(fit_on) if fit_on else None
         if out:
-            inputs = [model, lm, grammar, *corpus.files(), *(fitting.files() if fitting else []), *(plugins or [])]
+            inputs = [
+                model,
+                lexicon,
+                lm,
+                grammar,
+                *corpus.files(),
+                *(fitting.files() if fitting else []),
+                *(plugins or []),
+            ]
             HYPOTHESES.check(out, inputs)
-        recogniser = asrkit.load(model).with_language(lm=lm, grammar=grammar).with_search(**assignments(settings))
+        recogniser = asrkit.load(model).with_lexicon(lexicon)
+        recogniser = recogniser.with_language(lm=lm, grammar=grammar).with_search(**assignments(settings))
         if test_frontend:
             recogniser = recogniser.with_test_frontend(test_frontend, fitting)
         if nbest is None:

@@ -23,6 +23,7 @@ LanguageModel = Annotated[Path | None, Option("--lm", metavar="FILE", help="An A
 Grammar = Annotated[
     str | None, Option(metavar="FILE", help="A JSGF grammar; or 'isolated' or 'loop' over the training words.")
 ]
+Lexicon = Annotated[Path | None, Option(metavar="FILE", help="Pronunciations that add to or replace the model's.")]
 Out = Annotated[Path | None, Option(metavar="FILE", help="[default: standard output]")]
 
 _CTM_LINES = re.compile(rb"(;;.*\n)*(\S+ \S+ -?\d+\.\d+ \d+\.\d+ \S+( \S+)?\n)+.*")

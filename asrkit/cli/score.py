@@ -33,8 +33,9 @@ def command(
     language: Annotated[str | None, Option(metavar="CODE", help="Fold case as this language does: tr, az.")] = None,
     remove_hyphens: Annotated[bool, Option("--remove-hyphens", help="Delete hyphens, joining the parts.")] = False,
     normalise: Annotated[
-        str | None, Option(metavar="english|english-digits", help="Spell numbers and contractions alike, as Whisper.")
+        str | None, Option(metavar="STEPS", help="english (as Whisper), english-digits, spoken, or other text steps.")
     ] = None,
+    glm: Annotated[str | None, Option(metavar="FILE", help="Apply a NIST global mapping file first.")] = None,
     optional_words: Annotated[bool, Option(help="In NIST's formats, (uh) may be left out.")] = True,
     trim: Annotated[str | None, Option(metavar="ref|hyp|both", help="Cut STM or CTM to the other's time span.")] = None,
     sclite_weights: Annotated[bool, Option("--sclite-weights", help="Align with sclite's costs.")] = False,
@@ -68,6 +69,7 @@ def command(
             language=language,
             remove_hyphens=remove_hyphens,
             normalise=normalise,
+            glm=glm,
             optional_words=optional_words,
             trim=trim,
             speakers=speakers,

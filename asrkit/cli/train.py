@@ -20,7 +20,7 @@ def command(
     acoustic: Annotated[
         str | None, Option(metavar="MODEL", help="gmm, tdnn, or a plugin's network. [default: gmm]")
     ] = None,
-    lexicon: Annotated[Path | None, Option(metavar="FILE", help="Pronunciations, for phone units.")] = None,
+    lexicon: Annotated[Path | None, Option(metavar="FILE", help="Pronunciations, or 'graphemes', for phones.")] = None,
     lm: LanguageModel = None,
     grammar: Grammar = None,
     dev: Annotated[Path | None, Option(metavar="CORPUS", help="To tune on. [default: held-out speakers]")] = None,

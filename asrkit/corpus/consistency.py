@@ -6,29 +6,14 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from asrkit.corpus.characters import visible
-from asrkit.errors import AsrkitError, listing
+from asrkit.errors import AsrkitError
+from asrkit.text.characters import bare, fold, visible
 
 MOST_BLANK = 0.1
 """The share of transcripts that may be empty."""
 
 RARE = 2
 """A word is stray if it has at most this many examples, and the usual word has ten times as many."""
-
-# Apostrophes, hyphens and brackets are left, as they mark possessives, fragments and noises.
-_PUNCTUATION = '.,;:!?"“”„«»…¿¡。、،؛؟।॥'
-
-
-def fold(word: str) -> str:
-    """One spelling for all letter cases and Unicode forms of ``word``."""
-    if word.isascii():
-        return word.lower()
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", word).casefold())
-
-
-def bare(word: str) -> str:
-    """A word folded, and without invisible characters or the punctuation around it."""
-    return visible(fold(word)).replace("’", "'").strip(_PUNCTUATION) or word
 
 
 def person(speaker: str) -> str:
@@ -50,15 +35,6 @@ def speaker_spellings(speakers: Iterable[str]) -> list[str]:
 def word_spellings(words: Iterable[str]) -> list[str]:
     """Each set of words that differ only in punctuation or invisible characters, as in ``'one' and 'one.'``."""
     return _alike({fold(word) for word in set(words)}, bare, repr)
-
-
-def require_one_spelling(words: Iterable[str], name: str) -> None:
-    """Refuse words that would be modelled and scored as different, for their punctuation alone."""
-    if alike := word_spellings(words):
-        raise AsrkitError(
-            f"{name} spell {len(alike)} word(s) in several ways, which would count as different words: "
-            f"{listing(alike, 5)}. Remove the punctuation or invisible characters"
-        )
 
 
 def require_mostly_transcribed(transcripts: Sequence[tuple[str, ...] | None], name: str) -> None:

@@ -67,11 +67,14 @@ class Pronunciations:
         return owner[usable], entry[usable]
 
     def variants(self, words: Sequence[str]) -> dict[str, Variants]:
-        """Each word's phone sequences, which may be none."""
+        """Each word's phone sequences, which may be none. Within one, ``SILENCE`` is a pause that may be left out."""
         found: dict[str, Variants] = {word: [] for word in words}
         first, phones = self.lexicon.first_phone, self.lexicon.phone_ids
         for owner, entry in zip(*self.entries(self.lexicon.find_spoken(words)), strict=True):
-            found[words[owner]].append(tuple(self.numbers[phones[first[entry] : first[entry + 1]]].tolist()))
+            variant = self.numbers[phones[first[entry] : first[entry + 1]]].tolist()
+            for place in reversed(self.lexicon.breaks_in(entry)):
+                variant.insert(place, SILENCE)
+            found[words[owner]].append(tuple(variant))
         return found
 
 
@@ -125,6 +128,12 @@ class GraphBuilder:
         self, index: int, phones: tuple[int, ...], entries: dict[int, list[int]], rights: list[int]
     ) -> dict[int, list[int]]:
         """``entries`` are the sources for each left class; returns the last nodes for each of ``rights``."""
+        while SILENCE in phones:  # The word is said as several, as a numeral is.
+            said, phones = phones[: phones.index(SILENCE)], phones[phones.index(SILENCE) + 1 :]
+            exits = self._add_word(index, said, entries, sorted({0, self.classes[phones[0]]}))
+            pause = [self._add((SILENCE, 0, 0, 0, index), exits[0])] if SILENCE in self.pause else []
+            entries = {self.classes[said[-1]]: exits[self.classes[phones[0]]]} if self.classes[phones[0]] else {}
+            entries[0] = entries.get(0, []) + exits[0] + pause
         for step, phone in enumerate(phones):
             last = step == len(phones) - 1
             position = FIRST * (step == 0) + LAST * last

@@ -17,12 +17,14 @@ from asrkit.corpus import Corpus, CorpusLike, check_disjoint
 from asrkit.corpus.beside import load_transcribed
 from asrkit.errors import listing
 from asrkit.frontends import Frontend, fit_frontend
+from asrkit.language.reading import normalised
+from asrkit.language.spelling import distinct_words
 from asrkit.recogniser.bandwidth import typical_upper_band
 from asrkit.recogniser.rates import noise_rates
 from asrkit.recogniser.recogniser import Recogniser
 from asrkit.recogniser.settings import Settings
 from asrkit.recogniser.tuning import DEFAULT_WEIGHTS, tune, tuning_system
-from asrkit.recogniser.vocabulary import default_grammar, distinct_words, read_language, training_lexicon
+from asrkit.recogniser.vocabulary import default_grammar, language_lexicon, read_language, training_text
 from asrkit.runtime import parallel
 from asrkit.runtime.cache import Cache
 from asrkit.training import AcousticModel, TrainingSet
@@ -48,13 +50,14 @@ def train(
     """
     settings = (settings or Settings()).changed({"frontend": frontend, **options})
     corpus, cache = load_transcribed(corpus), cache or Cache()
-    transcripts = list(corpus.transcripts().values())
+    corpus.transcripts()
     if dev is not None:
         dev = load_transcribed(dev)
         dev.transcripts()
         check_disjoint(corpus, dev, cache)
     with parallel.using(jobs):
-        lexicon = training_lexicon(settings, transcripts, cache)
+        text = training_text(settings, corpus, cache)
+        corpus, lexicon, transcripts = text.corpus, text.lexicon, text.transcripts
         corpus = cut_long(corpus, lexicon, settings.training, settings.chain, cache)
         tuning_rate, *noise_at = noise_rates(settings, corpus, [settings.tune_on, *settings.train_on])
         copies = _copies(corpus, corpus, settings, seed, noise_at)
@@ -81,7 +84,7 @@ def train(
             test_frontend=tested,
             model=models[0],
             adapt=settings.adapt,
-            lexicon=lexicon,
+            lexicon=language_lexicon(lexicon, language, cache),
             words=words,
             language=language,
             lm_weight=lm_weight,
@@ -92,6 +95,7 @@ def train(
             weights=settings.weights,
         )
         if tunes and (held := dev or (parts[1] if len(parts) > 1 else None)):
+            held = text.reference(normalised(held, settings.text_steps if dev else None), language)
             tuned, held = tuning_system(recogniser.probed(corpus), held, dev or corpus, settings, seed, tuning_rate)
             lm_weight, word_penalty = cache.fetch("weights", (tuned, held, given), partial(tune, tuned, held, *given))
     if left_out := sorted(set(models[-1].left_out)):

@@ -28,7 +28,7 @@ from asrkit.recogniser import probing, scores
 from asrkit.recogniser.decoding import Decoding
 from asrkit.recogniser.recognition import Reader, Recognition
 from asrkit.recogniser.settings import Settings
-from asrkit.recogniser.vocabulary import read_language, with_words
+from asrkit.recogniser.vocabulary import language_lexicon, read_language, with_words
 from asrkit.runtime import archive, parallel
 from asrkit.runtime.archive import expect, storable
 from asrkit.runtime.cache import Cache
@@ -93,10 +93,20 @@ class Recogniser:
         reader = Reader(self.pipeline.frontend.layout.shift, self.lattice_beam, nbest, lattices)
         return self.search(corpus, reader, self.lattice_beam, nbest, jobs)
 
-    def align(self, corpus: CorpusLike, *, min_fit: float = MIN_FIT, jobs: int | None = None) -> dict[str, Timing]:
-        """The times of each transcript's words and phones, by id. One under ``min_fit`` is reported and left out."""
+    def align(
+        self,
+        corpus: CorpusLike,
+        *,
+        min_fit: float = MIN_FIT,
+        normalise: ChainLike | None = None,
+        jobs: int | None = None,
+    ) -> dict[str, Timing]:
+        """The times of each transcript's words and phones, by id. One under ``min_fit`` is reported and left out.
+
+        Words keep their spelling. The text steps of ``normalise`` only say how each is read.
+        """
         with parallel.using(jobs):
-            timings = Aligner(self.pipeline, self.lexicon, min_fit).timings(load_corpus(corpus))
+            timings = Aligner(self.pipeline, self.lexicon, min_fit).timings(load_corpus(corpus), normalise)
         return fitting(timings, min_fit)
 
     def segment(self, corpus: CorpusLike, *, jobs: int | None = None) -> Segmentation:
@@ -140,11 +150,13 @@ class Recogniser:
         """As :meth:`align`, for your own (frames, states) log scores of each utterance."""
         return fitting(scores.align(Aligner(self.pipeline, self.lexicon), matrices, transcripts), min_fit)
 
-    def with_lexicon(self, lexicon: PathLike | Lexicon) -> "Recogniser":
+    def with_lexicon(self, lexicon: PathLike | Lexicon | None) -> "Recogniser":
         """This recogniser with the pronunciations of ``lexicon``, which add to its own and replace those of its words.
 
         The grammars "isolated" and "loop" then range over the new words too. Any other language stays as it is.
         """
+        if lexicon is None:
+            return self
         new = lexicon if isinstance(lexicon, Lexicon) else read_lexicon(lexicon)
         words, language = with_words(self.words, self.language, new, self.hmm)
         return replace(self, lexicon=self.lexicon.updated(new), words=words, language=language)
@@ -221,8 +233,13 @@ class Recogniser:
         return Pipeline(self.test_frontend or self.frontend, self.weights, self.model, self.adapt)
 
     @cached_property
+    def decoding_lexicon(self) -> Lexicon:
+        """With guesses for the language's other words."""
+        return language_lexicon(self.lexicon, self.language)
+
+    @cached_property
     def network(self) -> Network:
-        return build_network(Pronunciations(self.lexicon, self.hmm), self.language)
+        return build_network(Pronunciations(self.decoding_lexicon, self.hmm), self.language)
 
     @property
     def lattice_beam(self) -> float:
@@ -234,9 +251,9 @@ class Recogniser:
         return SearchOptions(self.lm_weight, self.word_penalty, *limits)
 
     def decoding(self, lattice_beam: float = 0.0, sentences: int = 1) -> Decoding:
-        own = self.model.search(self.lexicon, self.language, self.lm_weight, self.word_penalty)
+        own = self.model.search(self.decoding_lexicon, self.language, self.lm_weight, self.word_penalty)
         search = own or BeamSearch(self.network, self.search_options(lattice_beam, sentences))
-        return Decoding(self.pipeline, self.lexicon, search, self.upper_band)
+        return Decoding(self.pipeline, self.decoding_lexicon, search, self.upper_band)
 
     def search(
         self,
@@ -255,7 +272,7 @@ class Recogniser:
 
     def _report_unspoken(self) -> None:
         unspoken = np.array(self.network.unspoken, object)
-        absent = self.lexicon.find(unspoken) < 0
+        absent = self.decoding_lexicon.find(unspoken) < 0
         for words, reason in (
             (unspoken[absent], "have no pronunciation"),
             (unspoken[~absent], "need a phone unseen in training"),

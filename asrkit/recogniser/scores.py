@@ -1,6 +1,7 @@
 """Frames-by-states matrices, out of a recogniser and into it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -14,6 +15,7 @@ from asrkit.errors import AsrkitError, listing
 from asrkit.hmm import Hmm
 from asrkit.hmm.emissions import as_emissions
 from asrkit.hmm.fillers import force
+from asrkit.language import read_aloud
 from asrkit.lattice import Hypotheses, Search
 from asrkit.recogniser.decoding import Decoding, report_failures
 from asrkit.runtime import parallel
@@ -40,6 +42,10 @@ def align(
         raise AsrkitError(f"{len(missing)} of {len(matrices)} matrices have no transcript: {listing(missing)}")
     texts = {name: transcripts[name] for name in matrices}
     spoken = {name: tuple(text.split() if isinstance(text, str) else text) for name, text in texts.items()}
+    reading = read_aloud(aligner.lexicon, (word for words in spoken.values() for word in words))
+    reading.report("the transcripts")
+    aligner = replace(aligner, lexicon=reading.lexicon())
+    spoken = {name: tuple(filter(reading.spoken, words)) for name, words in spoken.items()}
     aligner.report_unknown({word for words in spoken.values() for word in words})
     timings = {}
     for name, words in spoken.items():

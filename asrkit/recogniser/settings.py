@@ -18,7 +18,9 @@ from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError, unknown
 from asrkit.frontends import FeatureStage, Frontend
 from asrkit.frontends.streams.weighting import Weighting, check_weights, parse_weights
+from asrkit.language import GRAPHEMES
 from asrkit.multiband import RECOMBINATIONS, Recombination
+from asrkit.text.chains import TextStep
 from asrkit.training import TrainingOptions
 from asrkit.training.acoustic import DEFAULT_FRONTEND, Acoustic, Gmm
 from asrkit.training.options import Units
@@ -50,7 +52,8 @@ class Settings:
     recombine: Literal["word", "frame", "features"] | None = None  # These two matter only with several streams.
     weights: Chain[Weighting] = field(default_factory=Chain)
 
-    lexicon: Path | None = None
+    text_steps: Chain[TextStep] = field(default_factory=Chain)  # for the transcripts
+    lexicon: Path | str | None = None  # A file, or GRAPHEMES.
     lm: Path | None = None
     grammar: Path | str | None = None  # A JSGF file, or one of TASKS.
 
@@ -79,7 +82,7 @@ class Settings:
         if self.lm and self.grammar:
             raise AsrkitError("give either lm or grammar, not both")
         if self.units not in (None, "word") and not self.lexicon:
-            raise AsrkitError(f'{self.units} units need a lexicon. Give one, or use units "word"')
+            raise AsrkitError(f'{self.units} units need a lexicon. Give one, or "graphemes", or use units "word"')
         if not self.train_on:
             raise AsrkitError('train_on is empty. Give at least one condition; "" is the clean audio')
         for stage in self.adapt:
@@ -93,7 +96,8 @@ class Settings:
         """The fields that hold chains, and of what."""
         frontends = dict.fromkeys(("frontend", "test_frontend"), FeatureStage)
         conditions = dict.fromkeys(("train_on", "tune_on"), Condition)
-        return {**frontends, "acoustic": Acoustic, "adapt": Adaptation, "weights": Weighting, **conditions}
+        others = {"acoustic": Acoustic, "adapt": Adaptation, "weights": Weighting}
+        return {**frontends, **others, **conditions, "text_steps": TextStep}
 
     @classmethod
     def from_options(cls, options: Mapping[str, Any], folder: Path | None = None) -> Self:
@@ -182,7 +186,8 @@ class Settings:
         """The files that training reads, apart from the corpora."""
         chains: tuple[Chain[Any], ...] = self.frontend, self.test_frontend, self.weights, self.tune_on, *self.train_on
         own = [path for path in (self.lexicon, self.lm, self.grammar) if isinstance(path, Path)]
-        return own + [path for chain in (*chains, self.acoustic) for stage in chain for path in stage.files()]
+        chains += self.acoustic, self.text_steps
+        return own + [path for chain in chains for stage in chain for path in stage.files()]
 
     def describe(self) -> dict[str, Any]:
         """The settings as JSON data, without those that are left to the data."""
@@ -201,8 +206,8 @@ def _convert(name: str, value: Any, annotation: Any, folder: Path) -> Any:
                 parse(chain, family, folder) for chain in (value if isinstance(value, list | tuple) else [value])
             )
         return parse(value, family, folder)
-    if name == "grammar" and value in TASKS:
-        return value
+    if (name == "grammar" and value in TASKS) or (name == "lexicon" and str(value) == GRAPHEMES):
+        return str(value)
     if Path in typing.get_args(annotation):
         if not isinstance(value, str | Path) or not (folder / value).is_file():
             raise AsrkitError(f"the {name} {value} is not a file" + (f" (looked in {folder})" * (folder != Path.cwd())))

@@ -7,7 +7,7 @@ from asrkit import AsrkitError
 from asrkit.corpus import Corpus, Utterance, check_corpus
 from asrkit.corpus.consistency import speaker_spellings
 from asrkit.recogniser.settings import Settings
-from asrkit.recogniser.vocabulary import training_lexicon
+from asrkit.recogniser.vocabulary import training_text
 from asrkit.runtime.cache import Cache
 from asrkit.study.run.file import Data
 from asrkit.study.run.splits import load_split
@@ -16,7 +16,8 @@ USUAL = ["one", "two"] * 20
 
 
 def modelled(texts, **settings):
-    return training_lexicon(Settings().changed(settings), [tuple(text.split()) for text in texts], Cache(None)).words
+    text = training_text(Settings().changed(settings), corpus(texts := list(texts), "a" * len(texts)), Cache(None))
+    return [word.lower() for word in text.lexicon.words]
 
 
 def split(train, folds=None, **tests):
@@ -35,10 +36,8 @@ def test_unicode_forms_and_letter_cases_are_one_word():
 
 @pytest.mark.parametrize("word", ["One.", "one,", '"one"', "one\u200b", "one。"])
 def test_punctuation_does_not_make_another_word(word, put):
-    with pytest.raises(AsrkitError, match=r"1 word.* in several ways"):
-        modelled(USUAL + [word] * 20)
-    with pytest.raises(AsrkitError, match="only without their punctuation"):
-        modelled([*USUAL, word], lexicon=put("lexicon.txt", "one W AH N\ntwo T UW\n"))
+    assert modelled(USUAL + [word] * 20) == ["one", "two"]
+    assert modelled([*USUAL, word], lexicon=put("lexicon.txt", "one W AH N\ntwo T UW\n")) == ["one", "two"]
 
 
 def test_possessives_fragments_and_noises_are_words_of_their_own():
@@ -78,10 +77,8 @@ def test_different_speakers_stay_apart():
     assert not speaker_spellings(["1-11", "11-1", "s10", "s1", "s100", "ann", "anna", "किरण", "करण"])
 
 
-def test_a_study_refuses_unnamed_speakers_in_folds_and_references_spelt_otherwise(wav, put):
-    wav("a.wav"), wav("b.wav"), wav("c.wav"), wav("d.wav")
+def test_a_study_refuses_unnamed_speakers_in_folds(wav, put):
+    wav("a.wav"), wav("b.wav"), wav("c.wav")
     train = put("train.csv", "audio,text,speaker\na.wav,one,ann\nb.wav,one,\nc.wav,one,bob\n")
     with pytest.raises(AsrkitError, match="names none for b"):
         split(train, folds="speaker")
-    with pytest.raises(AsrkitError, match=r"'one' and 'one\.'"):
-        split(train, test=put("test.csv", "audio,text\nd.wav,One.\n"))

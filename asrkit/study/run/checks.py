@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from asrkit.chain import Chain, parse
 from asrkit.conditions import Condition, Talker, degrade
@@ -144,9 +145,11 @@ def _baseline(name: str, study: Study) -> tuple[list[Variant[Settings]], list[st
 
 def _check_pronunciations(study: Study, split: Split, cache: Cache) -> None:
     paths = {name: system.value.lexicon for name, system in study.systems.items()}
-    if lacking := [name for name, path in paths.items() if not path]:
-        raise AsrkitError(f"per needs a lexicon, and there is none for {listing(lacking)}. Give one in [recogniser]")
-    path, *others = {path.resolve() for path in paths.values() if path}
+    if lacking := [name for name, path in paths.items() if not isinstance(path, Path)]:
+        raise AsrkitError(
+            f"per needs a lexicon file, and there is none for {listing(lacking)}. Give one in [recogniser]"
+        )
+    path, *others = {path.resolve() for path in paths.values() if isinstance(path, Path)}
     if others:
         raise AsrkitError("per needs one lexicon for all systems, or their phones are not comparable. Use wer or cer")
     whole_words = any(system.value.training.units == "word" for system in study.systems.values())

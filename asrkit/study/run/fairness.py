@@ -9,6 +9,8 @@ from asrkit.frontends import Ssl
 from asrkit.pretrained.checkpoint import Checkpoint
 from asrkit.pretrained.transcribers import Network
 from asrkit.recogniser import Settings
+from asrkit.recogniser.vocabulary import reference_steps
+from asrkit.runtime.cache import Cache
 from asrkit.scoring.normalisation import NORMALISERS
 from asrkit.study.run.file import Study
 from asrkit.study.run.pretrained import PretrainedSettings, language_code
@@ -31,13 +33,24 @@ def made_fair(study: Study, split: Split) -> Study:
     train, notes = split.whole.train, []
     if pretrained and not study.language:
         _require_english(train)
-    normalise = study.normalise or (_normaliser(study, train) if pretrained else "none")
+    normalise = study.normalise or (_normaliser(study, train) if pretrained else _as_trained(study, split))
     if normalise != "none":
-        means = NORMALISERS.get(normalise, "the removal of punctuation")
+        means = {**NORMALISERS, "punctuation": "the removal of punctuation"}.get(normalise, f"the steps {normalise}")
         notes.append(f"The references and every system's words are scored after {means}.")
     checkpoints = (found for each in study.systems.values() for found in _checkpoints(each.value))
     notes += [_heard(name, split) for name in dict.fromkeys(each.name for each in checkpoints)]
     return replace(study, normalise=normalise, notes=(*study.notes, *notes))
+
+
+def _as_trained(study: Study, split: Split) -> str:
+    """A reference ``One.`` would count as an error wherever a system that writes ``one`` is right."""
+    corpora = [split.whole.train, *split.whole.tests.values()]
+    tokens = {word for corpus in corpora for each in corpus for word in each.words or ()}
+    systems = [each.value for each in study.systems.values()]
+    if len({each.text_steps for each in systems}) > 1:
+        raise AsrkitError("the systems have different text_steps. Give normalise at the top, to say how to score")
+    kinds = {(each.lexicon, each.training.units): each for each in systems}
+    return max(reference_steps(each, tokens, study.language, Cache(None)) for each in kinds.values()) or "none"
 
 
 def _normaliser(study: Study, train: Corpus) -> str:

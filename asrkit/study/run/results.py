@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.language.lexicon import Lexicon
 from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.scoring import Comparison, Score
-from asrkit.scoring.normalisation import NORMALISERS
 from asrkit.scoring.ranking import Ranking, rank
 from asrkit.study.measures import ERROR_RATES, Means
 from asrkit.study.measures.error_rates import load_lexicon, phone_score
@@ -244,7 +244,7 @@ class Results:
     @functools.cached_property
     def _lexicon(self) -> Lexicon:
         path = self.study.systems[self.systems[0]].value.lexicon
-        assert path
+        assert isinstance(path, Path)
         return load_lexicon(path, self.cache)
 
     def _scored(self, reference: Corpus, hypotheses: dict[str, str], measure: str) -> Score:
@@ -257,7 +257,7 @@ class Results:
             case_sensitive=phones,
             language=self.study.language,
             remove_punctuation=chosen == "punctuation",
-            normalise=chosen if chosen in NORMALISERS else None,
+            normalise=None if chosen in ("none", "punctuation") else chosen,
         )
         return phone_score(score, self._lexicon) if phones else score
 

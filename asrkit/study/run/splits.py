@@ -53,7 +53,6 @@ def load_split(data: Data, name: str, cache: Cache) -> Split:
         whole = Fold("", train, dev, {key: _load(path) for key, path in data.tests.items()} or {"test": train})
     else:
         raise AsrkitError('there is nothing to test on. Add test = "data/test", or folds = "speaker"')
-    _require_training_spellings(whole)
     folds = _cross_validation(whole, data.folds) if data.folds and name == "test" else [whole]
     for fold in folds:
         for test in fold.tests.values():
@@ -67,20 +66,6 @@ def _load(path: Path) -> Corpus:
     corpus = load_corpus(path)
     consistency.require_mostly_transcribed(list(corpus.transcripts().values()), corpus.name)
     return corpus
-
-
-def _require_training_spellings(whole: Fold) -> None:
-    """A reference ``One.`` would count as an error wherever a system that was trained on ``one`` is right."""
-    trained = _words(whole.train)
-    bare = set(map(consistency.bare, trained))
-    for corpus in filter(None, [whole.dev, *whole.tests.values()]):
-        if new := bare & set(map(consistency.bare, _words(corpus) - trained)):
-            alike = [word for word in trained | _words(corpus) if consistency.bare(word) in new]
-            consistency.require_one_spelling(alike, f"{whole.train.name} and {corpus.name}")
-
-
-def _words(corpus: Corpus) -> set[str]:
-    return set(map(consistency.fold, {word for utterance in corpus for word in utterance.words or ()}))
 
 
 def _hold_out(train: Corpus, data: Data) -> tuple[Corpus, Corpus]:
