@@ -9,6 +9,7 @@ from .g2p.letters import GRAPHEMES as GRAPHEMES
 from .g2p.letters import graphemic_lexicon as graphemic_lexicon
 from .g2p.model import G2p as G2p
 from .g2p.model import train_g2p as train_g2p
+from .grammar import grammar_files as grammar_files
 from .grammar import read_grammar as read_grammar
 from .kneser_ney import estimate_ngrams as estimate_ngrams
 from .lexicon import Lexicon as Lexicon

@@ -2,35 +2,40 @@
 
 import math
 from collections import deque
+from pathlib import Path
 
-from asrkit.errors import AsrkitError, unknown
+from asrkit.errors import AsrkitError
 from asrkit.language.automaton import WordAutomaton
-from asrkit.language.jsgf import HALF, Choice, Expansion, LineError, Reference, Repeat, Rule, parse
+from asrkit.language.jsgf import HALF, Choice, Expansion, Reference, Repeat, Rule
+from asrkit.language.jsgf_files import FileError, GrammarFiles
 from asrkit.language.network import FINAL, START, Network
 from asrkit.language.spelling import MARKERS
-from asrkit.runtime.files import PathLike, read_text
-
-MAX_CHARACTERS = 1_000_000
+from asrkit.runtime.files import PathLike
 
 
 def read_grammar(path: PathLike) -> WordAutomaton:
-    """Compile a JSGF file. A sentence is whatever any of its public rules allows."""
-    text = read_text(path)
+    """Compile a JSGF file. A sentence is whatever any of its own public rules allows."""
+    files = GrammarFiles(Path(path))
     try:
-        if len(text) > MAX_CHARACTERS:
-            raise AsrkitError(f"a grammar may have at most {MAX_CHARACTERS:,} characters. Use an n-gram")
-        return _expand(parse(text)).automaton()
+        return _expand(files).automaton()
+    except FileError:
+        raise
     except AsrkitError as error:
-        raise AsrkitError(f"{path}{',' if isinstance(error, LineError) else ':'} {error}") from None
+        raise AsrkitError(f"{path}: {error}") from None
 
 
-def _expand(rules: dict[str, Rule]) -> Network:
+def grammar_files(path: PathLike) -> list[Path]:
+    """A JSGF file, and all that it draws on."""
+    return GrammarFiles(Path(path)).paths()
+
+
+def _expand(files: GrammarFiles) -> Network:
     """Lay each expansion between two nodes.
 
     Uses of a rule that end at the same node share one copy. A rule that ends with itself therefore becomes a loop,
     and one that needs a new copy inside itself recurses in a way that no finite network can hold.
     """
-    public = [Reference(name, rule.line) for name, rule in rules.items() if rule.is_public and name == rule.name]
+    public = [Reference(rule.name, rule.line) for rule in files.main.rules.values() if rule.is_public]
     if not public:
         raise AsrkitError("the grammar has no public rule. Write 'public' before the rule for a whole sentence")
     network = Network()
@@ -59,12 +64,10 @@ def _expand(rules: dict[str, Rule]) -> Network:
                 network.arc(after, target, HALF)
                 pending.append((body, before, after, 0.0, inside))
             case Reference(name, line):
-                if name not in rules:
-                    raise LineError(line, str(unknown("rule", name[:80], {rule.name for rule in rules.values()})))
-                rule = rules[name]
+                rule = files.rule(expansion) if inside else files.main.rules[name]
                 if (rule, target) not in copies:
                     if rule in inside:
-                        raise _unbounded(line, inside[inside.index(rule) :])
+                        raise files.mistake(inside[-1], line, _unbounded(inside[inside.index(rule) :]))
                     network.spend(2 + len(inside) // 16)
                     copies[rule, target] = network.node()
                     pending.append((rule.body, copies[rule, target], target, 0.0, (*inside, rule)))
@@ -73,10 +76,9 @@ def _expand(rules: dict[str, Rule]) -> Network:
     return network
 
 
-def _unbounded(line: int, cycle: tuple[Rule, ...]) -> LineError:
+def _unbounded(cycle: tuple[Rule, ...]) -> str:
     route = " -> ".join(f"<{rule.name}>" for rule in (*cycle[:10], cycle[0]))
-    return LineError(
-        line,
+    return (
         f"the rule <{cycle[0].name}> recurses without bound ({route}). "
-        "A rule may refer to itself only as its last item: move the reference there, or repeat with + or *",
+        "A rule may refer to itself only as its last item: move the reference there, or repeat with + or *"
     )

@@ -79,8 +79,17 @@ class LineError(AsrkitError):
         super().__init__(f"line {line}: {message}")
 
 
-def parse(text: str) -> dict[str, Rule]:
-    """A grammar's rules by name. They are also listed as ``grammar.rule``, and so under two or three names."""
+@dataclass(frozen=True, eq=False)
+class Grammar:
+    """One file. An import is a reference to ``package.grammar.rule`` or ``package.grammar.*``."""
+
+    name: str
+    imports: list[Reference]
+    rules: dict[str, Rule]
+
+
+def parse(text: str) -> Grammar:
+    """The name is empty if the file declares none."""
     try:
         statements = _parser().parse(text).children
     except lark.UnexpectedInput as error:
@@ -88,15 +97,14 @@ def parse(text: str) -> dict[str, Rule]:
         found = "the end of the file" if at_end else repr(text[error.pos_in_stream :][:30].split("\n")[0])
         hint = "A JSGF rule reads 'public <name> = one | two [three];'. Check the brackets and the ';' before here"
         raise LineError(error.line, f"did not expect {found}. {hint}") from None
-    grammar = next((name for name in statements if isinstance(name, str)), None)
-    prefixes = ["", f"{grammar}.", f"{grammar.rpartition('.')[2]}."] if grammar else [""]
     rules: dict[str, Rule] = {}
     for rule in statements:
         if isinstance(rule, Rule):
             if rule.name in rules or rule.name in ("NULL", "VOID"):
                 raise LineError(rule.line, f"the rule <{rule.name}> is already defined. Rename or remove this one")
-            rules |= {prefix + rule.name: rule for prefix in prefixes}
-    return rules
+            rules[rule.name] = rule
+    name = next((each for each in statements if isinstance(each, str)), "")
+    return Grammar(name, [each for each in statements if isinstance(each, Reference)], rules)
 
 
 @functools.cache
@@ -110,8 +118,8 @@ class _Builder(lark.Transformer):
     def declaration(self, children: list[lark.Token]) -> str:
         return str(children[0])
 
-    def import_(self, children: list[lark.Token]) -> None:
-        raise LineError(children[0].line, f"imports are not supported. Copy the rules of {children[0]} into this file")
+    def import_(self, children: list[Any]) -> Reference:
+        return Reference(children[0][1:-1], children[0].line)
 
     def definition(self, children: list[Any]) -> Rule:
         public, name, body = children

@@ -118,7 +118,7 @@ def test_deep_nesting(read):
         ("public <s> = /1/ a | b;", "all or none"),
         ("public <s> = /0/ a;", "above zero"),
         ("public <s> = /1e999/ a;", "finite"),
-        ("import <other.*>;", "imports are not supported"),
+        ("import <other.*>;", "no file for the grammar other"),
     ],
 )
 def test_mistakes(read, rules, message):
