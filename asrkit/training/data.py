@@ -15,6 +15,7 @@ from asrkit.training.acoustic_model import GaussianModel
 from asrkit.training.blocks import Block, FrameStore, extract_blocks, frame_store
 from asrkit.training.ladder import Ladder
 from asrkit.training.options import TrainingOptions
+from asrkit.training.sizes import sized
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,8 @@ class TrainingSet:
 
     def climb(self, blocks: list[list[Block]], store: FrameStore, key: object) -> list[GaussianModel]:
         """The ladder's model of the first part; then, if there is a second, that model refined on both."""
-        ladder = Ladder(blocks, self.lexicon, self.frontend.layouts, self.options, store)
+        options = sized(self.options, self.originals, self.lexicon, self.frontend.source.rate, self.cache)
+        ladder = Ladder(blocks, self.lexicon, self.frontend.layouts, options, store)
         first = ladder.climb(self.cache, key).model
         return [first, ladder.refine(first).model] if len(blocks) > 1 else [first]
 

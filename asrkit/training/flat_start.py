@@ -39,7 +39,7 @@ def first_hmm(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, options
     owners = np.array([phone if own[phone] else stand_in.get(base, -1) for phone, base in enumerate(bases)], int)
     modelled = np.unique(owners[owners >= 0])
     if options.units == "word" and options.states is None:
-        lengths = _word_lengths(blocks, lexicon, layout)[modelled]
+        lengths = word_lengths(blocks, lexicon, layout, options.word_states)[modelled]
     else:
         lengths = np.full(len(modelled), options.states or PHONE_STATES)
     models = np.where(owners >= 0, np.searchsorted(modelled, owners), -1)
@@ -78,8 +78,11 @@ def _speech(layout: Layout, block: Block) -> np.ndarray:
     return speech
 
 
-def _word_lengths(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout) -> np.ndarray:
-    """States for each whole word, from its usual duration: each utterance's speech is shared out among its words."""
+def word_lengths(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout, wanted: Sequence[int] = ()) -> np.ndarray:
+    """States for each whole word, from its usual duration: each utterance's speech is shared out among its words.
+
+    The ``wanted`` numbers stand instead, unless there are too few frames for them.
+    """
     transcripts = [words for block in blocks for words in block.transcripts]
     utterance = np.repeat(np.arange(len(transcripts)), list(map(len, transcripts)))
     word = lexicon.phone_ids[lexicon.find([word for words in transcripts for word in words])]
@@ -90,12 +93,12 @@ def _word_lengths(blocks: Sequence[Block], lexicon: Lexicon, layout: Layout) -> 
     for _ in range(10):
         shares = durations[word] * (spoken[utterance] / np.bincount(utterance, durations[word])[utterance])
         durations = (np.bincount(word, shares, size) + typical + 1e-3) / (np.bincount(word, minlength=size) + 1)
-    lengths = np.clip(durations * layout.shift / _SECONDS_PER_STATE, 3, 30)
+    lengths = np.array(wanted) if wanted else np.clip(durations * layout.shift / _SECONDS_PER_STATE, 3, 30)
 
     # A state takes at least one frame, so the models must fit into all but the very quickest utterances.
     frames = np.concatenate([np.diff(block.starts) for block in blocks])
     room = np.percentile(frames[utterance] / np.bincount(utterance, lengths[word])[utterance], 2, method="higher")
-    return np.maximum(np.round(lengths * min(1, 0.8 * room)), 1).astype(int)
+    return np.maximum(np.round(lengths * (1 if wanted and room >= 1 else min(1, 0.8 * room))), 1).astype(int)
 
 
 def _speech_frames(layout: Layout, block: Block) -> np.ndarray:

@@ -27,6 +27,8 @@ class TrainingOptions:
     lda: bool = False
     speaker_adaptive: bool = False
     mmi: int = 0
+    frames: int = 0  # If given, these two take the place of what the features would say. See sizes.py.
+    word_states: tuple[int, ...] = ()
 
     @property
     def smoothing(self) -> float:
@@ -35,12 +37,13 @@ class TrainingOptions:
 
     def tied_states(self, frames: int) -> int:
         """The most triphone states for so much data."""
-        return self.leaves or _sized(frames, _LEAVES)
+        return self.leaves or _sized(self.frames or frames, _LEAVES)
 
     def gaussians(self, frames: int, states: int) -> int:
         """The number of Gaussians in a stream. A word's states each hear just one context, and so need fewer."""
         if self.mixtures:
             return states * self.mixtures
+        frames = self.frames or frames
         return min(round(_sized(frames, _GAUSSIANS) * (0.75 if self.units == "word" else 1)), 32 * states)
 
 

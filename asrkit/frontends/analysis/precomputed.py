@@ -9,6 +9,7 @@ import glob
 import logging
 import zlib
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +17,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from asrkit.corpus import Audio, Utterance, load_corpus
+from asrkit.corpus import Audio, Corpus, Utterance, load_corpus
 from asrkit.corpus.features.reading import INDEX, feature_files, feature_sources
 from asrkit.corpus.features.source import FeatureSource, stored_features
 from asrkit.errors import AsrkitError, listing
@@ -92,6 +93,19 @@ class Precomputed(FeatureStage):
             f"{self.learned['example']} does. Give features of one kind, with a row for each frame",
         )
         return values.reshape(len(values), columns)
+
+    def lacking(self, corpus: Corpus) -> list[str]:
+        """The first utterance that has no features, if any. Only those whose place is in doubt are read."""
+        home: Mapping[str, FeatureSource] = {}
+        for utterance in corpus:
+            if utterance.id not in home and not isinstance(utterance.source, FeatureSource):
+                audio, index = utterance.load(), self._index
+                try:
+                    found = index.find(audio)
+                except AsrkitError:
+                    return [utterance.id]
+                home = next(entries for entries in index.sets.values() if entries.get(utterance.id) is found)
+        return []
 
     def _find(self, audio: Audio) -> np.ndarray:
         # A model that found features for its audio can also be handed them directly.
