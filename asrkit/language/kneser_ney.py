@@ -47,8 +47,11 @@ def estimate_ngrams(
     return estimate_numbered(*_numbered(sentences, vocabulary), order)
 
 
-def estimate_numbered(words: list[str], text: np.ndarray, order: int) -> Ngrams:
-    """``words`` starts with the markers. ``text`` is their int32 numbers, with <s> and </s> around each sentence."""
+def estimate_numbered(words: list[str], text: np.ndarray, order: int, caution: float = 1.0) -> Ngrams:
+    """``words`` starts with the markers. ``text`` is their int32 numbers, with <s> and </s> around each sentence.
+
+    Each discount is multiplied by ``caution``, but stays under its count.
+    """
     levels = list(_count(text, len(words), order))
     probabilities, backoffs = [np.array([1 / (len(words) - 1)])], []
     for n, level in enumerate(levels, 1):
@@ -56,7 +59,7 @@ def estimate_numbered(words: list[str], text: np.ndarray, order: int) -> Ngrams:
         if n < order:
             preceding = np.bincount(levels[n].suffix, minlength=len(counts))
             np.copyto(counts, preceding, where=level.words[:, 0] != BEGIN_ID)
-        discount = _discounts(counts)[np.minimum(counts, 3)]
+        discount = _discounts(counts, caution)[np.minimum(counts, 3)]
         total = np.bincount(level.prefix, counts, len(probabilities[-1]))
         spare = np.bincount(level.prefix, discount, len(total))
         backoffs.append(np.divide(spare, total, out=np.ones(len(total)), where=total > 0))
@@ -111,10 +114,11 @@ def _count(text: np.ndarray, size: int, order: int) -> Iterator[_Counts]:
         ends = ends[text[ends - (n - 1)] != BEGIN_ID]
 
 
-def _discounts(counts: np.ndarray) -> np.ndarray:
+def _discounts(counts: np.ndarray, caution: float) -> np.ndarray:
     """D(0) to D(3). Texts too small or too regular for the formula get fixed values."""
     n, k = np.bincount(np.minimum(counts, 5), minlength=6)[1:5], np.arange(1, 4)
     if not n.all():
         return _FALLBACK_DISCOUNTS
     discounts = k - (k + 1) * n[0] / (n[0] + 2 * n[1]) * n[1:] / n[:-1]
+    discounts = np.minimum(discounts * caution, np.maximum(discounts, 0.999 * k))
     return np.r_[0, discounts] if (discounts > 0).all() else _FALLBACK_DISCOUNTS

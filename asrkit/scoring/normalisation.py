@@ -63,7 +63,7 @@ class Normalisation:
         ignored = [Drop(through(folding, " ".join(self.ignore)))] if self.ignore else []
         own = [Spoken(self.language or "en")] if self.normalise == "spoken" else parse_steps(self.normalise)
         hyphens, punctuation = [Hyphens(join=True)] * self.remove_hyphens, [Punctuation()] * self.remove_punctuation
-        recased = [case] * bool(own and not self.case_sensitive)  # A replacement may have capitals.
+        recased = [case] * (any(step.files() for step in own) and not self.case_sensitive)  # A file may bring capitals.
         return Chain((*folding, *ignored, *hyphens, *own, *recased, *punctuation))
 
     def tokens(self, text: str) -> list[str]:

@@ -20,7 +20,7 @@ _UPPER = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
 _SECTION = re.compile(r';;\s+INPUT_DEPENDENT_APPLICATION\s*=\s*"([^"]*)"')
 _SETTING = re.compile(r"""\*.*?\b(copy_no_hit|case_sensitive)\b[^"']*["']\s*(\w)""", re.IGNORECASE)
 _FIELD = r"""\[[^\[\]]*\]|"[^"]*"|[^/\[\]]*?"""
-_CONTEXT = re.compile(rf"/\s*({_FIELD})\s*_+\s*({_FIELD})$")
+_CONTEXT = re.compile(rf"/\s*({_FIELD})\s*_\w*\s*({_FIELD})$")
 _LONGEST_LINE = 2000
 
 
@@ -41,7 +41,7 @@ class Rules:
 
     def apply(self, text: str) -> str:
         """The result may have NIST's notation: ``{ a / b }`` for alternatives and ``(a)`` for an optional word."""
-        text = f" {' '.join(text.split())} ".replace("(", "( ").replace(")", " )")
+        text = f"  {' '.join(text.split())}  ".replace("(", "( ").replace(")", " )")
         key, done, at = text.translate(_UPPER) if self.folds else text, [], 0
         while at < len(text):
             lengths = self._lengths.get(key[at : at + 2]) or self._lengths.get(key[at], ())
@@ -110,6 +110,8 @@ def _rule(line: str, number: int, place: str) -> tuple[str, Rule]:
 
 
 def _unwrapped(field: str) -> str:
+    if field.startswith("[{") and field.endswith("}"):  # One rule of NIST's en20090415.glm is not closed.
+        return field[1:]
     return field[1:-1] if field[:1] + field[1:][-1:] in ("[]", '""') else field
 
 

@@ -84,4 +84,8 @@ def _english(text: str) -> str:
 def _english_normaliser() -> Callable[[str], str]:
     from whisper_normalizer.english import EnglishTextNormalizer
 
-    return EnglishTextNormalizer(compat="whisper")  # Its default adds rules of its own.
+    normaliser = EnglishTextNormalizer(compat="whisper")  # Its default adds rules of its own.
+    # Whisper's own, as released, also spells out a 1 that is beside a sign, as in $1 and 1.5.
+    spellings = normaliser.standardize_spellings
+    normaliser.standardize_spellings = lambda text: spellings(re.sub(r"\b1(?=s?\b)", "one", text))
+    return normaliser

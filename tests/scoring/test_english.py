@@ -1,8 +1,13 @@
+import importlib.util
 import json
+import random
+import runpy
+from pathlib import Path
 
 import pytest
 
 from asrkit import AsrkitError, score
+from asrkit.scoring import Normalisation
 
 
 @pytest.mark.parametrize(
@@ -33,3 +38,18 @@ def test_bad_options_are_refused():
         score({"u": "a"}, {"u": "a"}, normalise="englsh")
     with pytest.raises(AsrkitError, match="folds case"):
         score({"u": "a"}, {"u": "a"}, normalise="english", case_sensitive=True)
+
+
+def test_it_agrees_with_the_copy_of_whispers_normaliser_in_transformers():
+    package = importlib.util.find_spec("transformers") or pytest.skip("needs transformers, from the neural extra")
+    # Loading this file alone is far quicker than importing the package.
+    file = Path(package.origin).parent / "models" / "whisper" / "english_normalizer.py"
+    theirs = runpy.run_path(file)["EnglishTextNormalizer"]({"colour": "color"})
+    words = (
+        "one 1 two oh O nineteen twenty hundred thousand million and point first dollars cents $1 1.5 1% 3:30 007 "
+        "1,000 Dr. St. John's it's didn’t won't kinda um (aside) [noise] colour café well-known P.M. ,"
+    )
+    generator, ours = random.Random(0), Normalisation(normalise="english")
+    for _ in range(500):
+        text = " ".join(generator.choices(words.split(), k=6))
+        assert ours.tokens(text) == theirs(text).split(), text

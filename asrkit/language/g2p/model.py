@@ -29,6 +29,7 @@ from asrkit.text.characters import seems_dotless
 MOST_VARIANTS = 100
 
 _ORDER = 7
+_CAUTION = 1.1  # Every word to be pronounced is a new one, so the usual discounts are too small.
 _WIDTH, _BEAM = 16, 10.0
 _BATCH = 1000
 
@@ -117,7 +118,7 @@ def train_g2p(lexicon: Lexicon, order: int = _ORDER) -> G2p:
         ends = np.cumsum(graphones.lengths[::step])
         text = (graphones.sequence[::step] + len(MARKERS)).astype(np.int32)
         text = np.insert(text, np.repeat(ends, 2), np.tile([END_ID, BEGIN_ID], len(ends)))
-        return estimate_numbered(names, np.roll(text, 1), order).automaton()
+        return estimate_numbered(names, np.roll(text, 1), order, _CAUTION).automaton()
 
     forward, backward = parallel.each(model, [1, -1])
     return G2p(
