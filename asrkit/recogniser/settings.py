@@ -12,13 +12,13 @@ from typing import Any, Literal, Self
 import msgspec
 
 import asrkit.neural  # noqa: F401 (it defines the networks that ``acoustic`` can name)
+from asrkit import language
 from asrkit.adaptation.stage import Adaptation
 from asrkit.chain import Chain, Stage, parse
 from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError, unknown
 from asrkit.frontends import FeatureStage, Frontend
 from asrkit.frontends.streams.weighting import Weighting, check_weights, parse_weights
-from asrkit.language import GRAPHEMES
 from asrkit.multiband import RECOMBINATIONS, Recombination
 from asrkit.text.chains import TextStep
 from asrkit.training import TrainingOptions
@@ -187,7 +187,11 @@ class Settings:
         chains: tuple[Chain[Any], ...] = self.frontend, self.test_frontend, self.weights, self.tune_on, *self.train_on
         own = [path for path in (self.lexicon, self.lm, self.grammar) if isinstance(path, Path)]
         chains += self.acoustic, self.text_steps
-        return own + [path for chain in chains for stage in chain for path in stage.files()]
+        return own + self.imports() + [path for chain in chains for stage in chain for path in stage.files()]
+
+    def imports(self) -> list[Path]:
+        """The files that the grammar draws on."""
+        return language.grammar_files(self.grammar)[1:] if isinstance(self.grammar, Path) else []
 
     def describe(self) -> dict[str, Any]:
         """The settings as JSON data, without those that are left to the data."""
@@ -206,7 +210,7 @@ def _convert(name: str, value: Any, annotation: Any, folder: Path) -> Any:
                 parse(chain, family, folder) for chain in (value if isinstance(value, list | tuple) else [value])
             )
         return parse(value, family, folder)
-    if (name == "grammar" and value in TASKS) or (name == "lexicon" and str(value) == GRAPHEMES):
+    if (name == "grammar" and value in TASKS) or (name == "lexicon" and str(value) == language.GRAPHEMES):
         return str(value)
     if Path in typing.get_args(annotation):
         if not isinstance(value, str | Path) or not (folder / value).is_file():

@@ -131,7 +131,7 @@ class System:
         return measure.means(recogniser, corpus)
 
     def _digest(self) -> str | None:
-        return fingerprint(self.settings, self.train, self.dev, self.seed)
+        return fingerprint(self.settings, self.settings.imports(), self.train, self.dev, self.seed)
 
     def _trials(self, digest: str | None, recogniser: "Recogniser | None") -> list[Trial] | None:
         return self.cache.fetch("trials", [digest], lambda: record_trials(recogniser) if recogniser else None)
