@@ -20,6 +20,15 @@ def command(
     ] = "word",
     as_json: Annotated[bool, Option("--json", help="Print one JSON object, or a list for several HYP.")] = False,
     by_speaker: Annotated[bool, Option("--by-speaker", help="Add each speaker's score.")] = False,
+    groups: Annotated[
+        list[str] | None,
+        Option(
+            "--groups", metavar="NAME", help="Add scores by duration, a column, or a spk2* or utt2* file; repeatable."
+        ),
+    ] = None,
+    won_lost: Annotated[
+        int, Option(metavar="N", min=0, help="Add the N words most won, and most lost, against the baseline.")
+    ] = 0,
     alignments: Annotated[bool, Option("--alignments", help="Add each reference above its hypothesis.")] = False,
     confusions: Annotated[int, Option(metavar="N", min=0, help="Add the N commonest errors.")] = 0,
     speakers: Annotated[
@@ -49,6 +58,7 @@ def command(
 ) -> None:
     """Count the errors in transcripts, and test whether systems differ."""
     from asrkit.scoring import compare_all, report, score
+    from asrkit.scoring.contrast import won_and_lost
     from asrkit.scoring.sources import load_transcripts
 
     ref = load_transcripts(reference, ref_format, column=ref_column)
@@ -82,15 +92,29 @@ def command(
     ]
     systems = list(zip(hypotheses, scores, strict=True))
     comparisons = compare_all((scores[0], system) for system in scores[1:])
+    groupings = _groupings(reference, groups or [], scores[0])
+    if won_lost and not comparisons:
+        raise AsrkitError("--won-lost compares systems. Give the baseline's hypotheses, and then another's")
     if as_json:
         records = [{"system": name} | _record(one, by_speaker, alignments, confusions) for name, one in systems]
-        for record, comparison in zip(records[1:], comparisons, strict=True):
+        for record, one in zip(records, scores, strict=True) if groupings else ():
+            record["groups"] = {
+                name: {group: part.to_dict() for group, part in one.by_group(each).items()}
+                for name, each in groupings.items()
+            }
+        for record, one, comparison in zip(records[1:], scores[1:], comparisons, strict=True):
             record["comparison"] = comparison.to_dict()
+            for side, tokens in zip(("won", "lost"), won_and_lost(one, scores[0]), strict=True) if won_lost else ():
+                record[side] = [token._asdict() for token in tokens[:won_lost]]
         print(json.dumps(records if comparisons else records[0], indent=2))
         return
     sections = []
     for name, one in systems:
-        if details := _details(one, by_speaker, alignments, confusions):
+        details = _details(one, by_speaker, alignments, confusions)
+        details += [report.group_table(grouping, one.by_group(each)) for grouping, each in groupings.items()]
+        if won_lost and one is not scores[0]:
+            details.append(report.contrast_table(one, scores[0], won_lost))
+        if details:
             sections += [f"== {name}", *details] if comparisons else details
     if comparisons:
         sections.append(report.score_table("system", dict(systems)))
@@ -98,6 +122,15 @@ def command(
     else:
         sections.append(report.summary(scores[0]))
     print("\n\n".join(sections), report.method(scores[0]), sep="\n")
+
+
+def _groupings(reference: str, texts: list[str], score: "Score") -> dict[str, dict[str, list[str]]]:
+    if not texts:
+        return {}
+    from asrkit.scoring.groups import reference_groups
+
+    names = [name.strip() for text in texts for name in text.split(",") if name.strip()]
+    return {name: reference_groups(reference, name, score) for name in names}
 
 
 def _record(score: "Score", by_speaker: bool, alignments: bool, confusions: int) -> dict[str, Any]:

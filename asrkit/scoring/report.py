@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from rich.cells import cell_len
 
+from asrkit.errors import listing
 from asrkit.scoring.bootstrap import ENOUGH_SPEAKERS
 from asrkit.scoring.comparison import Comparison
+from asrkit.scoring.contrast import won_and_lost
 from asrkit.scoring.normalisation import UNITS
 from asrkit.scoring.scores import Score
 
@@ -37,6 +39,13 @@ def score_table(heading: str, scores: Mapping[str, Score]) -> str:
     return _table(rows)
 
 
+def group_table(heading: str, scores: Mapping[str, Score]) -> str:
+    """A row for each group, and which of their intervals rest on too few speakers."""
+    few = [name for name, score in scores.items() if score.resampled != "speakers"]
+    note = f"\nWith under {ENOUGH_SPEAKERS} speakers, these intervals resample utterances: {listing(few, 5)}."
+    return score_table(heading, scores) + note * bool(few)
+
+
 def comparison_table(baseline: str, comparisons: Mapping[str, Comparison]) -> str:
     """A row for each system that was compared with the baseline."""
     rows = [[f"against {baseline}", "points", "95% interval", "bootstrap p", "MAPSSWE p", "verdict"]]
@@ -55,6 +64,16 @@ def confusion_table(score: Score, most: int) -> str:
         for (said, heard), count in score.confusions().most_common(most)
     ]
     return _table([["reference", "hypothesis", "count"], *rows], text_columns=2)
+
+
+def contrast_table(system: Score, baseline: Score, most: int) -> str:
+    """The tokens on which a system gains most over the baseline, and those on which it loses most."""
+    won, lost = won_and_lost(system, baseline)
+    rows = [
+        [each.token, *(f"{count:,}" for count in each[1:]), f"{each.change:+,}"]
+        for each in [*won[:most], *lost[:most][::-1]]
+    ]
+    return _table([["won and lost", "said", "errors", "baseline's", "change"], *rows])
 
 
 def aligned_lines(score: Score, width: int) -> str:

@@ -1,7 +1,7 @@
 """An error rate pooled over utterances, with everything that it was counted from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -75,13 +75,21 @@ class Score:
 
     def by_speaker(self) -> dict[str, "Score"]:
         """Each speaker's score, in order of name. Utterances with no speaker come under ``"unknown"``."""
-        groups = defaultdict(list)
+        return dict(sorted(self._split(lambda utterance: utterance.speaker or "unknown").items()))
+
+    def by_group(self, groups: Mapping[str, Iterable[str]]) -> dict[str, "Score"]:
+        """The score of each named group of ids that has any of these utterances."""
+        names = {utterance: name for name, ids in groups.items() for utterance in ids}
+        found = self._split(lambda utterance: names.get(utterance.id, ""))
+        return {name: found[name] for name in groups if name in found}
+
+    def _split(self, name_of: Callable[[Alignment], str]) -> dict[str, "Score"]:
+        groups, missing = defaultdict(list), set(self.missing)
         for utterance in self.utterances:
-            groups[utterance.speaker or "unknown"].append(utterance)
-        missing = set(self.missing)
+            groups[name_of(utterance)].append(utterance)
         return {
-            name: Score(tuple(group), self.normalisation, tuple(one.id for one in group if one.id in missing))
-            for name, group in sorted(groups.items())
+            name: type(self)(tuple(group), self.normalisation, tuple(one.id for one in group if one.id in missing))
+            for name, group in groups.items()
         }
 
     def worst(self, count: int | None = None) -> list[Alignment]:

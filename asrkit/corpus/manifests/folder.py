@@ -28,7 +28,7 @@ MOST_WILDCARDS = 4
 _NOT_AUDIO = (".csv", ".tsv", ".json", ".jsonl", ".md", ".phn", ".htk", ".mfc", ".mat", ".npy")
 _VIDEO = (".avi", ".flv", ".m4v", ".mpeg", ".mpg", ".ogv", ".wmv")
 _DOCUMENTS = (".pdf", ".doc", ".docx", ".rtf", ".html", ".xml", ".xls", ".xlsx", ".py", ".sh", ".zip", ".gz")
-_FIELD = re.compile(r"(\{\w+\}|\*)")
+_FIELD = re.compile(r"(\{(?:(?i:speaker|spk):)?\w+\}|\*)")
 _FIELD_NAMES = {"word": "text", "words": "text", "label": "text", "spk": "speaker"}
 
 logger = logging.getLogger(__name__)
@@ -94,9 +94,17 @@ def _refuse_unread_audio(files: list[str], audio: list[str], problems: Problems)
 
 def read_pattern(pattern: Path, problems: Problems) -> Corpus:
     """The files that match a path such as ``recordings/{text}_{speaker}_{take}.wav``."""
+    fields, files, others = pattern_fields(pattern)
+    if others:
+        logger.warning("%d files do not match %s, and are left out: %s", len(others), pattern, listing(others, 3))
+    return _corpus(fields, files, str(pattern), problems)
+
+
+def pattern_fields(pattern: Path) -> tuple[dict[str, dict[str, str]], list[str], list[str]]:
+    """The fields of each file that matches; then all the files, and the names of the audio that does not match."""
     fixed = next(index for index, part in enumerate(pattern.parts) if _FIELD.search(part))
     folder = Path(*pattern.parts[:fixed]).absolute()
-    expression = _expression("/".join(pattern.parts[fixed:]))
+    expression, groups = _expression("/".join(pattern.parts[fixed:]))
     files = _files(folder)
     if is_pattern(Path(pattern.suffix)) or not pattern.suffix:
         candidates = _audio_among(files)
@@ -104,37 +112,45 @@ def read_pattern(pattern: Path, problems: Problems) -> Corpus:
         suffixes = (pattern.suffix.lower(), *AUDIO_SUFFIXES)
         candidates = [path for path in files if path.lower().endswith(suffixes)]
     names = {path: path[len(str(folder)) :].replace(os.sep, "/").lstrip("/") for path in candidates}
-    fields = {path: found.groupdict() for path, name in names.items() if (found := expression.fullmatch(name))}
-    others = listing((name for path, name in names.items() if path not in fields), 3)
-    if not fields:
-        found_instead = f"Change it to fit names such as {others}" if others else f"{folder} has no such audio files"
+    matches = {path: found for path, name in names.items() if (found := expression.fullmatch(name))}
+    others = [name for path, name in names.items() if path not in matches]
+    if not matches:
+        such = listing(others, 3)
+        found_instead = f"Change it to fit names such as {such}" if others else f"{folder} has no such audio files"
         raise AsrkitError(f"no file matches the pattern {pattern}. {found_instead}")
-    if others:
-        logger.warning("%d files do not match %s, and are left out: %s", len(names) - len(fields), pattern, others)
-    return _corpus(fields, files, str(pattern), problems)
+    fields = {
+        path: {name: "_".join([found[number] for number in numbers]) for name, numbers in groups.items()}
+        for path, found in matches.items()
+    }
+    return fields, files, others
 
 
-def _expression(pattern: str) -> re.Pattern[str]:
-    """A field never holds a character that stands next to a field, so that a name can be split in only one way."""
+def _expression(pattern: str) -> tuple[re.Pattern[str], dict[str, list[int]]]:
+    """The expression, and the numbers of each field's groups. A field ``{speaker:x}`` is x, and a part of the speaker.
+
+    A field never holds a character that stands next to a field, so that a name can be split in only one way.
+    """
     parts = _FIELD.split(pattern)
     if pattern.count("*") > MOST_WILDCARDS or not all(parts[2:-1:2]):
         raise AsrkitError(f"the pattern {pattern} needs text between its fields, and at most {MOST_WILDCARDS} of *")
     separators = re.escape("".join(sorted({part[0] for part in parts[2:-1:2] if not part[0].isalnum()})))
-    expression, used = re.escape(parts[0]), set()
+    expression, count = re.escape(parts[0]), 0
+    groups: dict[str, list[int]] = {}
+    speaker = []
     for field, literal in zip(parts[1::2], parts[2::2], strict=True):
-        name = _FIELD_NAMES.get(field[1:-1].lower(), field[1:-1].lower())
-        stop = separators + re.escape(literal[:1] if literal[:1].isalnum() else "")
+        whole, _, name = field[1:-1].lower().rpartition(":")
+        name, stop = _FIELD_NAMES.get(name, name), separators + re.escape(literal[:1] if literal[:1].isalnum() else "")
         if field == "*":
             expression += "[^/]*"
-        elif name in used:
-            expression += f"(?P={name})"
-        elif name in ("id", "text", "speaker"):
-            expression += f"(?P<{name}>[^/{stop}]+)"
-            used.add(name)
+        elif name in groups and (whole or name in ("id", "text", "speaker")):
+            expression += f"(?P=g{groups[name][0]})"
         else:
-            expression += f"[^/{stop}]+"
+            count += 1
+            expression += f"(?P<g{count}>[^/{stop}]+)"
+            groups.setdefault(name, [count])
+            speaker += [count] * bool(whole or name == "speaker")
         expression += re.escape(literal)
-    return re.compile(expression, re.IGNORECASE)
+    return re.compile(expression, re.IGNORECASE), groups | ({"speaker": speaker} if speaker else {})
 
 
 def _files(folder: Path) -> list[str]:

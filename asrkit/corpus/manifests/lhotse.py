@@ -48,6 +48,17 @@ def read_lhotse_corpus(path: Path, problems: Problems) -> Corpus:
     return Corpus(utterances, dict.fromkeys([listed, partner]), str(path))
 
 
+def supervision_fields(path: Path) -> dict[str, dict[str, str]]:
+    """By id, each supervision's own and custom fields that hold text or a number, such as ``gender``."""
+    found = {}
+    for _, record in read_json_lines(path):
+        for each in record.get("supervisions") or [record]:
+            fields = (each.get("custom") or {}) | each
+            plain = {name: str(value) for name, value in fields.items() if isinstance(value, str | int | float)}
+            found[without_spaces(str(each.get("id")))] = plain
+    return found
+
+
 def _segment(utterance: Utterance) -> Segment:
     return cast(Segment, utterance.source)
 

@@ -24,7 +24,7 @@ _placement = functools.lru_cache(256)(Placement)
 
 def read_tabular_corpus(path: Path, problems: Problems) -> Corpus:
     """The rows in order. With no id column, ids come from the files' names, numbered if rows share a file."""
-    recordings = Recordings(path.parent, [path.parent / "clips", path.parent / "wavs"], bare_names_are_near=True)
+    recordings = _recordings(path)
     table = headerless_rows(path, recordings) or read_table(path, required=["audio"], also=may_place)
     rows = _placed(path, table, recordings, problems)
     is_named = all(cells.get("id") for _, cells, _ in rows)
@@ -47,6 +47,17 @@ def read_tabular_corpus(path: Path, problems: Problems) -> Corpus:
             words = tuple(cells["text"].split()) if "text" in cells else None
             utterances.append(Utterance(name, source, words, without_spaces(cells.get("speaker", ""))))
     return Corpus(utterances, [path], str(path))
+
+
+def rows_by_id(path: Path) -> dict[str, Row]:
+    """Each utterance's row, with all its cells. The table must be one that loads."""
+    corpus = read_tabular_corpus(path, Problems())
+    rows = headerless_rows(path, _recordings(path)) or read_table(path, required=["audio"], also=bool)
+    return {utterance.id: row for utterance, row in zip(corpus, rows, strict=True)}
+
+
+def _recordings(path: Path) -> Recordings:
+    return Recordings(path.parent, [path.parent / "clips", path.parent / "wavs"], bare_names_are_near=True)
 
 
 def _placed(path: Path, table: Sequence[Row], recordings: Recordings, problems: Problems) -> list[_Placed]:

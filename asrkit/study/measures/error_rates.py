@@ -1,5 +1,6 @@
 """The error rates of a study, and scoring words by their phones."""
 
+import functools
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ from asrkit import language
 from asrkit.language.lexicon import Lexicon
 from asrkit.runtime.cache import Cache
 from asrkit.scoring import Alignment, Score
+from asrkit.scoring.alignment import edit_strings
 from asrkit.scoring.alternatives import FEWEST_ERRORS, align_items
 from asrkit.scoring.markup import Items
 
@@ -56,3 +58,19 @@ def phone_score(words: Score, lexicon: Lexicon) -> PhoneScore:
         return Alignment(each.id, each.speaker, *edits)
 
     return PhoneScore(tuple(map(aligned, words.utterances)), words.normalisation, words.missing)
+
+
+def spelt_score(words: Score, lexicon: Lexicon) -> PhoneScore:
+    """As :func:`phone_score`, but many times faster, since each word has only its first pronunciation."""
+
+    @functools.cache
+    def phones(word: str) -> tuple[str, ...]:
+        return next(iter(lexicon.pronunciations(word)), (word,))
+
+    def spelt(text: str) -> list[str]:
+        return [phone for word in text.split() for phone in phones(word)]
+
+    said, heard = ([spelt(getattr(each, side)) for each in words.utterances] for side in ("reference", "hypothesis"))
+    rows = zip(words.utterances, map(" ".join, said), map(" ".join, heard), edit_strings(said, heard), strict=True)
+    aligned = tuple(Alignment(each.id, each.speaker, *rest) for each, *rest in rows)
+    return PhoneScore(aligned, words.normalisation, words.missing)

@@ -1,5 +1,6 @@
 """The text and tables of a study, and which of them are shown first."""
 
+from asrkit.study.report.breakdowns import group_tables, token_tables
 from asrkit.study.report.opening import Passage, opening
 from asrkit.study.report.snr_tables import snr_tables
 from asrkit.study.report.standings import standings
@@ -7,6 +8,7 @@ from asrkit.study.report.tables import Table, measure_tables
 from asrkit.study.run.results import Results
 
 _MOST_CONDITIONS = 12
+_MOST_GROUPS = 20
 
 
 def contents(results: Results) -> tuple[list[Passage], list[Table]]:
@@ -17,7 +19,8 @@ def contents(results: Results) -> tuple[list[Passage], list[Table]]:
 def main_tables(results: Results, tables: list[Table]) -> list[Table]:
     """Those for a terminal or a notebook. A large sweep over noise and SNR is shown by its margins."""
     large = len(results.conditions) > _MOST_CONDITIONS and any(table.kind == "margins" for table in tables)
-    return [table for table in tables if table.kind in ("ranking", "margins" if large else "rates", "signal")]
+    kinds = "ranking", "margins" if large else "rates", "signal", "groups"
+    return [each for each in tables if each.kind in kinds and (each.kind != "groups" or len(each.rows) <= _MOST_GROUPS)]
 
 
 def _tables(results: Results) -> list[Table]:
@@ -25,5 +28,5 @@ def _tables(results: Results) -> list[Table]:
     for test in results.tests:
         tables += standings(results, test)
         tables += [table for measure in results.study.error_rates for table in snr_tables(results, test, measure)]
-        tables += measure_tables(results, test)
+        tables += [*measure_tables(results, test), *group_tables(results, test), *token_tables(results, test)]
     return tables

@@ -32,6 +32,7 @@ def opening(results: Results) -> list[Passage]:
         systems, where = leading_systems(results, test), f" on {test}" * (len(results.tests) > 1)
         for system in systems[:_MOST_SYSTEMS]:
             paragraphs = [sentences.paragraph(results, verdict) for verdict in verdicts(results, system, test)]
+            paragraphs += filter(None, [sentences.by_groups(results, system, test)])
             passages.append(Passage(f"Verdict{where}: {sentences.heading(results, system)}", paragraphs, "verdict"))
         basis = [sentences.method(results, test)] if systems else []
         if rest := len(systems[_MOST_SYSTEMS:]):

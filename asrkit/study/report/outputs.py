@@ -8,13 +8,14 @@ from asrkit.study.report.drawing import Plot, draw
 from asrkit.study.report.figures import error_plots, nmse_plots, training_plot
 from asrkit.study.report.folder import fetch_files, file_names
 from asrkit.study.report.latex import as_latex
-from asrkit.study.report.page import TEMPLATES, as_html, versions
+from asrkit.study.report.page import TEMPLATES, as_html, templates, versions
 from asrkit.study.report.plain_text import as_markdown, as_text, passage_text
 from asrkit.study.report.records import record_files
 from asrkit.study.report.tables import file_prefix
 from asrkit.study.run.results import Results
 
 ALWAYS_WRITTEN = ["results.json", "results.csv", "report.html"]
+_NOTEBOOK_FIGURES = 4
 
 
 def format_results(results: Results, width: int = 120) -> str:
@@ -22,6 +23,16 @@ def format_results(results: Results, width: int = 120) -> str:
     passages, tables = contents(results)
     parts = [passage_text(passage, width) for passage in passages]
     return "\n\n".join(parts + [as_text(table, width) for table in main_tables(results, tables)])
+
+
+def notebook_view(results: Results) -> str:
+    """The verdicts, curves and main tables, as a fragment of HTML."""
+    passages, tables = contents(results)
+    plots = [plot for name, plot in _plots(results).items() if name != "training"][:_NOTEBOOK_FIGURES]
+    drawings = [draw(plot, results.cache)["svg"].decode() for plot in plots]
+    figures = [svg[svg.index("<svg") :] for svg in drawings]
+    shown = main_tables(results, tables)
+    return str(templates().get_template("notebook.html").render(passages=passages, tables=shown, figures=figures))
 
 
 def output_files(results: Results) -> dict[str, bytes]:

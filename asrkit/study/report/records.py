@@ -37,21 +37,29 @@ def records(results: Results) -> dict[Key, dict[str, Any]]:
             pooled = _standing(results, system, test)
             own = {name: value for name, each in differing.items() for value in each if system in each[value]}
             for condition in results.conditions:
+                key = Key(system, condition, test)
                 rival, pair = rivals.get((system, condition), (None, None))
                 added = {
                     "label": results.labels[condition],
                     "best_rival": pair and {"system": rival} | pair.to_dict(),
                     **pooled[condition],
+                    "groups": {name: _groups(results, key, name) for name in results.study.groups},
                     "differs": own,
                     "looks": results.looks.get(test),
                 }
-                found[Key(system, condition, test)] = _record(results, Key(system, condition, test), added)
+                found[key] = _record(results, key, added)
     return {key: found[key] for key in results.cells}
 
 
 def flattened(record: Mapping[str, Any]) -> dict[str, Any]:
     """A record as one row of a table, without the fields that pool conditions or hold lists."""
     return dict(_columns({name: value for name, value in record.items() if name not in _NESTED}))
+
+
+def _groups(results: Results, key: Key, grouping: str) -> dict[str, dict[str, Any]]:
+    scores = results.by_group(key.system, key.condition, group=grouping, test=key.test)
+    fields = "errors", "reference_length", "error_rate", "interval", "resampled"
+    return {group: {name: getattr(score, name) for name in fields} for group, score in scores.items()}
 
 
 def _standing(results: Results, system: str, test: str) -> dict[str, dict[str, Any]]:

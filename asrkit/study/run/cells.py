@@ -9,7 +9,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -21,6 +21,7 @@ from asrkit.frontends import Frontend, Logmel
 from asrkit.recogniser.rates import noise_rates
 from asrkit.runtime import housekeeping, parallel, progress
 from asrkit.runtime.cache import Cache
+from asrkit.study.run.estimate import Work, estimate
 from asrkit.study.run.file import Study
 from asrkit.study.run.preparation import noiseless, one_of_each_rate, prepared
 from asrkit.study.run.results import Cell, Key, Results, Training
@@ -46,19 +47,13 @@ def run_grid(study: Study, split: Split, cache: Cache) -> Results:
     keys = itertools.product(split.whole.tests, study.systems, study.conditions)
     cells = {Key(system, condition, test): Cell() for test, system, condition in keys}
     trainings: dict[str, list[Training]] = {system: [] for system in study.systems}
-    names, places, warnings = list(study.systems), {key: place for place, key in enumerate(cells)}, WarningLog()
-    copies = max(len(system.value.train_on) for system in study.systems.values())
-    small = copies * split.whole.train.durations().sum() <= SMALL_TRAINING
-    largest = max(system.value.lm.stat().st_size if system.value.lm else 0 for system in study.systems.values())
-    at_once = _SYSTEMS_AT_ONCE if largest < _LARGE_LM else 3
+    places, warnings = {key: place for place, key in enumerate(cells)}, WarningLog()
     with warnings.collecting(), nullcontext(cache.folder) if cache.folder else cache.scratch() as folder:
         housekeeping.tidy(folder)
-        runs = [
-            _Run(study, fold, seed, names[first : first + at_once], Cache(folder), small)
-            for seed, fold in itertools.product(study.seeds, split.folds)
-            for first in range(0, len(names), at_once)
-        ]
-        outcomes = _map(_Run.outcome, runs, "runs" if len(runs) > 1 else None, small)
+        runs = _runs(study, split, Cache(folder))
+        if pending := _pending(runs):
+            log.info(estimate(pending))
+        outcomes = _map(_Run.outcome, runs, "runs" if len(runs) > 1 else None, runs[0].small)
         for run, (trained, steps) in zip(runs, outcomes, strict=True):
             for name, step in trained.items():
                 history, summary, _ = warnings.add(step)
@@ -70,6 +65,14 @@ def run_grid(study: Study, split: Split, cache: Cache) -> Results:
                 for name, step in zip(study.signal_measures, measures, strict=True):
                     cell.values.setdefault(name, []).append(warnings.add(step))
     return Results(study, split, cells, trainings, [*study.notes, *warnings.messages()], cache)
+
+
+def time_left(study: Study, split: Split, cache: Cache) -> str:
+    """A sentence with the time that :func:`run_grid` would take, for which users' front ends are timed."""
+    with progress.held_warnings():
+        pending = _pending(_runs(study, split, cache))
+    sample = next(iter(prepared(split.folds[0], study, 0).tests.values()))[:3]
+    return estimate(pending, sample) if pending else "All of its work is in the cache"
 
 
 @dataclass(frozen=True)
@@ -85,22 +88,49 @@ class _Run:
 
     def outcome(self) -> tuple[dict[str, Step], dict[Key, list[Step]]]:
         """Each system's training; and each cell's decoding, followed by its signal measures."""
-        study, fold = self.study, prepared(self.fold, self.study, self.seed)
-        run = f", seed {self.seed}" * (len(study.seeds) > 1) + f", without {fold.name}" * bool(fold.name)
+        systems = _trained(vars(self).pop("found", None) or self._systems(), self._where, self.small)
+        cells: dict[Key, list[Step]] = {}
+        for alike, test_sets in self._by_test_sets(systems):
+            cells |= _cells(alike, test_sets, self._where)
+        return {system.name: system.training for system in systems if system.training}, cells
+
+    def pending(self) -> list[Work]:
+        """What the cache lacks. The systems that are found in it are kept for :meth:`outcome`."""
+        vars(self)["found"] = systems = self._systems()
+        work = []
+        for alike, test_sets in self._by_test_sets(systems):
+            for system in alike:
+                left = [each.corpus for each in test_sets if not system.training or system.missing(each)]
+                train = 0.0 if system.training else system.train.durations().sum()
+                work += [Work(system.name, system.settings, train, sum(e.durations().sum() for e in left))] * bool(left)
+        return work
+
+    @cached_property
+    def _prepared(self) -> Fold:
+        return prepared(self.fold, self.study, self.seed)
+
+    @property
+    def _where(self) -> str:
+        return f", seed {self.seed}" * (len(self.study.seeds) > 1) + f", without {self.fold.name}" * bool(
+            self.fold.name
+        )
+
+    def _systems(self) -> list[System]:
+        study, fold = self.study, self._prepared
         shared = fold.train, fold.dev, self.seed, list(study.signal_measures.values()), self.cache
-        systems = [
-            system_for(name, name + run, study.systems[name].value, *shared).with_cached_training()
+        return [
+            system_for(name, name + self._where, study.systems[name].value, *shared).with_cached_training()
             for name in self.names
         ]
-        systems = _trained(systems, run, self.small)
-        chains, train = [each.value for each in study.conditions.values()], one_of_each_rate([fold.train])
+
+    def _by_test_sets(self, systems: list[System]) -> Iterator[tuple[list[System], list[DegradedSet]]]:
+        """The systems that hear the same audio, with that audio."""
+        chains = [each.value for each in self.study.conditions.values()]
+        train = one_of_each_rate([self._prepared.train])
         by_rates: dict[tuple[int, ...], list[System]] = {}
         for system in systems:
             by_rates.setdefault(tuple(noise_rates(system.settings, train, chains)), []).append(system)
-        cells: dict[Key, list[Step]] = {}
-        for rates, alike in by_rates.items():
-            cells |= _cells(alike, self._test_sets(fold, rates), run)
-        return {system.name: system.training for system in systems if system.training}, cells
+        return ((alike, self._test_sets(self._prepared, rates)) for rates, alike in by_rates.items())
 
     def _test_sets(self, fold: Fold, rates: Sequence[int]) -> list[DegradedSet]:
         """Each test set under each condition, whose SNR is set at its own one of ``rates``."""
@@ -116,6 +146,26 @@ class _Run:
             for test, corpus in fold.tests.items()
             for (name, each), rate in zip(self.study.conditions.items(), rates, strict=True)
         ]
+
+
+def _runs(study: Study, split: Split, cache: Cache) -> list[_Run]:
+    names, copies = list(study.systems), max(len(system.value.train_on) for system in study.systems.values())
+    small = copies * split.whole.train.durations().sum() <= SMALL_TRAINING
+    largest = max(system.value.lm.stat().st_size if system.value.lm else 0 for system in study.systems.values())
+    at_once = _SYSTEMS_AT_ONCE if largest < _LARGE_LM else 3
+    return [
+        _Run(study, fold, seed, names[first : first + at_once], cache, small)
+        for seed, fold in itertools.product(study.seeds, split.folds)
+        for first in range(0, len(names), at_once)
+    ]
+
+
+def _pending(runs: list[_Run]) -> list[Work]:
+    """The last fold and seed are done last, and stand for them all."""
+    last = [run for run in runs if run.fold is runs[-1].fold and run.seed == runs[-1].seed]
+    times = len(runs) // len(last)
+    work = [each for run in last for each in run.pending()]
+    return [each._replace(train=each.train * times, decode=each.decode * times) for each in work]
 
 
 def _trained(systems: list[System], run: str, small: bool) -> list[System]:

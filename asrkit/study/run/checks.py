@@ -20,6 +20,7 @@ from asrkit.study.run import sweeps
 from asrkit.study.run.baselines import BASELINES, baseline_names
 from asrkit.study.run.fairness import made_fair
 from asrkit.study.run.file import Study
+from asrkit.study.run.outside_features import check_features
 from asrkit.study.run.preparation import noiseless, one_of_each_rate, preparation
 from asrkit.study.run.pretrained import PretrainedSettings
 from asrkit.study.run.splits import Split
@@ -56,6 +57,9 @@ def checked_study(study: Study, split: Split, cache: Cache) -> Study:
                 degrade(test, condition.value, rate=rate).rates()
             _check_talkers([condition.value], split, "test")
             fingerprint(condition.value)
+    for name, system in study.systems.items():
+        with located(f"[systems] {name}"):
+            check_features(study, split, system.value)
     with located("measures"):
         if set(study.signal_measures) - {"lsd", "nmse"}:
             _require_audio(test)

@@ -35,6 +35,7 @@ _TOP_LEVEL: _Keys = {
     "plugins": (str | list[str], '["my_stage.py"]'),
     "measures": (str | list[str], '["wer", "cer"]'),
     "baselines": (str | list[str], '"standard", "all", or ["cms", "vpp"]'),
+    "groups": (str | list[str], '["speaker", "accent", "duration"]'),
     "language": (str, '"tr"'),
     "normalise": (str, '"english"'),
     "seeds": (int | list[int], "3, or [0, 1, 2]"),
@@ -82,6 +83,7 @@ class Study:
     baselines: list[str]
     shared: dict[str, Any]
     normalise: str | None = None  # Without it, the choice is made once the corpora are known.
+    groups: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     own: tuple[str, ...] = ()
     known: tuple[str, ...] = ()
@@ -117,6 +119,7 @@ def read_study(path: PathLike) -> Study:
             raise unknown("normalisation", top["normalise"], _NORMALISE)
         baselines = [name.lower() for name in _listed(top.get("baselines", [])) if name]
         baseline_names(baselines)
+        groups = tuple(dict.fromkeys(filter(None, map(str.strip, _listed(top.get("groups", []))))))
         seeds = _seeds(top.get("seeds", 1))
         with located("[data]"):
             data = _data(top.get("data", {}), folder)
@@ -137,7 +140,20 @@ def read_study(path: PathLike) -> Study:
             repeats * len(conditions),
         )
     return Study(
-        path, text, plugins, data, systems, conditions, rates, measures, seeds, language, baselines, shared, normalise
+        path,
+        text,
+        plugins,
+        data,
+        systems,
+        conditions,
+        rates,
+        measures,
+        seeds,
+        language,
+        baselines,
+        shared,
+        normalise,
+        groups,
     )
 
 

@@ -12,10 +12,14 @@ from asrkit.study.run.splits import Fold
 
 
 def preparation(study: Study, train: Corpus) -> Callable[..., Corpus]:
+    """What applies ``[data] prepare`` to a corpus."""
+    return partial(prepare, chain=study.data.prepare, rate=preparation_rate(study, train))
+
+
+def preparation_rate(study: Study, train: Corpus) -> int:
     """All systems share the prepared audio, so any noise in it is set in the widest of their bands."""
     lowest = int(train.rates().min())
-    rate = max((system.value.model_rate(lowest) for system in study.systems.values()), default=SPEECH_RATE)
-    return partial(prepare, chain=study.data.prepare, rate=rate)
+    return max((system.value.model_rate(lowest) for system in study.systems.values()), default=SPEECH_RATE)
 
 
 def prepared(fold: Fold, study: Study, seed: int) -> Fold:

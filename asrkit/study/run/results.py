@@ -10,13 +10,14 @@ import numpy as np
 
 from asrkit import scoring
 from asrkit.corpus import Corpus
+from asrkit.corpus.attributes import Groups
 from asrkit.errors import AsrkitError, listing, unknown
 from asrkit.language.lexicon import Lexicon
 from asrkit.runtime.cache import Cache, fingerprint
 from asrkit.scoring import Comparison, Score
 from asrkit.scoring.ranking import Ranking, rank
 from asrkit.study.measures import ERROR_RATES, Means
-from asrkit.study.measures.error_rates import load_lexicon, phone_score
+from asrkit.study.measures.error_rates import load_lexicon, phone_score, spelt_score
 from asrkit.study.run.file import Study
 from asrkit.study.run.labels import short_labels
 from asrkit.study.run.splits import Split
@@ -55,8 +56,8 @@ class Training:
 
 @dataclass(repr=False)
 class Results:
-    """Wherever a method takes ``conditions``, they are pooled: give a condition's name, the name of a sweep, a list of
-    those, or ``None`` for all. ``test`` is needed only if there are several, and ``measure`` defaults to the first.
+    """Wherever a method takes ``conditions``, they are pooled: give a condition's name or label, a sweep's name, a list
+    of those, or ``None`` for all. ``test`` is needed only if there are several, and ``measure`` defaults to the first.
     """
 
     study: Study
@@ -66,6 +67,7 @@ class Results:
     warnings: list[str]
     cache: Cache
     looks: dict[str, int] = field(default_factory=dict)  # How many systems each test set has met in the output folder.
+    groups: dict[str, dict[str, Groups]] = field(default_factory=dict)  # By test set, and then grouping.
     _scores: dict[tuple[str, tuple[str, ...], str, str], Score] = field(default_factory=dict, init=False)
     _tested: dict[tuple[str, str], dict[tuple[str, str], Comparison]] = field(default_factory=dict, init=False)
     _rankings: dict[tuple[Any, ...], Ranking] = field(default_factory=dict, init=False)
@@ -148,6 +150,41 @@ class Results:
         names = self._conditions(self.degraded or None if conditions is None else conditions)
         rates = {name: self.score(name, names, test=test, measure=measure).error_rate for name in self.rivals(system)}
         return min(rates, key=rates.__getitem__, default=None)
+
+    def by_group(
+        self,
+        system: str,
+        conditions: Conditions = None,
+        *,
+        group: str,
+        test: str | None = None,
+        measure: str | None = None,
+    ) -> dict[str, Score]:
+        """A system's score in each group of one of the study's ``groups``."""
+        if group not in (groupings := self.groups[self.test_name(test)]):
+            raise unknown("grouping of this study", group, groupings)
+        return self.score(system, conditions, test=test, measure=measure).by_group(groupings[group])
+
+    @property
+    def has_phones(self) -> bool:
+        """Whether a lexicon is there for :meth:`phones`."""
+        return any(isinstance(each.value.lexicon, Path) for each in self.study.systems.values())
+
+    def phones(self, system: str, conditions: Conditions = None, *, test: str | None = None) -> Score:
+        """The score in phones: that of ``per`` if the study has it, and else by each word's first pronunciation."""
+        if not self.has_phones:
+            raise AsrkitError("phones need a lexicon, and no system of the study has one. Give one in [recogniser]")
+        if "per" in self.study.error_rates:
+            return self.score(system, conditions, test=test, measure="per")
+        return spelt_score(self.score(system, conditions, test=test, measure="wer"), self._lexicon)
+
+    def test_name(self, test: str | None) -> str:
+        """The test set that ``test`` means."""
+        if test is None and len(self.tests) > 1:
+            raise AsrkitError(f"the study has several test sets. Choose one with test=: {listing(self.tests)}")
+        if test is not None and test not in self.tests:
+            raise unknown("test set", test, self.tests)
+        return test or self.tests[0]
 
     def values(
         self, system: str, conditions: Conditions = None, *, measure: str, test: str | None = None
@@ -232,7 +269,9 @@ class Results:
         grid = [self.study.systems, self.study.conditions, self.study.plugins]
         source = [str(self.study.path), self.study.text, self.split.name, [corpus.name for corpus in corpora]]
         measures = [(name, each.title, each.higher_is_better) for name, each in self.study.signal_measures.items()]
-        return fingerprint(source, grid, measures, corpora, self.cells, self.trainings, self.warnings, self.looks)
+        return fingerprint(
+            source, grid, measures, corpora, self.cells, self.trainings, self.warnings, self.looks, self.groups
+        )
 
     @functools.cached_property
     def _entries(self) -> Mapping[str, list[str]]:
@@ -243,8 +282,8 @@ class Results:
 
     @functools.cached_property
     def _lexicon(self) -> Lexicon:
-        path = self.study.systems[self.systems[0]].value.lexicon
-        assert isinstance(path, Path)
+        lexicons = (each.value.lexicon for each in self.study.systems.values())
+        path = next(each for each in lexicons if isinstance(each, Path))
         return load_lexicon(path, self.cache)
 
     def _scored(self, reference: Corpus, hypotheses: dict[str, str], measure: str) -> Score:
@@ -267,6 +306,8 @@ class Results:
             self.conditions if conditions is None else [conditions] if isinstance(conditions, str) else conditions
         ):
             if name not in self.study.conditions and name not in self._entries:
+                name = next((full for full, label in self.labels.items() if label == name), name)
+            if name not in self.study.conditions and name not in self._entries:
                 raise unknown("condition", name, {*self.conditions, *self._entries})
             names += [name] if name in self.study.conditions else self._entries[name]
         if not names:
@@ -276,8 +317,5 @@ class Results:
     def _keys(self, system: str, conditions: Conditions, test: str | None) -> list[Key]:
         if system not in self.study.systems:
             raise unknown("system", system, self.systems)
-        if test is None and len(self.tests) > 1:
-            raise AsrkitError(f"the study has several test sets. Choose one with test=: {listing(self.tests)}")
-        if test is not None and test not in self.tests:
-            raise unknown("test set", test, self.tests)
-        return [Key(system, name, test or self.tests[0]) for name in self._conditions(conditions)]
+        test = self.test_name(test)
+        return [Key(system, name, test) for name in self._conditions(conditions)]

@@ -38,6 +38,18 @@ def paragraph(results: Results, verdict: Verdict) -> str:
     return " ".join(sentences)
 
 
+def by_groups(results: Results, system: str, test: str) -> str:
+    """For each grouping that the study asks for, the groups with the fewest and the most errors."""
+    scope, conditions = list(results.scopes.items())[-1]
+    ranges = []
+    for grouping in results.study.groups:
+        scores = results.by_group(system, conditions, group=grouping, test=test)
+        if len(order := sorted(scores, key=lambda group: scores[group].error_rate)) > 1:
+            low, high = (f"{scores[group].error_rate:.1%} ({group})" for group in (order[0], order[-1]))
+            ranges.append(f"from {low} to {high} by {grouping}")
+    return f"Its {scope} error rate ranges {'; '.join(ranges)}." if ranges else ""
+
+
 def method(results: Results, test: str) -> str:
     """What the tests rest on."""
     speakers = {each.speaker for each in results.split.whole.tests[test] if each.speaker != each.id}

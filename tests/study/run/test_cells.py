@@ -141,7 +141,12 @@ def test_a_trainings_warning_comes_once_and_before_the_cells(study, tmp_path, ca
     soundfile.write(min(tmp_path.glob("train/*.wav")), np.full(200, 0.1), 8000)
     caplog.set_level(logging.INFO, "asrkit")
     results = run_study(study(GRID), jobs=2)
-    assert [message[:13] for message in caplog.messages] == ["Training mfcc", "mfcc: 1 of 50", "Decoding 6 ce"]
+    assert [message[:13] for message in caplog.messages] == [
+        "Estimated tim",
+        "Training mfcc",
+        "mfcc: 1 of 50",
+        "Decoding 6 ce",
+    ]
     assert results.warnings[0].startswith("mfcc and 1 more: 1 of 50")
 
 
