@@ -13,6 +13,7 @@ from asrkit.neural.inputs import GAP, Inputs
 CHUNK = 64
 """The steps in a chunk."""
 _PIECE = 2000  # Frames. A longer utterance is read in several pieces.
+_UNADAPTED = 0.15  # The share of pieces that are heard without their speaker's transform, as in a first pass.
 _POOLED = 16  # The minibatches whose chunks are shuffled together.
 
 
@@ -52,7 +53,7 @@ def batches(
     pool: list[tuple[np.ndarray, np.ndarray]] = []
     for index in rng.permutation(len(pieces)).tolist():
         piece = pieces[index]
-        frames = piece.shard.frames(piece.start, piece.stop)
+        frames = piece.shard.frames(piece.start, piece.stop, adapted=rng.random() >= _UNADAPTED)
         pool.append(augment(frames, piece.labels, rng) if augment else (inputs.standardised(frames), piece.labels))
         pooled += len(frames)
         if pooled >= _POOLED * size * CHUNK * inputs.stride or done + pooled == total:

@@ -28,12 +28,13 @@ _HELD_OUT_EVERY = 30  # Utterances, unless a part is held out for tuning.
 
 def hybrid_models(stage: Design, data: TrainingSet) -> list[HybridModel]:
     """The model of the first part; then, if there is a held-out part, that model refined on both."""
-    key = stage, data.key(), data.originals, data.seed
-    checkpoint = data.cache.path("checkpoint", (key, parallel.jobs()))
-    models = data.cache.fetch("acoustics", key, partial(_train, stage, data, checkpoint))
+    trained = replace(stage, joint=0.0)  # Only decoding depends on it.
+    key = trained, data.key(), data.originals, data.seed
+    checkpoint = data.cache.path("checkpoint", key)
+    models = data.cache.fetch("acoustics", key, partial(_train, trained, data, checkpoint))
     if checkpoint:
         checkpoint.unlink(missing_ok=True)
-    return models
+    return [replace(model, stage=replace(model.stage, joint=stage.joint)) for model in models]
 
 
 def _train(stage: Design, data: TrainingSet, checkpoint: Path | None) -> list[HybridModel]:
@@ -51,7 +52,8 @@ def _train(stage: Design, data: TrainingSet, checkpoint: Path | None) -> list[Hy
         hours, counts = len(labels) * layout.shift / 3600, np.bincount(labels[labels >= 0], minlength=states) + 5.0
         offsets = (_PRIOR_WEIGHT * np.log(counts / counts.sum())).astype(np.float32)
         inputs, left_out = _inputs(examples.shards, stride_for(layout.shift)), _unlabelled(examples.shards)
-        runner = running.Runner(stage, inputs.width, states, hours, None, data.seed)
+        stage = stage.sized_for(hours)
+        runner = running.Runner(stage, inputs.width, states, None, data.seed)
         held = data.originals[1] if len(teachers) > 1 else data.originals[0][_HELD_OUT_EVERY // 2 :: _HELD_OUT_EVERY]
         passes = epochs.Epochs(
             trainer.Trainer(runner, offsets),
@@ -69,7 +71,6 @@ def _train(stage: Design, data: TrainingSet, checkpoint: Path | None) -> list[Hy
         assert weights
         model = HybridModel(
             stage=stage,
-            hours=hours,
             weights=weights,
             inputs=inputs,
             hmm=teacher.gaussians.hmm,

@@ -3,11 +3,12 @@
 import importlib.util
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from asrkit.chain import Stage
+from asrkit.errors import AsrkitError
 from asrkit.training.acoustic import Acoustic
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 # Sizes were chosen on held-out speakers at half an hour and four hours. Past that they follow common practice.
 _HOURS = 0.05, 0.6, 4, 40, 400
-_HEARD_HOURS = 3, 20, 72, 320, 1600  # in all the epochs together
+_HEARD_HOURS = 3, 12, 48, 280, 1600  # in all the epochs together
 _MOST_EPOCHS = 100
 
 
@@ -25,13 +26,17 @@ class Design(Acoustic, abstract=True):
 
     epochs: int | None = field(default=None, kw_only=True)
     augment: bool = field(default=True, kw_only=True)
-    sequence: float = field(default=0.5, kw_only=True)
+    sequence: float = field(default=0.6, kw_only=True)
     joint: float = field(default=0.3, kw_only=True)
-    learning_rate: float = field(default=0.004, kw_only=True)
+    learning_rate: float = field(default=0.007, kw_only=True)
 
-    def module(self, inputs: int, states: int, hours: float) -> "torch.nn.Module":
-        """A new module from (batch, steps, inputs) to logits of (batch, steps, states), for ``hours`` of speech."""
-        raise NotImplementedError
+    def module(self, inputs: int, states: int) -> "torch.nn.Module":
+        """A new module from (batch, steps, inputs) to logits of (batch, steps, states)."""
+        raise AsrkitError(f"{self.name}: define the method module(self, inputs, states)")
+
+    def sized_for(self, hours: float) -> Self:
+        """Override to fill in the options that follow the amount of speech. The model file keeps the result."""
+        return self
 
     def check(self) -> None:
         self.require(self.epochs is None or 1 <= self.epochs <= 1000, "epochs must be 1 to 1000")

@@ -25,7 +25,6 @@ _log = logging.getLogger(__name__)
 
 _WARM_UP = 0.03  # The share of the training in which the learning rate rises. It then falls to zero.
 _JOINING = 0.2  # The share of the epochs, at the end, in which the held-out utterances are trained on too.
-_FEWEST_UPDATES, _SIZES = 800, (4, 8, 16, 32, 64)  # Minibatches have the most chunks that leave so many updates.
 _MEASURED = 60_000  # The most held-out frames that give the loss.
 
 
@@ -66,7 +65,7 @@ class Epochs:
         pieces = pieces_of(self.examples.shards)
         heard = [piece for piece in pieces if joined or piece.id not in self.held]
         chunks = sum(len(piece.labels) for piece in pieces) / (CHUNK * self.inputs.stride)
-        size = max(each for each in _SIZES if each == _SIZES[0] or self.count * chunks / each >= _FEWEST_UPDATES)
+        size = _batch_size(self.count * chunks)
         name, totals, sequence = f"{stage.name}, epoch {epoch + 1} of {self.count}", np.zeros(2), False
         stream = batches(heard, self.inputs, size, rng, self.augment)
         for batch, share in progress.track(stream, name, int(chunks / size) + 1):
@@ -110,3 +109,8 @@ class Epochs:
                 self.checkpoint.parent.mkdir(parents=True, exist_ok=True)
                 state = weights, self.trainer.optimiser.state(), self.history, self.unheard
                 archive.save(self.checkpoint, "checkpoint", state)
+
+
+def _batch_size(chunks: float) -> int:
+    """For so many chunks in all the epochs. A longer training has both more updates and larger ones."""
+    return int(np.clip(2 ** np.round(np.log2(np.sqrt(chunks) / 10)), 4, 64))

@@ -9,9 +9,9 @@ import numpy as np
 
 from asrkit.corpus import Audio, Corpus
 from asrkit.errors import AsrkitError
-from asrkit.frontends import Features, Frontend
+from asrkit.frontends import Frontend
 from asrkit.frontends.data import speaker_groups
-from asrkit.hmm import GaussianEmissions, Pronunciations, best_states, build_graphs
+from asrkit.hmm import GaussianEmissions, GmmHmm, Pronunciations, best_states, build_graphs
 from asrkit.language import Lexicon
 from asrkit.neural.hybrid import Teacher
 from asrkit.neural.inputs import fitted
@@ -32,11 +32,15 @@ class Shard:
     labels: np.ndarray
     starts: np.ndarray
     ids: list[str]
-    own: int  # How many of the columns are the front end's. Any others are speaker-adapted.
+    own: int  # How many of the columns are the front end's. Any others are the Gaussians'.
+    transforms: list[np.ndarray]  # The speaker's, for those.
 
-    def frames(self, start: int, stop: int) -> np.ndarray:
+    def frames(self, start: int, stop: int, adapted: bool = True) -> np.ndarray:
         whole = np.load(self.stored, mmap_mode="r") if isinstance(self.stored, Path) else self.stored
-        return np.array(whole[start:stop])
+        frames = np.array(whole[start:stop])
+        if adapted and self.transforms:
+            frames[:, self.own :] = transform_frames(self.transforms, frames[:, self.own :])
+        return frames
 
     def release(self) -> None:
         """Delete the frames' file, if there is one."""
@@ -99,9 +103,11 @@ class _Aligner:
     def speaker(self, corpus: Corpus, audio: Sequence[Audio] | None = None) -> Labels:
         features = self.frontend.apply_speaker(audio or [utterance.load() for utterance in corpus])
         transcripts = list(corpus.transcripts().values())
-        labels = list(map(self._states, map(self.model.unadapted, features), transcripts))
+        emissions = list(map(self.model.unadapted, features))
+        labels = list(map(self._states, emissions, transcripts))
         if gmm := self.model.speaker_adaptive:
-            adapted = [GaussianEmissions(gmm, each) for each in _adapted(self.model, features, labels)]
+            transforms = _transforms(gmm, np.concatenate([each.frames for each in emissions]), np.concatenate(labels))
+            adapted = [GaussianEmissions(gmm, transform_frames(transforms, each.frames)) for each in emissions]
             labels = list(map(self._states, adapted, transcripts))
         return labels
 
@@ -126,20 +132,17 @@ def _shard(
                 f"{each.audio.id}: the front end gave {len(each.values)} frames for audio that lasts {len(own)}. "
                 "A network learns the states of the clean audio, so its front end must keep every frame"
             )
-    if teacher.gaussians.speaker_adaptive:
-        adapted = _adapted(teacher.gaussians, teacher.features(features), labels)
-        values = [np.hstack([own, fitted(more, len(own))]) for own, more in zip(values, adapted, strict=True)]
     states = np.concatenate([fitted(*pair) for pair in zip(labels, map(len, values), strict=True)])
+    frames, transforms = np.concatenate(values), []
+    if gmm := teacher.gaussians.speaker_adaptive:
+        theirs = zip(map(teacher.gaussians.unadapted, teacher.features(features)), values, strict=True)
+        plain = np.concatenate([fitted(each.frames, len(own)) for each, own in theirs])
+        frames, transforms = np.hstack([frames, plain]), _transforms(gmm, plain, states)
     starts, ids = np.cumsum([0, *map(len, values)]), [utterance.id for utterance in corpus]
-    return Shard(store.put(np.concatenate(values)), states, starts, ids, features[0].values.shape[1])
+    return Shard(store.put(frames), states, starts, ids, values[0].shape[1], transforms)
 
 
-def _adapted(model: GaussianModel, speaker: Sequence[Features], labels: Labels) -> list[np.ndarray]:
-    """Each utterance's frames after the speaker's fMLLR transform."""
-    assert model.speaker_adaptive
-    plain = [model.unadapted(each).frames for each in speaker]
-    states = np.concatenate([fitted(*pair) for pair in zip(labels, map(len, plain), strict=True)])
-    frames = current = np.concatenate(plain)
-    for _ in range(3 if (states >= 0).any() else 0):
-        current = transform_frames(estimate_transforms(model.speaker_adaptive, frames, current, states), frames)
-    return np.split(current, np.cumsum(list(map(len, plain[:-1])), dtype=int))
+def _transforms(model: GmmHmm, frames: np.ndarray, states: np.ndarray) -> list[np.ndarray]:
+    """One speaker's fMLLR transform."""
+    first = estimate_transforms(model, frames, frames, states)
+    return estimate_transforms(model, frames, transform_frames(first, frames), states)

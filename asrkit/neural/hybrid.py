@@ -6,7 +6,7 @@ With a joint weight j, the score is 1 - j of that plus j of the adapted Gaussian
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from asrkit.frontends import Features, Frontend
 from asrkit.hmm import Emissions, GaussianEmissions, Hmm
 from asrkit.neural.design import Design
 from asrkit.neural.inputs import GAP, Inputs, fitted
+from asrkit.runtime import parallel
 from asrkit.runtime.archive import expect, storable
 from asrkit.training import AcousticModel, GaussianModel
 from asrkit.training.acoustic_model import Adapt, FirstPass, Weights
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from asrkit.neural.running import Runner
 
 _WINDOW, _CONTEXT = 1024, 64  # Steps. A long recording is scored in windows, with so much heard on either side.
+_KEPT_FRAMES = 12_000
 _ROUND = 16  # Steps. PyTorch prepares its products anew for each length that it meets.
 
 
@@ -41,13 +43,12 @@ class Teacher:
         return self.frontend.apply_speaker([each.audio for each in speaker]) if self.frontend else speaker
 
 
-@storable("hybrid_model", "stage hours weights inputs hmm offsets scale teacher probe history left_out")
+@storable("hybrid_model", "stage weights inputs hmm offsets scale teacher probe history left_out")
 @dataclass(frozen=True, eq=False)
 class HybridModel(AcousticModel):
-    """The trained ``weights`` of the module that ``stage`` makes for ``hours`` of speech."""
+    """The trained ``weights`` of the module that ``stage`` makes."""
 
     stage: Design
-    hours: float
     weights: dict[str, np.ndarray]
     inputs: Inputs
     hmm: Hmm
@@ -64,7 +65,7 @@ class HybridModel(AcousticModel):
         expect(
             all(isinstance(each, np.ndarray) and np.isfinite(each).all() for each in self.weights.values()), "weights"
         )
-        expect(self.hours > 0 and self.scale > 0, "network")
+        expect(self.scale > 0, "network")
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "runner"}
@@ -73,7 +74,7 @@ class HybridModel(AcousticModel):
     def runner(self) -> "Runner":
         from asrkit.neural.running import Runner
 
-        runner = Runner(self.stage, self.inputs.width, self.hmm.states, self.hours, self.weights)
+        runner = Runner(self.stage, self.inputs.width, self.hmm.states, self.weights)
         if self.probe and not self.probe.agrees(runner.response):
             raise AsrkitError(
                 f"the module of {self.stage.name} behaves differently from when it was trained. Restore its code, or "
@@ -89,12 +90,18 @@ class HybridModel(AcousticModel):
     ) -> list[Emissions]:
         if not self.teacher:
             return [self._utterance(each, None) for each in speaker]
-        adapted = self.teacher.gaussians.emissions(
-            self.teacher.features(speaker), [None] * len(speaker), adapt, first_pass
-        )
-        return list(map(self._utterance, speaker, adapted))
+        theirs, own_pass = self.teacher.features(speaker), partial(self._first_pass, first_pass, speaker)
+        adapted = self.teacher.gaussians.emissions(theirs, [None] * len(speaker), adapt, own_pass)
+        return list(map(partial(self._utterance, joint=self.stage.joint), speaker, adapted))
 
-    def _utterance(self, features: Features, adapted: GaussianEmissions | None) -> Emissions:
+    def _first_pass(self, search: FirstPass, speaker: Sequence[Features], adapted: Sequence[Any]) -> list[np.ndarray]:
+        """The network finds the states to which the Gaussians adapt. Its scores are kept for a few utterances only."""
+        paths = []
+        for run in parallel.chunks(list(map(len, adapted)), _KEPT_FRAMES, _KEPT_FRAMES):
+            paths += search([self._utterance(speaker[index], adapted[index]).loaded() for index in run])
+        return list(map(fitted, paths, map(len, adapted)))
+
+    def _utterance(self, features: Features, adapted: GaussianEmissions | None, joint: float = 0) -> Emissions:
         frames = features.values
         wanted = len(self.inputs.mean) - (0 if adapted is None else adapted.frames.shape[1])
         if frames.shape[1] != wanted:
@@ -105,7 +112,7 @@ class HybridModel(AcousticModel):
         if adapted is None:
             return NetworkEmissions(self, frames)
         adapted = GaussianEmissions(adapted.model, fitted(adapted.frames, len(frames)))
-        return NetworkEmissions(self, np.hstack([frames, adapted.frames]), adapted if self.stage.joint else None)
+        return NetworkEmissions(self, np.hstack([frames, adapted.frames]), adapted if joint else None)
 
     def window(self, frames: np.ndarray, number: int) -> np.ndarray:
         """The network's (steps, states) scores in one window of an utterance's ``frames``."""
@@ -151,9 +158,9 @@ class NetworkEmissions(Emissions):
                     del windows[old]
                 windows[number] = self.model.window(self.frames, number)
             rows = slice(*np.searchsorted(numbers, [number, number + 1]))
-            scores[rows] = (
-                windows[number][steps[rows]] if states is None else windows[number][steps[rows, None], states]
-            )
+            first, last = steps[rows][[0, -1]]
+            wanted = windows[number][first : last + 1, slice(None) if states is None else states]
+            wanted.take(steps[rows] - first, axis=0, out=scores[rows], mode="clip")
         if self.gaussians is not None:
             joint = np.float32(self.model.stage.joint)
             scores *= 1 - joint

@@ -1,4 +1,4 @@
-"""What a network hears. It takes one step every few frames, and hears those frames and as many on either side."""
+"""What a network hears. It takes one step every few frames, and hears those frames and one more on either side."""
 
 from dataclasses import dataclass
 
@@ -33,7 +33,7 @@ class Inputs:
     @property
     def width(self) -> int:
         """Of a step."""
-        return 3 * self.stride * len(self.mean)
+        return (self.stride + 2) * len(self.mean)
 
     def standardised(self, frames: np.ndarray) -> np.ndarray:
         return ((frames - self.mean) / self.deviation).astype(np.float32, copy=False)
@@ -44,7 +44,8 @@ class Inputs:
 
     def steps(self, frames: np.ndarray) -> np.ndarray:
         """(..., steps, width), for the (..., frames, columns) of those steps and of one more at each end."""
-        flat, hop = frames.reshape(*frames.shape[:-2], -1), self.width // 3
+        heard = frames[..., self.stride - 1 : frames.shape[-2] - self.stride + 1, :]
+        flat, hop = heard.reshape(*frames.shape[:-2], -1), self.stride * len(self.mean)
         return sliding_window_view(flat, self.width, axis=-1)[..., ::hop, :].copy()
 
 

@@ -1,77 +1,69 @@
-"""Muon for the hidden matrices, which steps along the nearest orthogonal matrix to the momentum, and Adam for the rest.
+"""Adam, with the rows of each matrix's gradient G rotated onto the eigenvectors of the mean of GᵀG (one-sided SOAP).
 
-PyTorch's own Muon always works in bfloat16, which most processors can only emulate.
+A layer's inputs are correlated, which slows plain Adam. The rotation undoes that for two products a step.
 """
-
-from collections import defaultdict
 
 import numpy as np
 import torch
 
-from asrkit.neural.running import fast_precision
-
-_MOMENTUM, _SQUARES, _DECAY = 0.9, 0.98, 0.1
-_QUINTIC = 3.4445, -4.7750, 2.0315  # Five rounds of it take each singular value to about 1.
+_MOMENTUM, _SQUARES, _GRAM, _DECAY = 0.9, 0.98, 0.95, 0.1
+_GRAM_EVERY, _ROTATE_EVERY = 4, 48  # Steps, after the first few.
+_WIDEST = 1200  # Columns. A wider matrix is not rotated, as that would cost more than it saves.
+_USUAL_COLUMNS = 300  # A wider matrix takes smaller steps.
 
 
 class Optimiser:
-    """A matrix with a row for each of ``states`` is taken to be the output layer."""
+    """For all the ``module``'s parameters that need gradients."""
 
-    def __init__(self, module: torch.nn.Module, states: int) -> None:
-        self.parameters = [each for each in module.parameters() if each.requires_grad]
-        groups: dict[torch.Size, list[torch.Tensor]] = defaultdict(list)
-        self._others = []
-        for each in self.parameters:
-            hidden = each.ndim > 1 and len(each) != states and min(each.flatten(1).shape) >= 8
-            (groups[each.shape] if hidden else self._others).append(each)
-        self._groups = list(groups.values())
-        self._momenta = [torch.zeros_like(torch.stack(group).flatten(2)) for group in self._groups]
-        self._means, self._squares = ([torch.zeros_like(each) for each in self._others] for _ in range(2))
-        self._count = torch.zeros(())
+    def __init__(self, module: torch.nn.Module) -> None:
+        self.parameters = [_Parameter(each) for each in module.parameters() if each.requires_grad]
 
-    def state(self) -> list[np.ndarray]:
-        return [each.cpu().numpy().copy() for each in self._tensors()]
+    def state(self) -> list[dict[str, np.ndarray]]:
+        return [{name: kept.cpu().numpy().copy() for name, kept in each.kept.items()} for each in self.parameters]
 
-    def restore(self, state: list[np.ndarray]) -> None:
-        for tensor, values in zip(self._tensors(), state, strict=True):
-            tensor.copy_(torch.tensor(values))
+    def restore(self, state: list[dict[str, np.ndarray]]) -> None:
+        for parameter, arrays in zip(self.parameters, state, strict=True):
+            for name, values in arrays.items():
+                parameter.kept[name].copy_(torch.tensor(values))
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
-        """Move against the gradients, and clear them. Both methods are scaled to steps of about the same size."""
-        count = float(self._count.add_(1))
-        for group, momentum in zip(self._groups, self._momenta, strict=True):
-            gradients = torch.stack(list(map(_gradient, group))).flatten(2)
-            momentum.lerp_(gradients, 1 - _MOMENTUM)
-            updates = _orthogonal(gradients.lerp_(momentum, _MOMENTUM))
-            for each, update in zip(group, updates, strict=True):
-                each.mul_(1 - rate * _DECAY).add_(
-                    update.reshape(each.shape), alpha=-rate * 0.2 * max(update.shape) ** 0.5
-                )
-        for each, mean, square in zip(self._others, self._means, self._squares, strict=True):
-            gradient = _gradient(each)
-            mean.lerp_(gradient, 1 - _MOMENTUM)
-            square.mul_(_SQUARES).addcmul_(gradient, gradient, value=1 - _SQUARES)
-            size = rate * (1 - _SQUARES**count) ** 0.5 / (1 - _MOMENTUM**count)
-            each.mul_(1 - rate * _DECAY * (each.ndim > 1)).addcdiv_(mean, square.sqrt().add_(1e-8), value=-size)
+        """Move against the gradients, and clear them."""
         for each in self.parameters:
-            each.grad = None
-
-    def _tensors(self) -> list[torch.Tensor]:
-        return [*self._momenta, *self._means, *self._squares, self._count]
-
-
-def _gradient(parameter: torch.Tensor) -> torch.Tensor:
-    return torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+            if (gradient := each.values.grad) is not None:
+                each.step(gradient.reshape(each.shape), rate)
+                each.values.grad = None
 
 
-def _orthogonal(matrices: torch.Tensor) -> torch.Tensor:
-    """Newton-Schulz iteration on (count, rows, columns)."""
-    tall, (a, b, c) = matrices.shape[1] > matrices.shape[2], _QUINTIC
-    x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
-    x = x.mT.contiguous() if tall else x
-    with fast_precision():
-        for _ in range(5):
-            gram = x @ x.mT
-            x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x.mT if tall else x
+class _Parameter:
+    def __init__(self, values: torch.Tensor) -> None:
+        self.values, self.shape = values, values.flatten(1).shape if values.ndim > 1 else (values.numel(), 1)
+        self.kept = {"count": torch.zeros(()), **{name: values.new_zeros(self.shape) for name in ("mean", "square")}}
+        if 1 < (columns := self.shape[1]) <= _WIDEST:
+            self.kept |= {"gram": values.new_zeros(columns, columns), "basis": torch.eye(columns).to(values)}
+
+    def step(self, gradient: torch.Tensor, rate: float) -> None:
+        mean, square, basis = self.kept["mean"], self.kept["square"], self.kept.get("basis")
+        count, columns = int(self.kept["count"].add_(1)), self.shape[1]
+        if basis is not None:
+            if count <= 16 or count % _GRAM_EVERY == 0:
+                self.kept["gram"].addmm_(gradient.T, gradient, beta=_GRAM)
+            gradient = gradient @ basis
+        mean.lerp_(gradient, 1 - _MOMENTUM)
+        square.mul_(_SQUARES).addcmul_(gradient, gradient, value=1 - _SQUARES)
+        update = mean / square.sqrt().add_(1e-10)
+        update = update if basis is None else update @ basis.T
+        size = rate * min(_USUAL_COLUMNS / columns, 1) ** 0.5 * (1 - _SQUARES**count) ** 0.5 / (1 - _MOMENTUM**count)
+        self.values.mul_(1 - rate * _DECAY * (columns > 1)).sub_(update.view(self.values.shape), alpha=size)
+        if basis is not None and (count in (4, 8, 16, 28) or count % _ROTATE_EVERY == 0):
+            self._rotate(basis)
+
+    def _rotate(self, basis: torch.Tensor) -> None:
+        gram = self.kept["gram"].cpu().nan_to_num(0, 0, 0)  # The trainer reports a divergence.
+        gram /= gram.diagonal().max() + 1e-30
+        gram.diagonal().add_(1e-6)  # Rows of zeros can keep the eigenvectors from converging.
+        new = torch.linalg.eigh(gram).eigenvectors.to(basis)
+        change = basis.T @ new
+        self.kept["mean"].copy_(self.kept["mean"] @ change)
+        self.kept["square"].copy_(self.kept["square"] @ change.square())
+        basis.copy_(new)

@@ -12,6 +12,7 @@ import torch
 from asrkit.chain.plugins import blamed
 from asrkit.chain.probe import Probe, flattened
 from asrkit.errors import AsrkitError
+from asrkit.pretrained.running import inference
 
 _random = threading.RLock()  # PyTorch has one generator for all threads.
 
@@ -56,11 +57,11 @@ class Runner:
     """A stage's module on the device, with ``weights`` or else with new ones drawn from ``seed``."""
 
     def __init__(
-        self, stage: Any, inputs: int, states: int, hours: float, weights: dict[str, np.ndarray] | None, seed: int = 0
+        self, stage: Any, inputs: int, states: int, weights: dict[str, np.ndarray] | None, seed: int = 0
     ) -> None:
         self.stage, self.inputs, self.states = stage, inputs, states
         with seeded(seed), blamed(stage, "making its module"):
-            self.module = stage.module(inputs, states, hours)
+            self.module = stage.module(inputs, states)
         stage.require(isinstance(self.module, torch.nn.Module), "module must return a torch.nn.Module")
         self.module.to(device()).eval()
         if weights is not None:
@@ -85,7 +86,7 @@ class Runner:
 
     def log_posteriors(self, steps: np.ndarray) -> np.ndarray:
         """(steps, states), for (steps, inputs). One thread does it, as utterances are decoded side by side."""
-        with threads(1), torch.inference_mode():
+        with inference():
             return self.logits(steps[None])[0].float().log_softmax(dim=1).cpu().numpy()
 
     def probe(self) -> Probe:
@@ -94,7 +95,7 @@ class Runner:
 
     def response(self) -> list[np.ndarray]:
         steps = np.random.RandomState(0).standard_normal((1, 32, self.inputs)).astype(np.float32)
-        with threads(1), torch.inference_mode():
+        with inference():
             return [self._forward(steps).float().cpu().numpy()]
 
     def _forward(self, steps: np.ndarray) -> torch.Tensor:

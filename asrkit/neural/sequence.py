@@ -1,8 +1,9 @@
 """Lattice-free MMI: raise log Σ_{paths through the labels} p(path) Π b - log Σ_{all paths} p(path) Π b.
 
-Here b is the exponent of a frame's scaled score, and p is a bigram of the states, counted from the labels. A numerator
-path has the labels' states in order, and may move each boundary by a few frames. The gradient with respect to a score
-is the state's occupancy in the numerator less that in the denominator. One more state stands for unlabelled steps.
+Here b is the exponent of a frame's scaled score, and p is a bigram of the states, counted from the labels. Staying in a
+state is free, as transitions count for little in decoding. A numerator path has the labels' states in order, and may
+move each boundary by a few frames. The gradient with respect to a score is the state's occupancy in the numerator less
+that in the denominator. One more state stands for unlabelled steps.
 """
 
 from collections.abc import Iterable
@@ -11,10 +12,12 @@ import numpy as np
 import scipy.sparse
 from numpy import float32
 
+from asrkit.runtime import parallel, threads
 from asrkit.runtime.jit import kernel
 
 _LEAK = float32(1e-6)  # The weight with which any path may start afresh, shared among the states.
 _TOLERANCE = 4  # Frames.
+_LANES = 16  # The chunks that are worked on side by side, as one vector.
 _IMPOSSIBLE = float32(1e-12)
 
 
@@ -22,34 +25,55 @@ class Denominator:
     """The bigram of ``states`` in some utterances' ``labels``."""
 
     def __init__(self, labels: Iterable[np.ndarray], states: int) -> None:
-        joined = np.concatenate([part for each in labels for part in (np.full(9, -1, np.int32), each)]) % (states + 1)
-        pairs = joined, np.roll(joined, -1)
-        counts = scipy.sparse.csr_array((np.ones(len(joined), float32), pairs), shape=(states + 1, states + 1))
-        counts = counts + scipy.sparse.eye_array(states + 1)
-        self.bigram = scipy.sparse.csr_array(scipy.sparse.diags_array(1 / counts.sum(axis=1)) @ counts, dtype=float32)
-        self._loops = self.bigram.diagonal()
+        runs = [part for each in labels for part in (np.full(1, -1, np.int32), each[np.diff(each, prepend=-1) != 0])]
+        joined, shape = np.concatenate(runs) % (states + 1), (states + 1, states + 1)
+        counts = scipy.sparse.csr_array((np.ones(len(joined), float32), (joined, np.roll(joined, -1))), shape=shape)
+        moves = scipy.sparse.diags_array(1 / np.maximum(counts.sum(axis=1), 1)) @ counts
+        self.weights = scipy.sparse.csr_array(moves.maximum(scipy.sparse.eye_array(states + 1)), dtype=float32)
         self._arcs = [
             (each.indptr.astype(np.uint32), each.indices.astype(np.uint32), each.data)
-            for each in (self.bigram.T.tocsr(), self.bigram)
+            for each in (self.weights.T.tocsr(), self.weights)
         ]
-        self._alpha = np.empty((0, 0, 0), float32)
 
     def gradient(self, likelihoods: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        """The numerator's occupancies less the denominator's, summed over each step, as (steps, states, chunks).
+        """The numerator's occupancies less the denominator's, summed over each step, as (chunks, steps, states).
 
-        ``likelihoods`` are b, as (steps, states + 1, chunks), scaled to at most 1. The last state's are filled in here.
+        ``likelihoods`` are b, of the same shape and scaled to at most 1. They are overwritten by the result.
         """
-        chunks, steps, stride = labels.shape
-        unlabelled = labels[:, :, 0].T < 0
-        likelihoods.transpose(0, 2, 1)[unlabelled] = _IMPOSSIBLE
-        likelihoods[:, -1] = np.where(unlabelled, 1, _IMPOSSIBLE)
-        if self._alpha.shape != (shape := (steps * stride, *likelihoods.shape[1:])):
-            self._alpha = np.empty(shape, float32)
-        gradient = np.zeros_like(likelihoods)
-        _subtract_denominator(likelihoods, *self._arcs, self._alpha, gradient)
-        _add_numerator(likelihoods, labels.reshape(chunks, -1) % len(self._loops), self._loops, gradient)
-        gradient.transpose(0, 2, 1)[unlabelled] = 0
-        return gradient[:, :-1]
+        groups = [slice(first, first + _LANES) for first in range(0, len(labels), _LANES)]
+        for _ in threads.each(lambda group: self._group(likelihoods[group], labels[group]), groups, parallel.jobs()):
+            pass
+        return likelihoods
+
+    def _group(self, likelihoods: np.ndarray, labels: np.ndarray) -> None:
+        (chunks, steps, stride), states = labels.shape, likelihoods.shape[2] + 1
+        lanes = np.empty((steps, states, _LANES), float32)
+        _spread(likelihoods, labels[:, :, 0] < 0, lanes)
+        gradient = np.zeros_like(lanes)
+        _subtract_denominator(lanes, *self._arcs, np.empty((steps * stride, states, _LANES), float32), gradient)
+        _add_numerator(lanes, labels.reshape(chunks, -1) % states, gradient)
+        _gather(gradient, likelihoods)
+
+
+@kernel
+def _spread(likelihoods: np.ndarray, unlabelled: np.ndarray, lanes: np.ndarray) -> None:
+    """From (chunks, steps, states) to (steps, states + 1, lanes)."""
+    chunks, steps, states = likelihoods.shape
+    for t in range(steps):
+        for c in range(_LANES):
+            absent = c >= chunks or unlabelled[c, t]
+            for s in range(states):
+                lanes[t, s, c] = _IMPOSSIBLE if absent else likelihoods[c, t, s]
+            lanes[t, states, c] = 1 if absent else _IMPOSSIBLE
+
+
+@kernel
+def _gather(lanes: np.ndarray, values: np.ndarray) -> None:
+    chunks, steps, states = values.shape
+    for t in range(steps):
+        for c in range(chunks):
+            for s in range(states):
+                values[c, t, s] = lanes[t, s, c]
 
 
 @kernel
@@ -101,7 +125,7 @@ def _subtract_denominator(
 
 
 @kernel
-def _add_numerator(likelihoods: np.ndarray, labels: np.ndarray, loops: np.ndarray, gradient: np.ndarray) -> None:
+def _add_numerator(likelihoods: np.ndarray, labels: np.ndarray, gradient: np.ndarray) -> None:
     """Forward-backward through each chunk's runs of one state. Every path makes the same moves, so those count as 1."""
     (chunks, frames), stride = labels.shape, labels.shape[1] // len(likelihoods)
     run, state, scale = np.zeros(frames, np.int64), np.empty(frames, np.int64), np.empty(frames)
@@ -117,7 +141,7 @@ def _add_numerator(likelihoods: np.ndarray, labels: np.ndarray, loops: np.ndarra
             if t == frames - 1:
                 low = run[t]
             for r in range(low, high):
-                reached = alpha[t, r] + alpha[t, r + 1] * loops[state[r]]
+                reached = alpha[t, r] + alpha[t, r + 1]
                 alpha[t + 1, r + 1] = reached * likelihoods[t // stride, state[r], c]
                 total += alpha[t + 1, r + 1]
             scale[t] = 1 / total
@@ -133,4 +157,4 @@ def _add_numerator(likelihoods: np.ndarray, labels: np.ndarray, loops: np.ndarra
                 gradient[t // stride, state[r], c] += alpha[t + 1, r + 1] * beta[r]
                 beta[r] *= likelihoods[t // stride, state[r], c] * scale[t]
             for r in range(max(low - 1, 0), high):
-                beta[r] = beta[r] * loops[state[r]] + beta[r + 1]
+                beta[r] = beta[r] + beta[r + 1]

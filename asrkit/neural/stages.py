@@ -1,8 +1,8 @@
 """Networks as values of the setting ``acoustic``."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 from asrkit.neural.building import hybrid_models
 from asrkit.neural.design import Design, sized
@@ -11,8 +11,8 @@ from asrkit.training import AcousticModel, TrainingSet
 if TYPE_CHECKING:
     import torch
 
-_WIDTHS = 128, 192, 320, 512, 768
-_LAYERS = 4, 6, 8, 12, 15
+_WIDTHS = 128, 192, 256, 448, 768
+_LAYERS = 6, 8, 12, 14, 16
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,12 @@ class Tdnn(Network):
         self.require(self.layers is None or 1 <= self.layers <= 40, "layers must be 1 to 40")
         self.require(self.width is None or 8 <= self.width <= 2048, "width must be 8 to 2048")
 
-    def module(self, inputs: int, states: int, hours: float) -> "torch.nn.Module":
+    def sized_for(self, hours: float) -> Self:
+        width = self.width or 32 * round(sized(hours, _WIDTHS) / 32)
+        return replace(self, layers=self.layers or round(sized(hours, _LAYERS)), width=width)
+
+    def module(self, inputs: int, states: int) -> "torch.nn.Module":
         from asrkit.neural.tdnn import TimeDelayNetwork
 
-        width = self.width or 64 * round(sized(hours, _WIDTHS) / 64)
-        return TimeDelayNetwork(inputs, states, self.layers or round(sized(hours, _LAYERS)), width)
+        assert self.layers and self.width
+        return TimeDelayNetwork(inputs, states, self.layers, self.width)

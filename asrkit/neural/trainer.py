@@ -21,7 +21,7 @@ class Trainer:
     """Trains ``runner``'s module. ``offsets`` are subtracted from the log posteriors to give scores."""
 
     def __init__(self, runner: Runner, offsets: np.ndarray) -> None:
-        self.runner, self.optimiser = runner, Optimiser(runner.module, runner.states)
+        self.runner, self.optimiser = runner, Optimiser(runner.module)
         runner.stage.require(bool(self.optimiser.parameters), "its module has no parameters to train")
         self._offsets = torch.tensor(offsets, device=device())
 
@@ -60,10 +60,7 @@ class Trainer:
     def _mmi_gradient(self, log_posteriors: torch.Tensor, batch: Batch, denominator: Denominator) -> torch.Tensor:
         scores = log_posteriors - self._offsets
         scores.sub_(scores.amax(dim=2, keepdim=True)).mul_(ACOUSTIC_SCALE).clamp_(min=_FLOOR).exp_()
-        chunks, steps, states = scores.shape
-        likelihoods = torch.empty(steps, states + 1, chunks)
-        likelihoods[:, :-1] = scores.permute(1, 2, 0)
-        return torch.from_numpy(denominator.gradient(likelihoods.numpy(), batch.labels)).to(device()).permute(2, 0, 1)
+        return torch.from_numpy(denominator.gradient(scores.cpu().numpy(), batch.labels)).to(device())
 
 
 def diverged(runner: Runner) -> AsrkitError:
