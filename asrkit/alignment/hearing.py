@@ -16,7 +16,7 @@ import numpy as np
 from asrkit.adaptation.pipeline import Pipeline
 from asrkit.corpus import Corpus
 from asrkit.hmm import Emissions, Pronunciations
-from asrkit.hmm.fillers import UNKNOWN_PHONES, ForcedPath, WithFillers, force, with_fillers
+from asrkit.hmm.fillers import NARROW, UNKNOWN_PHONES, ForcedPath, WithFillers, force, with_fillers
 from asrkit.language import Lexicon, estimate_ngrams
 from asrkit.language.spelling import MARKERS
 from asrkit.search import BeamSearch, SearchOptions, build_network
@@ -47,24 +47,27 @@ class Listener:
     """Hears utterances whose words are spelt as by :meth:`spelt`."""
 
     pipeline: Pipeline
-    lexicon: Lexicon  # Of just the words that may be heard. The filler is the last, and so has the number -1.
+    lexicon: Lexicon  # Of just the words that may be heard.
+    spellings: dict[str, str]
     rivals: tuple[str, ...]
 
     @classmethod
     def of(cls, pipeline: Pipeline, lexicon: Lexicon, words: Counter[str]) -> Self:
-        """For a corpus that has each of ``words`` so many times."""
-        counts = Counter[str]()
-        for (_, count), number in zip(words.items(), lexicon.find(words), strict=True):
-            counts[lexicon.words[number] if number >= 0 else MARKERS[-1]] += count
-        variants = Pronunciations(lexicon, pipeline.model.hmm).variants(list(counts))
-        known = [word for word, _ in counts.most_common() if variants[word] and word.lower() not in MARKERS]
-        entries = [(word, phones) for word in known for phones in lexicon.pronunciations(word)]
+        """For a corpus that has each of ``words`` so many times. Those that sound alike are heard as the commonest."""
+        variants = Pronunciations(lexicon, pipeline.model.hmm).variants(list(words))
+        by_sound: dict[frozenset[tuple[int, ...]], str] = {}
+        spellings = {
+            word: by_sound.setdefault(frozenset(variants[word]), word)
+            for word, _ in words.most_common()
+            if variants[word] and word in lexicon and word.lower() not in MARKERS
+        }
+        entries = [(word, phones) for word in by_sound.values() for phones in lexicon.pronunciations(word)]
         heard = replace(Lexicon.from_entries([*entries, (FILLER, UNKNOWN_PHONES)]), breaks=lexicon.breaks)
-        return cls(pipeline, heard, tuple(known[:_RIVALS]))
+        return cls(pipeline, heard, spellings, tuple(by_sound.values())[:_RIVALS])
 
     def spelt(self, words: Sequence[str]) -> tuple[str, ...]:
         """``words`` as they would be heard. One that cannot be pronounced is the filler."""
-        return tuple(self.lexicon.words[number] for number in self.lexicon.find(words).tolist())
+        return tuple(self.spellings.get(word, FILLER) for word in words)
 
     def hear(self, speakers: list[Corpus]) -> list[tuple[str, list[Heard]]]:
         """Each utterance's id and words, after adaptation to its speaker.
@@ -75,8 +78,11 @@ class Listener:
         for speaker in speakers:
             found = self._together(speaker)
             odd = [index for index, words in enumerate(found.values()) if _spoken_share(words) < _LEAST_SPEECH]
-            if odd and len(speaker) > 1:
-                for group in filter(None, [*([index] for index in odd), sorted(set(range(len(speaker))) - set(odd))]):
+            groups = [[index] for index in odd]
+            if len(odd) >= len(speaker) / 5:
+                groups.append(sorted(set(range(len(speaker))) - set(odd)))
+            for group in groups:
+                if 0 < len(group) < len(speaker):
                     again = self._together(speaker.subset(group))
                     found |= {name: max(found[name], words, key=_spoken_share) for name, words in again.items()}
             rows |= found
@@ -87,7 +93,7 @@ class Listener:
         emissions = self.pipeline.emissions([each.load() for each in speaker], partial(self._states, texts, {}))
         for utterance, text, own in zip(speaker, texts, emissions, strict=True):
             words = self._decoded(text, own)
-            found[utterance.id] = _heard(words, path) if (path := force(own, words, self.lexicon)) else []
+            found[utterance.id] = _heard(words, path) if (path := force(own, words, self.lexicon, NARROW)) else []
         return found
 
     def _decoded(self, text: tuple[str, ...], emissions: Emissions) -> tuple[str, ...]:
@@ -103,7 +109,7 @@ class Listener:
             if speech < _ADAPTATION_FRAMES:
                 if index not in decoded:
                     decoded[index] = self._decoded(texts[index], utterances[index])
-                if path := force(utterances[index], decoded[index], self.lexicon):
+                if path := force(utterances[index], decoded[index], self.lexicon, NARROW):
                     found[index], speech = path.states, speech + (path.phones > 0).sum()
         return found
 

@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from asrkit.alignment.pauses import phrases
 from asrkit.corpus import Utterance
 from asrkit.corpus.audio.recording import Segment
+from asrkit.corpus.excerpts import recording_name
 from asrkit.corpus.features.source import FeatureSource
 from asrkit.errors import AsrkitError, listing
 from asrkit.hmm.fillers import ForcedPath
@@ -18,6 +19,7 @@ from asrkit.hmm.fillers import ForcedPath
 _log = logging.getLogger(__name__)
 
 UNTRANSCRIBED_SECONDS = 0.3  # Less speech than this is not listed.
+_SENTENCE_PAUSE, _SENTENCE_SECONDS = 0.5, 7.0
 
 
 class Span(NamedTuple):
@@ -45,6 +47,12 @@ class Timing:
     channel: str = "1"
     offset: float = 0.0
     confidences: list[float] = field(default_factory=list)  # of the words, if they were recognised
+
+    def sentences(self) -> list[Span]:
+        """The words in runs that pauses divide, each short enough for a subtitle."""
+        starts, ends = np.array([span[1:] for span in self.words]).reshape(-1, 2).T
+        runs = (self.words[run.start : run.stop] for run in phrases(starts, ends, _SENTENCE_PAUSE, _SENTENCE_SECONDS))
+        return [Span(" ".join(span.label for span in run), run[0].start, run[-1].end) for run in runs]
 
 
 def timing_of(path: ForcedPath, utterance: Utterance, phones: list[str], shift: float) -> Timing:
@@ -97,6 +105,4 @@ def place_of(utterance: Utterance) -> dict[str, Any]:
     source = utterance.source
     if not isinstance(source, Segment) or abs(utterance.shape()[1] - source.seconds) > 0.001:
         return {}
-    part = source.seconds < replace(source, start=0, end=None).seconds
-    name = source.recording_id or ("_".join(Path(source.recording.path).stem.split()) if part else "")
-    return {"recording": name, "channel": source.channel_name or "1", "offset": source.start}
+    return {"recording": recording_name(source), "channel": source.channel_name or "1", "offset": source.start}

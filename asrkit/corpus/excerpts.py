@@ -45,7 +45,7 @@ def excerpt(utterance: Utterance, start: float, end: float) -> Utterance:
         source = FeatureSource(source.origin[round(start * _TICKS) : round(end * _TICKS)])
     elif isinstance(source, Segment):
         times = (round(source.start + each, 6) for each in (start, min(end, source.seconds)))
-        source = Segment(source.recording, *times, recording_name(utterance), source.channel_name)
+        source = Segment(source.recording, *times, recording_name(source) or utterance.id, source.channel_name)
     else:
         source = _cut(source, start, end)
     return replace(utterance, id=name, source=source)
@@ -56,13 +56,10 @@ def frame_seconds(utterance: Utterance, shift: float) -> float:
     return 1 / _TICKS if isinstance(utterance.source, FeatureSource) else shift
 
 
-def recording_name(utterance: Utterance) -> str:
-    """What a CTM calls the recording that an utterance is in."""
-    source = utterance.source
-    if not isinstance(source, Segment):
-        return utterance.id
+def recording_name(source: Segment) -> str:
+    """What a CTM calls the recording. It is empty for a whole file that the corpus does not name."""
     is_part = source.seconds < replace(source, start=0, end=None).seconds
-    return source.recording_id or ("_".join(Path(source.recording.path).stem.split()) if is_part else utterance.id)
+    return source.recording_id or ("_".join(Path(source.recording.path).stem.split()) if is_part else "")
 
 
 def windows(utterance: Utterance) -> list[Window]:

@@ -28,6 +28,7 @@ UNKNOWN_PHONES = ("<unknown>",) * 6
 _SAMPLE = 48  # The states over which the mean is taken.
 _SELF_LOOP, _ENTRY = np.exp(-0.1), np.exp(-40)  # The second is the weight of each stretch of untranscribed speech.
 _BEAMS = 250.0, 8000.0  # The second is for a path that needs fillers, as a wrong one may then lead for long.
+NARROW = _BEAMS[:1]
 _STRAY_FRAMES = 10  # Less untranscribed speech than this is a click or a breath.
 _CONVINCING_FRAMES = 300  # With more frames of words than this, untranscribed speech counts for less against them.
 _CHUNK, _BLOCK = 4096, 128
@@ -47,14 +48,16 @@ class ForcedPath:
     posteriors: Callable[[], Occupancy]  # of the model's states, by forward-backward
 
 
-def force(emissions: Emissions, words: Sequence[str], lexicon: Lexicon) -> ForcedPath | None:
+def force(
+    emissions: Emissions, words: Sequence[str], lexicon: Lexicon, beams: Sequence[float] = _BEAMS
+) -> ForcedPath | None:
     """The best path through ``words`` and fillers, or ``None`` if the audio is too short for them."""
     scores, first, unknown = WithFillers(emissions.loaded()), emissions.hmm.states, len(emissions.hmm.tying.roots)
     variants = Pronunciations(lexicon, emissions.hmm).variants(sorted(set(words)))
     builder = GraphBuilder(scores.hmm.tying, fillers=[unknown + 1])
     builder.add_graph([variants[word] or [(unknown,) * len(UNKNOWN_PHONES)] for word in words])
     graph = builder.graphs([0])
-    for beam in _BEAMS:
+    for beam in beams:
         (_, states, _), nodes, _ = sweep(scores, graph, beam)
         untranscribed = (states == first + 1) & scores.speech[: len(states)]
         if len(states) and untranscribed.sum() < _STRAY_FRAMES:
