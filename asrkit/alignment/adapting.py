@@ -56,7 +56,7 @@ def _updated(aligner: Aligner, corpus: Corpus, name: str, exact: bool) -> Aligne
 def _statistics(aligner: Aligner, gmm: GmmHmm, exact: bool, speakers: list[Corpus]) -> Totals:
     frames, states = [], []
     for speaker in speakers:
-        first_pass = partial(aligner.states, speaker, exact=exact)
+        first_pass = partial(aligner.states, aligner.transcripts(speaker), exact=exact)
         emissions: Any = aligner.pipeline.emissions([each.load() for each in speaker], first_pass)
         frames += [each.frames for each in emissions]
         states += first_pass(emissions)

@@ -10,21 +10,21 @@ import numpy as np
 import scipy.sparse
 
 from asrkit.adaptation.pipeline import Pipeline, speaker_batches
+from asrkit.alignment.exact import ExactTranscripts
 from asrkit.alignment.timing import Timing, fitting, timing_of
 from asrkit.chain import ChainLike
 from asrkit.corpus import Corpus, Utterance
 from asrkit.corpus.beside import load_transcribed
 from asrkit.errors import AsrkitError, listing
-from asrkit.hmm import Emissions, Pronunciations, best_states, build_graphs
-from asrkit.hmm.fillers import MIN_FIT, ForcedPath, force
+from asrkit.hmm import Emissions, Pronunciations
+from asrkit.hmm.fillers import MIN_FIT, SURE_FIT, ForcedPath, force
 from asrkit.language import Lexicon, pronounced
 from asrkit.runtime import parallel
 
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
-_SURE_FIT = 0.8
-_SHORT_FRAMES, _FEW_FRAMES = 4000, 2000  # of an utterance; of a speaker, whose adaptation could make any words fit
+_FEW_FRAMES = 2000  # Adapting to less than this of a speaker could make any words fit.
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,26 +76,35 @@ class Aligner:
 
         Adaptation first takes short transcripts to be exact, which is quicker. If any then fits badly, it starts again.
         """
-        audio = [utterance.load() for utterance in speaker]
+        audio, transcripts = [utterance.load() for utterance in speaker], self.transcripts(speaker)
         for exact in True, False:
-            emissions = self.pipeline.emissions(audio, partial(self.states, speaker, exact=exact))
-            paths = [force(each, own.words or (), self.lexicon) for each, own in zip(emissions, speaker, strict=True)]
-            if not self.pipeline.adapt or all(path and path.fit >= _SURE_FIT for path in paths):
+            emissions = self.pipeline.emissions(audio, partial(self.states, transcripts, exact=exact))
+            paths = self._paths(transcripts, emissions)
+            if not self.pipeline.adapt or all(path and path.fit >= SURE_FIT for path in paths):
                 break
         return list(zip(emissions, paths, strict=True))
 
-    def states(self, speaker: Corpus, utterances: Sequence[Emissions], exact: bool = False) -> list[np.ndarray]:
+    def transcripts(self, speaker: Corpus) -> ExactTranscripts:
+        texts = list(speaker.transcripts().values())
+        return ExactTranscripts(texts, Pronunciations(self.lexicon, self.pipeline.model.hmm))
+
+    def states(
+        self, transcripts: ExactTranscripts, utterances: Sequence[Emissions], exact: bool = False
+    ) -> list[np.ndarray]:
         """Each frame's state on the best path, or -1 where its transcript does not fit it."""
-        found, exact = [], exact and sum(map(len, utterances)) >= _FEW_FRAMES
-        for emissions, words in zip(utterances, speaker.transcripts().values(), strict=True):
-            if exact and len(emissions) < _SHORT_FRAMES:
-                found.append(best_states(emissions, build_graphs([words], Pronunciations(self.lexicon, emissions.hmm))))
-            else:
-                path = force(emissions, words, self.lexicon)
-                found.append(
-                    path.states if path and path.fit >= self.min_fit else np.full(len(emissions), -1, np.int32)
-                )
-        return found
+        if exact and sum(map(len, utterances)) >= _FEW_FRAMES:
+            found = transcripts.states(utterances)
+        else:
+            found = {index: path.states for index, path in transcripts.paths(utterances).items()}
+        for index in set(range(len(utterances))) - set(found):
+            path = force(utterances[index], transcripts.texts[index], self.lexicon)
+            fits = path and path.fit >= self.min_fit
+            found[index] = path.states if path and fits else np.full(len(utterances[index]), -1, np.int32)
+        return [found[index] for index in range(len(utterances))]
+
+    def _paths(self, transcripts: ExactTranscripts, utterances: Sequence[Emissions]) -> list[ForcedPath | None]:
+        sure, rows = transcripts.paths(utterances), enumerate(zip(utterances, transcripts.texts, strict=True))
+        return [sure.get(index) or force(emissions, words, self.lexicon) for index, (emissions, words) in rows]
 
     def timing(self, utterance: Utterance, emissions: Emissions, path: ForcedPath) -> Timing:
         return timing_of(path, utterance, emissions.hmm.phones, self.pipeline.frontend.layout.shift)

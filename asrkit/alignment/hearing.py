@@ -16,7 +16,7 @@ import numpy as np
 from asrkit.adaptation.pipeline import Pipeline
 from asrkit.corpus import Corpus
 from asrkit.hmm import Emissions, Pronunciations
-from asrkit.hmm.fillers import NARROW, UNKNOWN_PHONES, ForcedPath, WithFillers, force, with_fillers
+from asrkit.hmm.fillers import UNKNOWN_PHONES, ForcedPath, WithFillers, force, with_fillers
 from asrkit.language import Lexicon, estimate_ngrams
 from asrkit.language.spelling import MARKERS
 from asrkit.search import BeamSearch, SearchOptions, build_network
@@ -24,7 +24,7 @@ from asrkit.search import BeamSearch, SearchOptions, build_network
 FILLER = "<speech>"
 """The word that is heard for speech or sound that is no word of the text."""
 
-_SEARCH = SearchOptions(lm_weight=7, word_penalty=0, beam=110, max_active=1500)
+_SEARCH = SearchOptions(lm_weight=10, word_penalty=0, beam=120, max_active=500)
 _FILLER_COST = 3.0  # For each frame, so that it wins only where no word will do.
 _RIVALS = 200  # So many of the corpus's commonest words may be heard even where the transcript lacks them.
 _LEAST_SPEECH = 0.35
@@ -93,7 +93,7 @@ class Listener:
         emissions = self.pipeline.emissions([each.load() for each in speaker], partial(self._states, texts, {}))
         for utterance, text, own in zip(speaker, texts, emissions, strict=True):
             words = self._decoded(text, own)
-            found[utterance.id] = _heard(words, path) if (path := force(own, words, self.lexicon, NARROW)) else []
+            found[utterance.id] = _heard(words, path) if (path := force(own, words, self.lexicon, decoded=True)) else []
         return found
 
     def _decoded(self, text: tuple[str, ...], emissions: Emissions) -> tuple[str, ...]:
@@ -109,7 +109,7 @@ class Listener:
             if speech < _ADAPTATION_FRAMES:
                 if index not in decoded:
                     decoded[index] = self._decoded(texts[index], utterances[index])
-                if path := force(utterances[index], decoded[index], self.lexicon, NARROW):
+                if path := force(utterances[index], decoded[index], self.lexicon, decoded=True):
                     found[index], speech = path.states, speech + (path.phones > 0).sum()
         return found
 

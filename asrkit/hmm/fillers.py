@@ -22,13 +22,15 @@ from asrkit.language import Lexicon
 MIN_FIT = 0.6
 """The fit under which a transcript is taken not to be the audio's."""
 
+SURE_FIT = 0.8
+
 UNKNOWN_PHONES = ("<unknown>",) * 6
 """The pronunciation of any word, in the phones of :func:`with_fillers`. Each takes a frame or more."""
 
 _SAMPLE = 48  # The states over which the mean is taken.
 _SELF_LOOP, _ENTRY = np.exp(-0.1), np.exp(-40)  # The second is the weight of each stretch of untranscribed speech.
+_WORD_STEP = 0.6  # About what the transitions of words cost a frame, beyond those of a filler.
 _BEAMS = 250.0, 8000.0  # The second is for a path that needs fillers, as a wrong one may then lead for long.
-NARROW = _BEAMS[:1]
 _STRAY_FRAMES = 10  # Less untranscribed speech than this is a click or a breath.
 _CONVINCING_FRAMES = 300  # With more frames of words than this, untranscribed speech counts for less against them.
 _CHUNK, _BLOCK = 4096, 128
@@ -48,24 +50,25 @@ class ForcedPath:
     posteriors: Callable[[], Occupancy]  # of the model's states, by forward-backward
 
 
-def force(
-    emissions: Emissions, words: Sequence[str], lexicon: Lexicon, beams: Sequence[float] = _BEAMS
-) -> ForcedPath | None:
-    """The best path through ``words`` and fillers, or ``None`` if the audio is too short for them."""
+def force(emissions: Emissions, words: Sequence[str], lexicon: Lexicon, decoded: bool = False) -> ForcedPath | None:
+    """The best path through ``words`` and fillers, or ``None`` if the audio is too short for them.
+
+    Words that were ``decoded`` from this audio lack little, and so need less search.
+    """
     scores, first, unknown = WithFillers(emissions.loaded()), emissions.hmm.states, len(emissions.hmm.tying.roots)
     variants = Pronunciations(lexicon, emissions.hmm).variants(sorted(set(words)))
     builder = GraphBuilder(scores.hmm.tying, fillers=[unknown + 1])
     builder.add_graph([variants[word] or [(unknown,) * len(UNKNOWN_PHONES)] for word in words])
     graph = builder.graphs([0])
-    for beam in beams:
+    for beam in _BEAMS:
         (_, states, _), nodes, _ = sweep(scores, graph, beam)
         untranscribed = (states == first + 1) & scores.speech[: len(states)]
-        if len(states) and untranscribed.sum() < _STRAY_FRAMES:
+        if len(states) and (decoded or untranscribed.sum() < _STRAY_FRAMES):
             break
     if not len(states):
         return None
     filled, fitting = states >= first, scores.fitting(states)
-    fit = _fit(np.where(filled, PAUSE, graph.word[nodes]), fitting, int(untranscribed.sum()))
+    fit = fit_of(np.where(filled, PAUSE, graph.word[nodes]), fitting, int(untranscribed.sum()))
     phones = np.where(filled, -1, graph.contexts[nodes, PHONE])
     return ForcedPath(
         graph.word[nodes],
@@ -84,7 +87,13 @@ def _posteriors(emissions: Emissions, graph: Graphs, beam: float) -> Occupancy:
     return Occupancy(*(part[occupancy.state < emissions.hmm.states] for part in occupancy))
 
 
-def _fit(words: np.ndarray, fitting: np.ndarray, untranscribed: int) -> float:
+def invites_filler(margins: np.ndarray, speech: np.ndarray) -> bool:
+    """Whether a filler might pay for its entry along a path whose states beat it by ``margins``."""
+    gains = np.cumsum(np.where(speech, _WORD_STEP - margins, -np.maximum(margins, 0)), dtype=float)
+    return bool((gains - np.minimum.accumulate(np.minimum(gains, 0))).max() > -0.75 * np.log(_ENTRY))
+
+
+def fit_of(words: np.ndarray, fitting: np.ndarray, untranscribed: int) -> float:
     """The mean over the words of the share of their frames that fit, times the share of the speech that is theirs."""
     known = words != PAUSE
     if not known.any():
