@@ -3,7 +3,7 @@
 import logging
 import re
 import wave
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -21,6 +21,8 @@ from asrkit.gsm.codec import wav49
 from asrkit.runtime import parallel
 
 logger = logging.getLogger(__name__)
+
+_BLOCK = 1 << 23  # Samples.
 
 
 def save_audio(corpus: Corpus, folder: Path, destination: Path | None = None) -> Corpus:
@@ -70,14 +72,30 @@ def save_wav(audio: Audio, path: Path) -> Literal["scaled", "saved"]:
             path.write_bytes(wav49(audio.gsm.parameters, audio.gsm.length))
         else:
             peak = float(np.abs(audio.samples).max(initial=1))
-            _write_wav(path, as_pcm16(audio.samples / peak if peak > 1 else audio.samples), audio.rate)
+            _write_wav(path, [audio.samples], peak, audio.rate)
     except OSError as error:
         raise AsrkitError(f"cannot write the audio of {audio.id}: {error}") from None
     return "scaled" if peak > 1 else "saved"
 
 
-def _write_wav(path: Path, samples: np.ndarray, rate: int) -> None:
+def save_recording(recording: Recording, path: Path) -> Literal["scaled", "saved"]:
+    """As :func:`save_wav`, for a whole file, which may be too long to hold in memory."""
+    header = recording.header
+    if header.length <= _BLOCK or header.coding in ("gsm", "wav49"):
+        return save_wav(recording.read(0, header.length, recording.path), path)
+
+    def blocks() -> Iterator[np.ndarray]:
+        starts = range(0, header.length, _BLOCK)
+        return (recording.read(start, min(start + _BLOCK, header.length)).samples for start in starts)
+
+    peak = max(float(np.abs(block).max(initial=1)) for block in blocks())
+    _write_wav(path, blocks(), peak, header.rate)
+    return "scaled" if peak > 1 else "saved"
+
+
+def _write_wav(path: Path, blocks: Iterable[np.ndarray], peak: float, rate: int) -> None:
     """Not by soundfile, which waits for the disk after each file that it opens itself."""
     with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, rate, len(samples), "NONE", ""))
-        file.writeframes(samples.data)
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        for samples in blocks:
+            file.writeframesraw(as_pcm16(samples / peak if peak > 1 else samples).data)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 import soundfile
 
-from asrkit.corpus import Utterance
+from asrkit.corpus import Utterance, saving
+from asrkit.corpus.audio.recording import Recording
 from asrkit.corpus.excerpts import windows
 
 
@@ -24,3 +25,12 @@ def test_a_long_silence_is_in_no_window_but_soft_sound_is():
     found = windows(Utterance.from_array("a", levels * np.random.default_rng(0).normal(size=len(levels)), 8000))
     spans = [(start, start + part.shape()[1]) for part, start in found]
     np.testing.assert_allclose(spans, [(4.5, 25.5), (84.5, 105)], atol=0.2)
+
+
+def test_a_long_recording_is_saved_in_blocks_as_it_would_be_whole(tmp_path, monkeypatch):
+    soundfile.write(tmp_path / "a.wav", np.linspace(0, 2, 2500) * np.sin(np.arange(2500)), 8000, "FLOAT")
+    assert saving.save_recording(Recording(str(tmp_path / "a.wav")), tmp_path / "whole.wav") == "scaled"
+    monkeypatch.setattr(saving, "_BLOCK", 1000)
+    assert saving.save_recording(Recording(str(tmp_path / "a.wav")), tmp_path / "blocks.wav") == "scaled"
+    assert (tmp_path / "blocks.wav").read_bytes() == (tmp_path / "whole.wav").read_bytes()
+    assert soundfile.info(tmp_path / "blocks.wav").frames == 2500

@@ -4,6 +4,7 @@ Such files seek slowly, inexactly or not at all. A short decoding is kept in mem
 """
 
 import itertools
+import mmap
 import os
 import tempfile
 import threading
@@ -51,6 +52,14 @@ def gathered(path: str, blocks: Blocks) -> Decoding:
     except OSError as error:
         raise AsrkitError(f"cannot decode {path} into {tempfile.gettempdir()}: {error.strerror}") from None
     return Decoding(rate, values, values.nbytes)
+
+
+def copied(values: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """A new array of some rows of a decoding. A mapped one lets its pages go, or all would come to be in memory."""
+    rows = np.array(values[start:stop])
+    if isinstance(values, np.memmap) and values.nbytes > _MEMORY and hasattr(mmap, "MADV_DONTNEED"):
+        values._mmap.madvise(mmap.MADV_DONTNEED)  # type: ignore[attr-defined]
+    return rows
 
 
 class _Kept:

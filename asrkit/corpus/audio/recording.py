@@ -14,7 +14,7 @@ from asrkit import gsm
 from asrkit.corpus.audio.channels import MIX, choose_channel, excerpts, mono
 from asrkit.corpus.audio.decoders import SoundFile, libsndfile_blocks
 from asrkit.corpus.audio.headers import Header, ffmpeg_decoding, read_header
-from asrkit.corpus.audio.kept import Decoding, gathered, kept
+from asrkit.corpus.audio.kept import Decoding, copied, gathered, kept
 from asrkit.corpus.audio.origin import GsmOrigin
 from asrkit.corpus.audio.signal import Audio, require_finite
 from asrkit.errors import AsrkitError
@@ -130,10 +130,10 @@ class Recording:
         if recording is self and samples is not None:
             return samples[start:stop]
         if header.coding == "ffmpeg":
-            return np.array(ffmpeg_decoding(path).values[start:stop])
+            return copied(ffmpeg_decoding(path).values, start, stop)
         if header.coding == "stream" and (stop - start < header.length or header.length > 1 << 24):
             whole = kept(path, lambda: gathered(path, libsndfile_blocks(path, header.length))).values
-            return np.array(whole[start:stop] if len(whole) == header.length else whole[:0])
+            return copied(whole, start, stop if len(whole) == header.length else start)
         with SoundFile(path) as file:
             if 0 < start < stop:
                 file.seek(start)

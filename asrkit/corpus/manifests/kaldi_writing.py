@@ -17,7 +17,7 @@ from asrkit.corpus.loading import CorpusLike, load_corpus
 from asrkit.corpus.manifests.common import without_spaces
 from asrkit.corpus.manifests.kaldi_names import kaldi_names, write_labels
 from asrkit.corpus.rows import write_keyed_lines
-from asrkit.corpus.saving import save_audio, save_wav, warn_of_scaling
+from asrkit.corpus.saving import save_audio, save_recording, warn_of_scaling
 from asrkit.runtime import parallel
 from asrkit.runtime.files import PathLike, new_folder
 
@@ -71,8 +71,7 @@ def _sox_reads(recording: Recording) -> bool:
 
 
 def _save_recording(task: tuple[Recording, Path]) -> str:
-    audio = task[0].read(0, task[0].header.length, task[0].path)
-    return save_wav(audio, task[1])
+    return save_recording(*task)
 
 
 def _entry(recording: Recording, path: str) -> str:
