@@ -87,7 +87,7 @@ class Network:
                 tokens = network.generate(**inputs, **options, num_beams=1, return_timestamps=long)
             except ValueError as error:
                 raise AsrkitError(f"the model {self.checkpoint.name} cannot decode: {str(error)[:300]}") from None
-        return tokenizer.decode(tokens[0], skip_special_tokens=True)
+        return tokenizer.decode(tokens[0], skip_special_tokens=True, clean_up_tokenization_spaces=False)
 
     def _ctc(self, samples: np.ndarray) -> str:
         """The best label of each frame. The windows' labels are joined before repeats are merged."""

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from asrkit.errors import AsrkitError
 from asrkit.runtime import progress
-from asrkit.runtime.cache import Cache
 from asrkit.study.inspection.scene import LONGEST, render, scene_html
 from asrkit.study.inspection.subject import Subject
 from asrkit.study.run.results import Results
 from asrkit.study.run.system import System
+from asrkit.study.verdict.findings import leading_systems
 
 EXAMPLES = 3
 MOST_BYTES = 1_500_000
@@ -33,13 +33,20 @@ class Example(NamedTuple):
     lead: int
 
 
-def examples_html(results: Results, pairs: Sequence[Pair], cache: Cache) -> str:
-    """Nothing if the systems never differ. ``cache`` must hold the study's recognisers, or they are trained again."""
+def examples_html(results: Results) -> str:
+    """Nothing if the systems never differ. The recognisers come from the cache, or else are trained again."""
+    leaders = [(system, test) for test in results.tests for system in leading_systems(results, test)]
+    pairs: dict[object, Pair] = {}  # Two systems may be each other's rivals.
+    for system, test in leaders[: 2 * EXAMPLES]:
+        if rival := results.best_rival(system, test=test):
+            pairs.setdefault((frozenset([system, rival]), test), Pair(system, rival, test))
     shown: list[tuple[Example, str, str]] = []
     systems: dict[tuple[str, str], System] = {}
-    for example in choose_examples(results, pairs):
+    for example in choose_examples(results, list(pairs.values())):
         (system, rival, test), scene, failure = example.pair, "", ""
-        subject = Subject(results.study, results.split, cache, test, example.id, results.study.seeds[0], systems)
+        subject = Subject(
+            results.study, results.split, results.cache, test, example.id, results.study.seeds[0], systems
+        )
         try:
             with progress.held_warnings():  # The study has given them all.
                 scene = scene_html(subject, example.condition, [system, rival], compact=True)

@@ -17,6 +17,7 @@ from asrkit.frontends import Features, FeatureStage, Frontend, NeuralEnhancer, s
 from asrkit.frontends.batching import BatchedStage
 from asrkit.frontends.enhancement.output import audio_stages, output_audio
 from asrkit.hmm import Emissions, Pronunciations, build_graphs
+from asrkit.hmm.fillers import ForcedPath
 from asrkit.hmm.sweep import sweep
 from asrkit.recogniser import Recogniser
 from asrkit.study.inspection.noise import NoiseEstimate, adapted_noise, stage_noise
@@ -134,6 +135,14 @@ def _reference_times(recogniser: Recogniser, audio: Audio, utterance: Utterance)
     """From the clean audio where the condition keeps that aligned, through the front end that trained the model."""
     pipeline = Pipeline(recogniser.frontend.for_training(), Chain(), recogniser.model, recogniser.adapt)
     clean = replace(utterance, source=audio.clean, steps=()) if audio.clean else utterance
-    with suppress(AsrkitError):  # Such as when none of its words has a pronunciation.
-        return Aligner(pipeline, recogniser.lexicon, 0).timings(Corpus([clean]))[utterance.id]
+    aligner = Aligner(pipeline, recogniser.lexicon, 0)
+
+    def timed(own: Utterance, emissions: Emissions, path: ForcedPath) -> Timing:
+        """Fillers stand in for unknown words. Where there are none, they could only take part of a word."""
+        timing = aligner.timing(own, emissions, path)
+        exact = _word_times(emissions, own.words or (), recogniser, pipeline.frontend.layout.shift)
+        return replace(timing, words=exact or timing.words)
+
+    with suppress(AsrkitError):  # Such as from a stage that needs the noise.
+        return aligner.each(Corpus([clean]), timed)[utterance.id]
     return None
