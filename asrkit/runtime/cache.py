@@ -10,7 +10,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from contextvars import Context
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -114,6 +114,12 @@ class Cache:
                     raise
                 folder = stack.enter_context(Cache(None).scratch())
             yield folder
+
+    @contextmanager
+    def with_folder(self) -> Iterator["Cache"]:
+        """This cache; or if it keeps nothing, one that keeps things until the block ends."""
+        with nullcontext(self.folder) if self.folder else self.scratch() as folder:
+            yield Cache(folder)
 
     def _store(self, path: Path, kind: str, entry: Any) -> None:
         folder = path.parent.parent

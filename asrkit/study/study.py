@@ -40,11 +40,13 @@ def run_study(
         if out is not None:
             check_folder(Path(out), ALWAYS_WRITTEN, inputs)
             read_looks(Path(out))
-        done = run_grid(study, corpora, cache)
-        looks = {} if out is None else record_looks(Path(out), study, corpora)
-        results = StudyResults(study, corpora, done.cells, done.trainings, done.warnings, cache, looks, groups)
-        if out is not None:
-            write_folder(Path(out), output_files(results), inputs)
+        with cache.with_folder() as kept:  # The report's examples need the recognisers too.
+            done = run_grid(study, corpora, kept)
+            looks = {} if out is None else record_looks(Path(out), study, corpora)
+            results = StudyResults(study, corpora, done.cells, done.trainings, done.warnings, kept, looks, groups)
+            if out is not None:
+                write_folder(Path(out), output_files(results), inputs)
+    results.cache = cache
     return results
 
 

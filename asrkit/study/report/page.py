@@ -13,6 +13,7 @@ from typing import Any
 from asrkit.chain import Chain
 from asrkit.runtime.cache import file_digest
 from asrkit.scoring import Score
+from asrkit.study.inspection.examples import examples_html
 from asrkit.study.report.opening import Passage
 from asrkit.study.report.plain_text import caption
 from asrkit.study.report.tables import Table
@@ -77,6 +78,7 @@ def as_html(
             study=study,
             tables=tables,
             passages=passages,
+            examples=examples_html(results),
             featured=_featured(results),
             figures={name: svg[svg.index("<svg") :] for name, svg in drawings.items()},
             numbers={key: number for number, key in enumerate(results.cells)},

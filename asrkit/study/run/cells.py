@@ -7,7 +7,6 @@ memory stays bounded.
 import itertools
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TypeVar
@@ -48,9 +47,10 @@ def run_grid(study: Study, split: Split, cache: Cache) -> Results:
     cells = {Key(system, condition, test): Cell() for test, system, condition in keys}
     trainings: dict[str, list[Training]] = {system: [] for system in study.systems}
     places, warnings = {key: place for place, key in enumerate(cells)}, WarningLog()
-    with warnings.collecting(), nullcontext(cache.folder) if cache.folder else cache.scratch() as folder:
-        housekeeping.tidy(folder)
-        runs = _runs(study, split, Cache(folder))
+    with warnings.collecting(), cache.with_folder() as kept:
+        assert kept.folder
+        housekeeping.tidy(kept.folder)
+        runs = _runs(study, split, kept)
         if pending := _pending(runs):
             log.info(estimate(pending))
         outcomes = _map(_Run.outcome, runs, "runs" if len(runs) > 1 else None, runs[0].small)

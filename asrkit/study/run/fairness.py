@@ -18,7 +18,8 @@ from asrkit.study.run.splits import Split
 
 _DIGIT = r"(zero|oh|one|two|three|four|five|six|seven|eight|nine|\d)"
 _DIGIT_STRING = re.compile(rf"\b{_DIGIT} {_DIGIT}\b", re.IGNORECASE)
-_DIGIT_SHARE = 0.05  # Of the utterances. In prose, far fewer have one digit after another.
+_SPELT_WORD = re.compile(r"\b[a-z] [a-z] [a-z]\b", re.IGNORECASE)
+_COMMON = 0.05  # Of the utterances. In prose, far fewer have a string of digits or of letters.
 _LIBRISPEECH_ID = re.compile(r"\d+-\d+-\d{4}\b")
 _LIBRISPEECH_MODEL = re.compile(
     r"(960|100)h|ls960|libri|/(wav2vec2-(base|large)|wavlm-base|data2vec-audio-base)(-plus)?$", re.IGNORECASE
@@ -37,6 +38,11 @@ def made_fair(study: Study, split: Split) -> Study:
     if normalise != "none":
         means = {**NORMALISERS, "punctuation": "the removal of punctuation"}.get(normalise, f"the steps {normalise}")
         notes.append(f"The references and every system's words are scored after {means}.")
+    if pretrained and study.error_rates[0] != "cer" and _share(_SPELT_WORD, train) > _COMMON:
+        notes.append(
+            f"The transcripts spell words letter by letter. Where {listing(pretrained)} writes them as one word, "
+            'each counts as a word error. Compare the systems with measures = ["cer"].'
+        )
     checkpoints = (found for each in study.systems.values() for found in _checkpoints(each.value))
     notes += [_heard(name, split) for name in dict.fromkeys(each.name for each in checkpoints)]
     return replace(study, normalise=normalise, notes=(*study.notes, *notes))
@@ -57,8 +63,11 @@ def _normaliser(study: Study, train: Corpus) -> str:
     """Whisper's rules make one word of a string of digits, so that a slip in any would count as the whole."""
     if language_code(study.language) != "en":
         return "punctuation"
-    strings = sum(bool(_DIGIT_STRING.search(" ".join(each.words or ()))) for each in train)
-    return "english-digits" if strings > _DIGIT_SHARE * len(train) else "english"
+    return "english-digits" if _share(_DIGIT_STRING, train) > _COMMON else "english"
+
+
+def _share(pattern: re.Pattern[str], corpus: Corpus) -> float:
+    return sum(bool(pattern.search(" ".join(each.words or ()))) for each in corpus) / len(corpus)
 
 
 def _require_english(train: Corpus) -> None:

@@ -32,7 +32,7 @@ found.rates = texts("#table-wer td a");
 menus[2].selectedIndex = 0;
 menus[2].dispatchEvent(new Event("change"));
 found.chosen = shown().map((cell) => texts("h3", cell)[0]);
-found.figures = [...document.querySelectorAll("figure svg")].map((svg) => svg.getBoundingClientRect().width > 200);
+found.figures = [...document.querySelectorAll(".figures svg")].map((svg) => svg.getBoundingClientRect().width > 200);
 found.overflow = document.documentElement.scrollWidth > innerWidth;
 document.body.textContent = JSON.stringify(found);
 </script>"""
@@ -55,7 +55,7 @@ def done(few_digits, tmp_path_factory):
 def test_the_report_needs_no_other_file(done):
     page = (done[1] / "report.html").read_text()
     assert all(target.startswith(("#", "data:")) for target in re.findall(r'(?:href="|src="|url\()([^")]*)', page))
-    assert page.count("<script>") == 1 and WORD not in page and html.escape(WORD) in page
+    assert page.count("<script>") == 2 and WORD not in page and html.escape(WORD) in page
 
 
 def test_the_report_works_in_a_browser(done, tmp_path):
@@ -67,7 +67,7 @@ def test_the_report_works_in_a_browser(done, tmp_path):
     options = ["--headless", "--no-sandbox", f"--user-data-dir={tmp_path / 'profile'}", "--window-size=700,900"]
     dom = subprocess.run([browser, *options, *offline, "--dump-dom", page.as_uri()], capture_output=True, timeout=120)
     found = json.loads(html.unescape(re.search(r"<body>(\{.*\})", dom.stdout.decode())[1]))
-    assert (found["title"], found["scripts"]) == ("study: asrkit study", 2)
+    assert (found["title"], found["scripts"]) == ("study: asrkit study", 3)
     assert found["columns"] == ["condition", "mfcc", SYSTEM]
     assert (found["clicked"], found["chosen"]) == ([f"{SYSTEM}, {CONDITION} -5 dB"], [f"{SYSTEM}, clean"])
     assert WORD in found["words"]
