@@ -29,10 +29,10 @@ def estimate_transforms(
     ``own`` stands in for the model's Gaussians if each utterance has others.
     """
     occupancy = speech_occupancy(model, states)
-    transforms = []
+    transforms, used = [], states >= 0 if (states < 0).any() else slice(None)
     for stream, (raw, mapped) in enumerate(zip(model.split_streams(frames), model.split_streams(current), strict=True)):
         expected = own(stream, mapped, occupancy) if own else frame_precisions(model.streams[stream], mapped, occupancy)
-        statistics = AffineStatistics.of(raw, *expected, occupancy.weight.sum())
+        statistics = AffineStatistics.of(raw[used], expected[0][used], expected[1][used], occupancy.weight.sum())
         statistics += identity_statistics(model.streams[stream])
         transforms.append(statistics.solve())
     return transforms
