@@ -3,7 +3,7 @@
 Most are. A path is taken as final only if a filler could not have done better anywhere along it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import groupby, pairwise
@@ -16,7 +16,7 @@ from asrkit.hmm.fillers import SURE_FIT, ForcedPath, WithFillers, fit_of, force,
 from asrkit.hmm.tying import PHONE
 
 _SHORT_FRAMES = 4000
-_BEAM = 200.0
+_BEAM = 120.0
 
 Run = tuple[list[int], list[slice], GaussianEmissions, np.ndarray, np.ndarray]
 """Some utterances' indices and frames, their emissions end to end, and each frame's state and node or -1."""
@@ -29,15 +29,15 @@ class ExactTranscripts:
     texts: list[tuple[str, ...]]
     pronunciations: Pronunciations
 
-    def states(self, utterances: Sequence[Emissions]) -> dict[int, np.ndarray]:
-        """Each frame's state, or -1 throughout if there is no path."""
-        runs = self._aligned(utterances)
+    def states(self, utterances: Sequence[Emissions], chosen: Iterable[int]) -> dict[int, np.ndarray]:
+        """Of the ``chosen``, each frame's state, or -1 throughout if there is no path."""
+        runs = self._aligned(utterances, chosen)
         return {index: states[span] for *own, _, states, _ in runs for index, span in zip(*own, strict=True)}
 
     def paths(self, utterances: Sequence[Emissions]) -> dict[int, ForcedPath]:
         """Those that leave no doubt."""
         found = {}
-        for indices, spans, emissions, states, nodes in self._aligned(utterances):
+        for indices, spans, emissions, states, nodes in self._aligned(utterances, range(len(utterances))):
             scores, own = WithFillers(emissions), _own_scores(emissions, states)
             for index, span in zip(indices, spans, strict=True):
                 margins, words = own[span] - scores.fillers[span, 0], self._graphs.word[nodes[span]]
@@ -55,9 +55,9 @@ class ExactTranscripts:
     def _graphs(self) -> Graphs:
         return build_graphs(self.texts, self.pronunciations)
 
-    def _aligned(self, utterances: Sequence[Emissions]) -> Iterator[Run]:
+    def _aligned(self, utterances: Sequence[Emissions], chosen: Iterable[int]) -> Iterator[Run]:
         """Each run of utterances that share their Gaussians."""
-        short = ((index, each.loaded()) for index, each in enumerate(utterances) if len(each) < _SHORT_FRAMES)
+        short = ((index, utterances[index].loaded()) for index in chosen if len(utterances[index]) < _SHORT_FRAMES)
         suited = ((index, each) for index, each in short if isinstance(each, GaussianEmissions))
         for _, run in groupby(suited, lambda row: (row[1].model, np.ravel(row[1].weights).tolist())):  # type: ignore[arg-type]
             indices, parts = map(list, zip(*run, strict=True))

@@ -16,6 +16,7 @@ from asrkit.chain import ChainLike
 from asrkit.corpus import Corpus, Utterance
 from asrkit.corpus.beside import load_transcribed
 from asrkit.errors import AsrkitError, listing
+from asrkit.frontends.data import evenly
 from asrkit.hmm import Emissions, Pronunciations
 from asrkit.hmm.fillers import MIN_FIT, SURE_FIT, ForcedPath, force
 from asrkit.language import Lexicon, pronounced
@@ -24,6 +25,7 @@ from asrkit.runtime import parallel
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
+_SAMPLE_FRAMES = 6000
 _FEW_FRAMES = 2000  # Adapting to less than this of a speaker could make any words fit.
 
 
@@ -74,11 +76,11 @@ class Aligner:
     def paths(self, speaker: Corpus) -> list[tuple[Emissions, ForcedPath | None]]:
         """Each utterance's emissions after adaptation, and its path.
 
-        Adaptation first takes short transcripts to be exact, which is quicker. If any then fits badly, it starts again.
+        Adaptation first takes a sample, and takes it to be exact. If any transcript then fits badly, it starts again.
         """
         audio, transcripts = [utterance.load() for utterance in speaker], self.transcripts(speaker)
-        for exact in True, False:
-            emissions = self.pipeline.emissions(audio, partial(self.states, transcripts, exact=exact))
+        for quick in True, False:
+            emissions = self.pipeline.emissions(audio, partial(self.states, transcripts, exact=quick, sample=quick))
             paths = self._paths(transcripts, emissions)
             if not self.pipeline.adapt or all(path and path.fit >= SURE_FIT for path in paths):
                 break
@@ -89,18 +91,21 @@ class Aligner:
         return ExactTranscripts(texts, Pronunciations(self.lexicon, self.pipeline.model.hmm))
 
     def states(
-        self, transcripts: ExactTranscripts, utterances: Sequence[Emissions], exact: bool = False
+        self, transcripts: ExactTranscripts, utterances: Sequence[Emissions], exact: bool = False, sample: bool = False
     ) -> list[np.ndarray]:
-        """Each frame's state on the best path, or -1 where its transcript does not fit it."""
-        if exact and sum(map(len, utterances)) >= _FEW_FRAMES:
-            found = transcripts.states(utterances)
+        """Each frame's state on the best path, or -1 where its transcript does not fit it or is not in the sample."""
+        frames, chosen = sum(map(len, utterances)), list(range(len(utterances)))
+        if sample and frames > _SAMPLE_FRAMES:
+            chosen = evenly(chosen, len(chosen) * _SAMPLE_FRAMES / frames)
+        if exact and frames >= _FEW_FRAMES:
+            found = transcripts.states(utterances, chosen)
         else:
             found = {index: path.states for index, path in transcripts.paths(utterances).items()}
-        for index in set(range(len(utterances))) - set(found):
+        for index in set(chosen) - set(found):
             path = force(utterances[index], transcripts.texts[index], self.lexicon)
-            fits = path and path.fit >= self.min_fit
-            found[index] = path.states if path and fits else np.full(len(utterances[index]), -1, np.int32)
-        return [found[index] for index in range(len(utterances))]
+            if path and path.fit >= self.min_fit:
+                found[index] = path.states
+        return [found.get(index, np.full(len(each), -1, np.int32)) for index, each in enumerate(utterances)]
 
     def _paths(self, transcripts: ExactTranscripts, utterances: Sequence[Emissions]) -> list[ForcedPath | None]:
         sure, rows = transcripts.paths(utterances), enumerate(zip(utterances, transcripts.texts, strict=True))

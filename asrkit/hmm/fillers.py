@@ -88,9 +88,12 @@ def _posteriors(emissions: Emissions, graph: Graphs, beam: float) -> Occupancy:
 
 
 def invites_filler(margins: np.ndarray, speech: np.ndarray) -> bool:
-    """Whether a filler might pay for its entry along a path whose states beat it by ``margins``."""
+    """Whether a filler might pay for its entry along a path whose states beat it by ``margins``.
+
+    It must gain more than the entry costs, as the words that it displaces have to be squeezed in elsewhere.
+    """
     gains = np.cumsum(np.where(speech, _WORD_STEP - margins, -np.maximum(margins, 0)), dtype=float)
-    return bool((gains - np.minimum.accumulate(np.minimum(gains, 0))).max() > -0.75 * np.log(_ENTRY))
+    return bool((gains - np.minimum.accumulate(np.minimum(gains, 0))).max() > -1.5 * np.log(_ENTRY))
 
 
 def fit_of(words: np.ndarray, fitting: np.ndarray, untranscribed: int) -> float:
