@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 from asrkit.errors import AsrkitError, listing, unknown
@@ -46,14 +45,14 @@ def inspect_study(
     if not 0 <= start < math.inf:
         raise AsrkitError(f"start is the seconds into the utterance, from 0 up, and not {start:g}")
     cache = cache or Cache()
-    with parallel.using(jobs), nullcontext(cache.folder) if cache.folder else cache.scratch() as folder:
+    with parallel.using(jobs), cache.with_folder() as cache:
         study = read_study(path)
         PAGE.check(out, study.inputs())
         with located(f"{study.path}: [data]"):
             corpora = load_split(study.data, split, cache)
         with located(study.path):
             study = checked_study(study, corpora, cache)
-        subject = Subject.find(study, corpora, Cache(folder), utterance, test, seed)
+        subject = Subject.find(study, corpora, cache, utterance, test, seed)
         names, rows = list(study.systems), list(study.conditions)
         spread = [rows[round(each * (len(rows) - 1) / (_USUAL_CONDITIONS - 1))] for each in range(_USUAL_CONDITIONS)]
         names = _chosen("system", systems, study.systems, names[:_USUAL_SYSTEMS])

@@ -2,8 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
-from itertools import groupby
+from itertools import cycle, groupby, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,12 +15,14 @@ from asrkit.errors import AsrkitError
 from asrkit.frontends import Features, FeatureStage, Frontend, NeuralEnhancer, stream_weights
 from asrkit.frontends.batching import BatchedStage
 from asrkit.frontends.enhancement.output import audio_stages, output_audio
-from asrkit.hmm import Emissions, Pronunciations, build_graphs
+from asrkit.hmm import Emissions, Pronunciations, best_states, build_graphs
 from asrkit.hmm.fillers import ForcedPath
 from asrkit.hmm.sweep import sweep
+from asrkit.language import Lexicon
 from asrkit.recogniser import Recogniser
 from asrkit.study.inspection.noise import NoiseEstimate, adapted_noise, stage_noise
 from asrkit.study.run.pretrained import PretrainedRecogniser
+from asrkit.training.acoustic_model import FirstPass
 
 _BEAM = 2000.0  # The words are known, so a wide one costs little.
 # With these, an utterance's result does not depend on the others of its speaker.
@@ -83,11 +84,11 @@ def trace(recogniser: Recogniser | PretrainedRecogniser, speaker: Corpus, index:
     if isinstance(recogniser, Recogniser):
         pipeline, own = recogniser.pipeline, features[index]
         found.weights = stream_weights(pipeline.weights, own) if own.streams else None
-        heard = speaker.with_utterances(replace(each, words=tuple(decoded[each.id].split())) for each in speaker)
-        first_pass = partial(Aligner(pipeline, recogniser.lexicon, 0).states, heard, exact=True)
+        heard = [tuple(decoded[each.id].split()) for each in speaker]
+        first_pass = _known_pass(heard, [len(each.values) for each in features], recogniser)
         finished: Any = _Finished(frontend, features)
         emissions = replace(pipeline, frontend=finished).emissions(audio, first_pass)[index]
-        found.hypothesis = _word_times(emissions, heard[index].words or (), recogniser, frontend.layout.shift)
+        found.hypothesis = _word_times(emissions, heard[index], recogniser.lexicon, frontend.layout.shift)
         found.reference = _reference_times(recogniser, audio[index], speaker[index])
         if len(pipeline.adapt) == 1:  # After a transform, the estimate is no longer a spectrum.
             found.noises += _comparable(adapted_noise(emissions, own), found.streams[0])
@@ -118,11 +119,24 @@ class _Finished:
         return self._features
 
 
-def _word_times(emissions: Emissions, words: tuple[str, ...], own: Recogniser, shift: float) -> list[Span] | None:
+def _known_pass(texts: list[tuple[str, ...]], frames: list[int], recogniser: Recogniser) -> FirstPass:
+    """A first pass with no search. It may be given a few utterances at a time, which it knows by order and length."""
+    known = cycle(zip(texts, frames, strict=True))
+
+    def states(emissions: Emissions) -> np.ndarray:
+        words = next((words for words, count in islice(known, len(texts)) if abs(count - len(emissions)) <= 2), ())
+        if not words:
+            return np.full(len(emissions), -1, np.int32)
+        return best_states(emissions, build_graphs([words], Pronunciations(recogniser.lexicon, emissions.hmm)))
+
+    return lambda utterances: list(map(states, utterances))
+
+
+def _word_times(emissions: Emissions, words: tuple[str, ...], lexicon: Lexicon, shift: float) -> list[Span] | None:
     """On the best path through the words, which has no fillers, as the decoder's had none."""
     if not words:
         return []
-    graph = build_graphs([words], Pronunciations(own.lexicon, emissions.hmm))
+    graph = build_graphs([words], Pronunciations(lexicon, emissions.hmm))
     spans, start = [], 0
     for position, run in groupby(graph.word[sweep(emissions, graph, _BEAM).nodes].tolist()):
         stop = start + len(list(run))
@@ -135,14 +149,14 @@ def _reference_times(recogniser: Recogniser, audio: Audio, utterance: Utterance)
     """From the clean audio where the condition keeps that aligned, through the front end that trained the model."""
     pipeline = Pipeline(recogniser.frontend.for_training(), Chain(), recogniser.model, recogniser.adapt)
     clean = replace(utterance, source=audio.clean, steps=()) if audio.clean else utterance
-    aligner = Aligner(pipeline, recogniser.lexicon, 0)
 
     def timed(own: Utterance, emissions: Emissions, path: ForcedPath) -> Timing:
         """Fillers stand in for unknown words. Where there are none, they could only take part of a word."""
         timing = aligner.timing(own, emissions, path)
-        exact = _word_times(emissions, own.words or (), recogniser, pipeline.frontend.layout.shift)
+        exact = _word_times(emissions, own.words or (), aligner.lexicon, pipeline.frontend.layout.shift)
         return replace(timing, words=exact or timing.words)
 
-    with suppress(AsrkitError):  # Such as from a stage that needs the noise.
-        return aligner.each(Corpus([clean]), timed)[utterance.id]
+    with suppress(AsrkitError):  # Such as when none of its words has a pronunciation.
+        aligner, corpus = Aligner(pipeline, recogniser.lexicon, 0).reading(Corpus([clean]))
+        return aligner.each(corpus, timed)[utterance.id]
     return None
