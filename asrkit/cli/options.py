@@ -20,6 +20,7 @@ Scheduler = Annotated[
 ]
 Model = Annotated[Path, Argument(help="A file that 'asrkit train' wrote.")]
 LanguageModel = Annotated[Path | None, Option("--lm", metavar="FILE", help="An ARPA n-gram model.")]
+Rescore = Annotated[Path | None, Option(metavar="FILE", help="A second ARPA model, to rescore the lattices with.")]
 Grammar = Annotated[
     str | None, Option(metavar="FILE", help="A JSGF grammar; or 'isolated' or 'loop' over the training words.")
 ]

@@ -74,6 +74,8 @@ class Settings:
     max_active: int | None = None
 
     acoustic: Chain[Acoustic] = field(default_factory=Chain)  # One stage, or none for Gaussians.
+    rescore: Path | None = None  # A second ARPA model, for the lattices.
+    mbr: bool | None = None
 
     def __post_init__(self) -> None:
         for name, (lowest, highest) in _RANGES.items():
@@ -185,7 +187,7 @@ class Settings:
     def files(self) -> list[Path]:
         """The files that training reads, apart from the corpora."""
         chains: tuple[Chain[Any], ...] = self.frontend, self.test_frontend, self.weights, self.tune_on, *self.train_on
-        own = [path for path in (self.lexicon, self.lm, self.grammar) if isinstance(path, Path)]
+        own = [path for path in (self.lexicon, self.lm, self.grammar, self.rescore) if isinstance(path, Path)]
         chains += self.acoustic, self.text_steps
         return own + self.imports() + [path for chain in chains for stage in chain for path in stage.files()]
 

@@ -12,12 +12,17 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "cont
 _INNER = {**_OPTIONS, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def kernel(function: F) -> F:
+def kernel(function: F, **options: bool) -> F:
     """Compile on first call and keep the result on disk if possible. The GIL is released; indices are not checked."""
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))  # type: ignore[call-overload]
+        return cast(F, numba.njit(cache=True, **_OPTIONS, **options)(function))  # type: ignore[call-overload]
     except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
-        return cast(F, numba.njit(**_OPTIONS)(function))  # type: ignore[call-overload]
+        return cast(F, numba.njit(**_OPTIONS, **options)(function))  # type: ignore[call-overload]
+
+
+def bare_kernel(function: F) -> F:
+    """A :func:`kernel` that makes no array, and so need not count references each time it passes one to a helper."""
+    return kernel(function, _nrt=False)
 
 
 def subroutine(function: F) -> F:
