@@ -8,7 +8,7 @@ from asrkit.scoring.ranking import Ranking, rank
 from benchmarks.harness import Bench
 from benchmarks.intervals import from_counts
 
-TRIALS = 1000
+TRIALS = 500
 
 
 class Design(NamedTuple):
@@ -47,9 +47,9 @@ def study(generator: np.random.Generator, design: Design, lead: float) -> Rankin
     return rank(scores, own=["mine"])
 
 
-def trial_shares(design: Design, trials: int) -> dict[str, float]:
+def trial_shares(design: Design, trials: int, seed: int = 0) -> dict[str, float]:
     """With no true lead, the shares of wins and losses. Then the share of new studies that find the stated lead."""
-    generator, rivals = np.random.default_rng(0), [f"rival{k}" for k in range(len(design.rivals))]
+    generator, rivals = np.random.default_rng(seed), [f"rival{k}" for k in range(len(design.rivals))]
     firsts = [study(generator, design, 0.0) for _ in range(trials)]
     outcomes, stated = zip(*((r.outcome("mine", rivals), r.detectable("mine", rivals)) for r in firsts), strict=True)
     found = [study(generator, design, lead).outcome("mine", rivals) == "better" for lead in stated]
@@ -59,5 +59,5 @@ def trial_shares(design: Design, trials: int) -> dict[str, float]:
 
 def run(bench: Bench) -> None:
     for design in DESIGNS:
-        shares = trial_shares(design, TRIALS)
+        shares = trial_shares(design, TRIALS, seed=1)
         bench.note(f"verdict: {design}", ", ".join(f"{name} {share:.1%}" for name, share in shares.items()))

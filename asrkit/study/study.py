@@ -15,6 +15,7 @@ from asrkit.study.run.cells import run_grid, time_left
 from asrkit.study.run.checks import checked_study
 from asrkit.study.run.file import Study, read_study
 from asrkit.study.run.groups import study_groups
+from asrkit.study.run.labels import short_labels
 from asrkit.study.run.looks import read_looks, record_looks
 from asrkit.study.run.splits import Split, load_split
 from asrkit.study.run.steps import located
@@ -59,7 +60,7 @@ def check_study(
         study, corpora, _ = _checked(path, split, cache)
         return {
             "systems": list(study.systems),
-            "conditions": list(study.conditions),
+            "conditions": list(short_labels(study.conditions).values()),
             "seeds": len(study.seeds),
             "folds": len(corpora.folds),
             "corpora": {role: _size(corpus) for role, corpus in corpora.corpora()},

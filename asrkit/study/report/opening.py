@@ -35,6 +35,8 @@ def opening(results: Results) -> list[Passage]:
             paragraphs += filter(None, [sentences.by_groups(results, system, test)])
             passages.append(Passage(f"Verdict{where}: {sentences.heading(results, system)}", paragraphs, "verdict"))
         basis = [sentences.method(results, test)] if systems else []
+        if systems and results.split.name == "dev":
+            basis.insert(0, "These are dev results, for choosing settings.")
         if rest := len(systems[_MOST_SYSTEMS:]):
             basis.append(f"The verdicts on {rest} more of your systems are in results.json.")
         if basis := basis + _looks(results, test):

@@ -32,9 +32,9 @@ def records(results: Results) -> dict[Key, dict[str, Any]]:
     """Each cell's record. A verdict pools conditions, so each of their records has it."""
     found, differing = {}, differences(results)
     for test in results.tests:
-        rivals = against_best_rivals(results, test)
+        rivals, judged = against_best_rivals(results, test), judged_systems(results, test)
         for system in results.systems:
-            pooled = _standing(results, system, test)
+            pooled = _standing(results, system, test, verdicts(results, system, test) if system in judged else [])
             own = {name: value for name, each in differing.items() for value in each if system in each[value]}
             for condition in results.conditions:
                 key = Key(system, condition, test)
@@ -62,9 +62,8 @@ def _groups(results: Results, key: Key, grouping: str) -> dict[str, dict[str, An
     return {group: {name: getattr(score, name) for name in fields} for group, score in scores.items()}
 
 
-def _standing(results: Results, system: str, test: str) -> dict[str, dict[str, Any]]:
+def _standing(results: Results, system: str, test: str, judged: list[Verdict]) -> dict[str, dict[str, Any]]:
     """By condition, the fields ``verdict`` and ``ranking``."""
-    judged = verdicts(results, system, test) if system in judged_systems(results, test) else []
     by_scope = {verdict.scope: _verdict(results, verdict) for verdict in judged}
     found = {}
     for scope, conditions in results.scopes.items():

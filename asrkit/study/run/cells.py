@@ -7,7 +7,7 @@ memory stays bounded.
 import itertools
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import TypeVar
 
@@ -85,20 +85,21 @@ class _Run:
     names: list[str]
     cache: Cache
     small: bool
+    found: list[System] = field(default_factory=list)  # By :meth:`pending`, so that they are looked up only once.
 
     def outcome(self) -> tuple[dict[str, Step], dict[Key, list[Step]]]:
         """Each system's training; and each cell's decoding, followed by its signal measures."""
-        systems = _trained(vars(self).pop("found", None) or self._systems(), self._where, self.small)
+        systems = _trained(self.found or self._systems(), self._where, self.small)
+        self.found.clear()
         cells: dict[Key, list[Step]] = {}
         for alike, test_sets in self._by_test_sets(systems):
             cells |= _cells(alike, test_sets, self._where)
         return {system.name: system.training for system in systems if system.training}, cells
 
     def pending(self) -> list[Work]:
-        """What the cache lacks. The systems that are found in it are kept for :meth:`outcome`."""
-        vars(self)["found"] = systems = self._systems()
-        work = []
-        for alike, test_sets in self._by_test_sets(systems):
+        """What the cache lacks."""
+        self.found[:], work = self._systems(), []
+        for alike, test_sets in self._by_test_sets(self.found):
             for system in alike:
                 left = [each.corpus for each in test_sets if not system.training or system.missing(each)]
                 train = 0.0 if system.training else system.train.durations().sum()

@@ -19,7 +19,7 @@ def differences(results: Results) -> dict[str, dict[str, list[str]]]:
     """For each setting or size that differs, the systems that have each of its values, commonest first."""
     settings = {name: each.value for name, each in results.study.systems.items()}
     trained = {name: each for name, each in settings.items() if not isinstance(each, PretrainedSettings)}
-    described = {name: _back_end(each) for name, each in trained.items()}
+    described = {name: _back_end(each, results.study.path.absolute().parent) for name, each in trained.items()}
     values = {key: {name: each[key] for name, each in described.items()} for key in next(iter(described.values()), ())}
     values["recogniser"] = {name: str(getattr(each, "pretrained", "trained here")) for name, each in settings.items()}
     for key, title in _SIZES.items():
@@ -48,18 +48,19 @@ def difference_lines(results: Results) -> list[str]:
     return lines
 
 
-def _back_end(settings: Settings) -> dict[str, str]:
+def _back_end(settings: Settings, folder: Path) -> dict[str, str]:
     """Each setting outside the front end, as training took it."""
     values = {each.name: getattr(settings, each.name) for each in dataclasses.fields(settings)}
     values |= {name: value for name, value in vars(settings.training).items() if name in values}
-    return {name: _text(value) for name, value in values.items() if name not in _FRONT_END}
+    values["acoustic"] = settings.acoustic_stage
+    return {name: _text(value, folder) for name, value in values.items() if name not in _FRONT_END}
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, folder: Path) -> str:
     if isinstance(value, tuple):
         return " + ".join(str(chain) or "clean" for chain in value)
     if isinstance(value, Chain):
         return str(value) or "none"
     if isinstance(value, Path):
-        return str(Path(*value.parts[-2:]))
+        return str(value.relative_to(folder) if value.is_relative_to(folder) else value)
     return "the default" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
