@@ -25,9 +25,11 @@ class Design(NamedTuple):
 
 
 DESIGNS = [
-    Design(speakers, each, words, rivals)
-    for speakers, each, words in [(5, 20, 35), (10, 13, 6), (40, 10, 1)]
-    for rivals in [(0.3,) * 8, (0.3,), (0.3, 0.31, 0.33, 0.36, 0.4, 0.45, 0.5, 0.6)]
+    Design(5, 20, 35, (0.3,) * 8),
+    Design(5, 20, 35, (0.3,)),
+    Design(5, 20, 35, (0.3, 0.31, 0.33, 0.36, 0.4, 0.45, 0.5, 0.6)),
+    Design(10, 13, 6, (0.3,) * 8),
+    Design(40, 10, 1, (0.3,) * 8),
 ]
 
 

@@ -8,7 +8,7 @@ a few blocks are far too narrow, so it supplies only the standard error s, and t
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -102,17 +102,21 @@ def difference_spread(baseline: Sequence[Alignment], system: Sequence[Alignment]
 
 def _block_counts(systems: Sequence[Sequence[Alignment]], by_speaker: bool) -> np.ndarray:
     """(blocks, 2 * systems): each system's errors and reference length. Repeats of an utterance share a block."""
-    speakers = {utterance.id: utterance.speaker for utterance in systems[-1]} if by_speaker else {}
-    names = [[speakers.get(utterance.id) or utterance.id for utterance in system] for system in systems]
-    index = {name: position for position, name in enumerate(sorted(set(names[-1])))}
+    blocks = {each.id: (by_speaker and each.speaker) or each.id for each in systems[-1]}
+    index = {name: position for position, name in enumerate(sorted(set(blocks.values())))}
     # Very many blocks are dealt into fewer at random: the variance of the total is the same.
-    bundles = np.random.default_rng(0).permutation(len(index)) % _MOST_BLOCKS
-    columns = []
-    for system, blocks in zip(systems, names, strict=True):
-        rows = bundles[[index[name] for name in blocks]]
-        columns.append(np.bincount(rows, [utterance.errors for utterance in system]))
-        columns.append(np.bincount(rows, [utterance.reference_length for utterance in system]))
-    return np.stack(columns, axis=1)
+    bundles = (np.random.default_rng(0).permutation(len(index)) % _MOST_BLOCKS).tolist()
+    rows = {name: bundles[index[block]] for name, block in blocks.items()}
+    return np.concatenate([totals(system, rows) for system in systems], axis=1)
+
+
+def totals(utterances: Sequence[Alignment], rows: Mapping[str, int]) -> np.ndarray:
+    """(rows, 2): the errors and the reference length, summed in the row that each id is given."""
+    edits = [each.edits for each in utterances]
+    owners = np.array([rows[each.id] for each in utterances], int).repeat(list(map(len, edits)))
+    letters, size = np.frombuffer("".join(edits).encode(), np.uint8), max(rows.values(), default=-1) + 1
+    wrong, said = (letters != ord("C")) & (letters != ord("O")), letters != ord("I")
+    return np.stack([np.bincount(owners[chosen], minlength=size) for chosen in (wrong, said)], axis=1).astype(float)
 
 
 def _spread(counts: np.ndarray) -> Spread:
@@ -122,12 +126,12 @@ def _spread(counts: np.ndarray) -> Spread:
 
 
 def _resampled(counts: np.ndarray) -> Resampled:
-    totals = counts.T @ _draws(len(counts), _RESAMPLES)
+    drawn = counts.T @ _draws(len(counts), _RESAMPLES)
     effective = max(float(counts[:, 1].sum() ** 2 / max((counts[:, 1] ** 2).sum(), 1)), 2)
-    return Resampled(totals[::2] / np.maximum(totals[1::2], 1), effective - 1)
+    return Resampled(drawn[::2] / np.maximum(drawn[1::2], 1), effective - 1)
 
 
-@functools.lru_cache(2)
+@functools.lru_cache(4)
 def _draws(blocks: int, resamples: int) -> np.ndarray:
     """(blocks, resamples): how often each block is drawn."""
     drawn = np.random.default_rng(0).integers(blocks, size=(resamples, blocks), dtype=np.int16)

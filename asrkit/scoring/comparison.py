@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from asrkit.errors import AsrkitError, listing
-from asrkit.scoring.bootstrap import difference_spread
+from asrkit.scoring.bootstrap import difference_spread, totals
 from asrkit.scoring.mapsswe import mapsswe
 from asrkit.scoring.scores import Score
 
@@ -99,8 +99,6 @@ def _with_silences(score: Score, other: Score) -> Score:
 
 def mean_errors(score: Score) -> dict[str, float]:
     """Each utterance's errors, averaged over its repeats."""
-    errors: Counter[str] = Counter()
-    for utterance in score.utterances:
-        errors[utterance.id] += utterance.errors
-    runs = Counter(utterance.id for utterance in score.utterances)
-    return {name: errors[name] / count for name, count in runs.items()}
+    runs = Counter([utterance.id for utterance in score.utterances])
+    errors = totals(score.utterances, {name: row for row, name in enumerate(runs)})[:, 0]
+    return dict(zip(runs, (errors / list(runs.values())).tolist(), strict=True))

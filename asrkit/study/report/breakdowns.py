@@ -33,7 +33,7 @@ def group_tables(results: Results, test: str) -> list[Table]:
             title = f"{ERROR_RATES[measure][1]} (%) by {grouping}, {scope}, on {test}"
             columns = [grouping, *map(results.title, results.systems)]
             name = f"{file_prefix(results, test)}by-{stem}-{scope}"
-            tables.append(Table(name, title, note, columns, rows, kind, grouping))
+            tables.append(Table(name, title, note, columns, rows, kind, scope))
     return tables
 
 

@@ -19,8 +19,9 @@ def contents(results: Results) -> tuple[list[Passage], list[Table]]:
 def main_tables(results: Results, tables: list[Table]) -> list[Table]:
     """Those for a terminal or a notebook. A large sweep over noise and SNR is shown by its margins."""
     large = len(results.conditions) > _MOST_CONDITIONS and any(table.kind == "margins" for table in tables)
-    kinds = "ranking", "margins" if large else "rates", "signal", "groups"
-    return [each for each in tables if each.kind in kinds and (each.kind != "groups" or len(each.rows) <= _MOST_GROUPS)]
+    kinds, scope = ("ranking", "margins" if large else "rates", "signal"), list(results.scopes)[-1]
+    grouped = [each for each in tables if each.kind == "groups" and each.subject == scope]
+    return [each for each in tables if each.kind in kinds or (each in grouped and 1 < len(each.rows) <= _MOST_GROUPS)]
 
 
 def _tables(results: Results) -> list[Table]:

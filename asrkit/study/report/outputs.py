@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from asrkit.corpus.manifests.common import collector_paused
 from asrkit.runtime import progress
 from asrkit.study.report.contents import contents, main_tables
 from asrkit.study.report.drawing import Plot, draw
@@ -41,6 +42,7 @@ def output_files(results: Results) -> dict[str, bytes]:
     return fetch_files(results.cache, "report", inputs, lambda: _render(results))
 
 
+@collector_paused()
 def _render(results: Results) -> dict[str, bytes]:
     (passages, tables), texts = contents(results), record_files(results)
     for table in tables:

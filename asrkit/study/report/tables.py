@@ -38,7 +38,7 @@ class Row:
 class Table:
     """``name`` is the stem of its files. ``columns`` starts with the heading of the rows' labels.
 
-    ``kind`` decides where it is shown, and ``subject`` names the system, measure or grouping that it is about.
+    ``kind`` decides where it is shown, and ``subject`` names the system or the scope that it is about.
     """
 
     name: str

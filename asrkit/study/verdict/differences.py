@@ -12,7 +12,8 @@ from asrkit.study.run.results import Results
 
 _FRONT_END = "frontend", "test_frontend", "weights", "recombine"
 _SIZES = {"states": "HMM states", "gaussians": "Gaussians", "rate": "sample rate"}
-_ALIKE = 0.02  # Training stops growing a model within about this share of its target.
+_ALIKE = 0.02  # Each state's Gaussians follow its share of the frames, so their sum misses the target a little.
+_MOST_SIZES = 3
 
 
 def differences(results: Results) -> dict[str, dict[str, list[str]]]:
@@ -40,6 +41,10 @@ def difference_lines(results: Results) -> list[str]:
     """A line for each of the :func:`differences`."""
     lines = []
     for key, systems in differences(results).items():
+        if key in _SIZES.values() and len(systems) > _MOST_SIZES:
+            ends = (end(systems, key=lambda size: int(size.replace(",", ""))) for end in (min, max))
+            lines.append(f"{key}: from {' to '.join(f'{size} ({listing(systems[size], 2)})' for size in ends)}.")
+            continue
         (usual, most), *rest = systems.items()
         everyone = len(most) + sum(len(names) for _, names in rest) == len(results.systems)
         parts = [f"{value} for {listing(names, 4)}" for value, names in rest[:8]] + ["and so on"] * bool(rest[8:])
