@@ -32,7 +32,7 @@ def command(
     tokens = [token for text in texts for sentence in language.read_sentences(text, ids=ids) for token in sentence]
     with session(jobs):
         known = lexicon_for(lexicon, tokens)
-        words = distinct_words(token if token in known else headword(token) for token in set(tokens))
+        words = distinct_words(token if token.isalpha() or token in known else headword(token) for token in set(tokens))
         wanted = [word for word in words if word and not (missing and word in known)]
         reading = language.read_aloud(known, wanted, variants=variants)
     found = language.Lexicon.from_entries((word, each) for word in wanted for each in reading.pronunciations(word))

@@ -34,7 +34,8 @@ class Lookup:
 
     def readings(self, token: str) -> list[Words]:
         """The ways to say ``token``, likeliest first. Punctuation has no words, and a word may be an unknown one."""
-        if token in self.guesser.lexicon or len(token) > _LONGEST_TOKEN:
+        is_plain = token.isascii() and token.isalpha() and not self.guesser.dotless
+        if is_plain or token in self.guesser.lexicon or len(token) > _LONGEST_TOKEN:
             return [(token,)]
         if is_mark(token):
             return [(unpunctuated(token),)]
