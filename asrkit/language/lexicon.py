@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -68,6 +68,10 @@ class Lexicon:
             first_phone=np.cumsum([0, *(spoken.count(" ") + 1 for _, spoken in ordered)], dtype=np.int32),
             phone_ids=np.fromiter(map(phone_numbers.__getitem__, sequence), np.int32),
         )
+
+    def fingerprint_parts(self) -> list[object]:
+        """The words are hashed much faster as one text."""
+        return ["\n".join(self.words), *(getattr(self, each.name) for each in fields(self)[1:])]
 
     @cached_property
     def _index(self) -> WordIndex:
@@ -137,9 +141,13 @@ class Lexicon:
     def pronunciations(self, word: str) -> list[tuple[str, ...]]:
         """The phone sequences of ``word``, matched as by :meth:`find`; none if it is absent."""
         number = self._index.position(word)
-        first, last = self.entry_word.searchsorted(np.array([number, number + 1], np.int32))
-        spans = (self.phone_ids[self.first_phone[entry] : self.first_phone[entry + 1]] for entry in range(first, last))
-        return [tuple(self.phones[phone] for phone in span.tolist()) for span in spans]
+        first, last = self._first_entry[number : number + 2].tolist() if number >= 0 else (0, 0)
+        spans = pairwise(self.first_phone[first : last + 1].tolist())
+        return [tuple([self.phones[phone] for phone in self.phone_ids[start:stop].tolist()]) for start, stop in spans]
+
+    @cached_property
+    def _first_entry(self) -> np.ndarray:
+        return np.r_[0, np.cumsum(np.bincount(self.entry_word))]
 
 
 def base_phone(phone: str) -> str:

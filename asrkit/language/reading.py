@@ -44,17 +44,20 @@ class Reading:
 
     def pronunciations(self, token: str) -> list[tuple[str, ...]]:
         """The phones of all the ways to say ``token``."""
-        return list(self._variants(token))
+        return list(self._variants(token)) if self._is_changed(token) else self.words.pronunciations(token)
+
+    def _is_changed(self, token: str) -> bool:
+        return token in self.ways and self.ways[token] != [(token,)]
 
     def _variants(self, token: str) -> dict[tuple[str, ...], list[int]]:
         """Each with the places where its later words begin."""
-        ways = (product(*map(self.words.pronunciations, way)) for way in self.ways.get(token, [(token,)]) if way)
+        ways = (product(*map(self.words.pronunciations, way)) for way in self.ways[token] if way)
         variants = (each for way in ways for each in islice(way, MOST_WAYS))
         return {tuple(chain.from_iterable(each)): list(accumulate(map(len, each[:-1]))) for each in variants}
 
     def lexicon(self, tokens: Iterable[str] | None = None) -> Lexicon:
         """``words``, with an entry for each token as it is written, or for just those ``tokens``."""
-        new = [token for token in (self.ways if tokens is None else tokens) if self.ways[token] != [(token,)]]
+        new = filter(self._is_changed, self.ways if tokens is None else tokens)
         variants = {token: self._variants(token) for token in new}
         entries = Lexicon.from_entries((token, phones) for token, own in variants.items() for phones in own)
         breaks = {token: {" ".join(each): at for each, at in own.items() if at} for token, own in variants.items()}

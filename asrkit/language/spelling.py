@@ -23,7 +23,7 @@ class WordIndex:
 
     @cached_property
     def _folded(self) -> dict[str, int]:
-        return {fold(self._words[index]): index for index in reversed(range(len(self._words)))}
+        return dict(zip(map(fold, reversed(self._words)), reversed(range(len(self._words))), strict=True))
 
     def position(self, word: str) -> int:
         """Where ``word`` is; failing that, the first word that differs only in case or form; failing that, -1."""

@@ -8,7 +8,7 @@ P→ and P← are Kneser-Ney n-grams over graphones, which read a word from its 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -83,10 +83,11 @@ class G2p:
         shares = np.exp(scores - scores.max(axis=1, keepdims=True))
         shares /= shares.sum(axis=1, keepdims=True)
         found, said = [], self._said.__getitem__
-        for start, stop, own in zip(first_letter, first_letter[1:], shares.tolist(), strict=False):
+        rows = zip(pairwise(first_letter.tolist()), np.count_nonzero(shares, axis=1).tolist(), shares, strict=True)
+        for (start, stop), count, own in rows:
             sums: dict[str, float] = {}
-            for sequence, share in zip(sequences[start:stop][::-1].T.tolist(), own, strict=True):
-                if share and (phones := "".join(map(said, sequence))):
+            for sequence, share in zip(sequences[start:stop, :count][::-1].T.tolist(), own.tolist(), strict=False):
+                if phones := "".join(map(said, sequence)):
                     sums[phones] = sums.get(phones, 0.0) + share
             best = sorted(sums, key=sums.__getitem__, reverse=True)[:variants]
             found.append([Guess(tuple(phones.split()), sums[phones]) for phones in best])
