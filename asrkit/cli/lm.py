@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.errors import AsrkitError
+from asrkit.errors import AsrkitError, listing
 
 
 def command(
@@ -23,6 +23,7 @@ def command(
 ) -> None:
     """Estimate a Kneser-Ney n-gram as an ARPA file, or measure one's perplexity."""
     from asrkit import language
+    from asrkit.corpus.consistency import word_spellings
     from asrkit.language.arpa import ARPA
     from asrkit.language.reading import in_words_of
     from asrkit.text import parse_steps
@@ -45,6 +46,9 @@ def command(
             sentences = in_words_of(known, sentences)
         if vocabulary and unit == "char":
             vocabulary = [word for word in vocabulary if len(word) == 1]
+        if not known and unit == "word" and (alike := word_spellings(set().union(*sentences))):
+            message = f"words that differ only in punctuation count as different words: {listing(alike, 3)}"
+            logging.getLogger(__name__).warning("%s. To join them, use --normalise spoken", message)
         model = language.estimate_ngrams(sentences, order, vocabulary)
         language.write_arpa(out, model)
         sizes = ", ".join(f"{len(table.words):,} {n}-grams" for n, table in enumerate(model.tables, 1))

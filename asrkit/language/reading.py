@@ -98,7 +98,7 @@ class Reading:
         message = f"{len(words):,} words of {what} are not in the lexicon, and their pronunciations were guessed: "
         message += f"{listing(shown + words[10:])}. 'asrkit g2p LEXICON TEXT --missing' prints them all"
         share = sum(counts[word] for word in words) / counts.total()
-        if share > _FOREIGN and counts.total() > max(100, len(counts)):
+        if share > _FOREIGN and self.counts.total() > max(100, len(self.counts)):
             message += f". They are {share:.0%} of the text: check that the lexicon is for its language"
         _log.warning(message)
 

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from asrkit.errors import AsrkitError
 from asrkit.runtime.files import PathLike, read_text
+from asrkit.text.characters import visible
 from asrkit.text.step import FileStep
 
 _UPPER = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
@@ -68,7 +69,7 @@ class Rules:
 
 def read_glm(path: PathLike, kinds: Sequence[str] = ("txt",), case_sensitive: bool = False) -> Rules:
     """The rules for text of those ``kinds``: its format (trn, stm, ctm or txt), and "ref" or "hyp"."""
-    lines = read_text(path).split("\n")
+    lines = re.sub(r"[^\S\n]", " ", visible(read_text(path))).split("\n")
     # The first token of a file is its mark for comments.
     comment = next((line.split()[0] for line in lines[:1] if line.strip() and not line[0].isalnum()), ";;")
     comment = ";;" if comment.startswith((";;", "*", "[")) else comment
@@ -105,6 +106,8 @@ def _rule(line: str, number: int, place: str) -> tuple[str, Rule]:
         raise AsrkitError(f"{place}: this is not a GLM rule, which reads: OK => OKAY / [ ] __ [ ]")
     if context := _CONTEXT.search(new):
         new = new[: context.start()].strip()
+    if "__" in new:
+        raise AsrkitError(f"{place}: write the context as: / [before] __ [after]")
     before, after = context.groups() if context else ("", "")
     return _unwrapped(old), Rule(number, *map(_unwrapped, (new, before, after)))
 

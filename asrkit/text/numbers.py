@@ -10,6 +10,7 @@ from asrkit.errors import unknown
 _LONGEST = 15  # digits, of a number that is read as a whole
 _CODE = 7  # So many digits with no separator are more often a code than a quantity.
 _DECIMAL_POINT = {"am", "ar", "bn", "cy", "en", "fa", "he", "hi", "ja", "kn", "ko", "te", "th", "zh"}
+_YEARS_IN_HUNDREDS = {"de", "en", "nl"}
 _CURRENCIES = {"$": ("dollar", "cent", "cents"), "€": ("euro", "cent", "cents"), "£": ("pound", "penny", "pence")}
 _SIGNS = {"&": "and", "+": "plus", "=": "equals", "@": "at", "%": "percent", "°": "degrees"}
 _NUMBER = r"(?P<number>\d+(?:[.,]\d+)*)"
@@ -107,7 +108,7 @@ def _whole(digits: str, language: str, quantity: bool = False) -> list[str]:
         return spelt
     value = int(digits)
     said = [_words(value, language)]
-    if len(digits) == 4 and not quantity:
+    if len(digits) == 4 and not quantity and language[:2] in _YEARS_IN_HUNDREDS:
         said.insert(0 if 1100 <= value < 2100 else 1, _words(value, language, "year"))
     if language.startswith("en"):
         said = _with_and_without_and(said)

@@ -49,8 +49,8 @@ class Replace(FileStep):
     @cached_property
     def _rules(self) -> dict[Phrase, str]:
         rules: dict[Phrase, str] = {}
-        for number, line in enumerate(read_text(self.file).split("\n"), 1):
-            if not visible(line).strip() or line.lstrip().startswith("# "):
+        for number, line in enumerate(visible(read_text(self.file)).split("\n"), 1):
+            if not line.strip() or line.lstrip().startswith("# "):
                 continue
             old, arrow, new = line.partition("=>")
             if not arrow or not _key(old) or "=>" in new:

@@ -47,7 +47,14 @@ def test_each_side_of_a_score_gets_its_own_rules(glm, cli, tmp_path):
         score(*sides, normalise=f"glm('{glm}')")
 
 
-@pytest.mark.parametrize(("text", "message"), [(";;\nA = B\n", "line 2: this is not a GLM rule"), (";;\n", "no rules")])
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (";;\nA = B\n", "line 2: this is not a GLM rule"),
+        (";;\n", "no rules"),
+        ("A => B / [ ] __ [ ] C", "line 1: write the context"),
+    ],
+)
 def test_mistakes(text, message, glm):
     glm.write_text(text)
     with pytest.raises(AsrkitError, match=message):

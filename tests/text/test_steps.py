@@ -26,6 +26,7 @@ from asrkit.text import TextStep, normaliser, numbers
         ("numerals", "$5 million or £1.01", "five million dollars or one pound and one penny"),
         ("numerals('de-AT')", "21 und 1.000", "einundzwanzig und eintausend"),
         ("numerals('fr')", "80", "quatre vingts"),
+        ("numerals('ja')", "2021", "二千二十一"),
         ("spoken", "Rubout, G M 39.", "rubout g m thirty nine"),
         ("spoken('sw')", "Saa 3.", "saa 3"),
         ("english", "Mr. Smith's colour: twenty one", "mister smith is color 21"),
