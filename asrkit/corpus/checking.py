@@ -172,7 +172,7 @@ def _corpus_warnings(corpus: Corpus) -> list[str]:
     if len(corpus) > 1 and all(utterance.speaker == utterance.id for utterance in corpus):
         warnings.append("no speakers are given, so each utterance is normalised and adapted to on its own")
     if alike := consistency.word_spellings(word for utterance in corpus for word in utterance.words or ()):
-        warnings.append(f"words that differ only in punctuation count as different words: {listing(alike)}")
+        warnings.append(f"words that differ only in punctuation count as different words in scoring: {listing(alike)}")
     if rare := consistency.rare_words(utterance.words for utterance in corpus):
         counts = listing((f"{word} ({count})" for word, count in rare.items()), 30)
         warnings.append(f"rare words may come from misnamed files or typing errors: {counts}")
