@@ -114,6 +114,7 @@ def test_the_transcripts_decide_the_normalisation(study, tmp_path):
     (tmp_path / "own.py").write_text(FUNCTIONS)
     path = study('[systems]\nown = { pretrained = "own.py:seven" }')
     assert [fair(path, text).normalise for text in ("one fine day", "TWO OH SIX")] == ["english", "english-digits"]
+    assert ["cer" in fair(path, text).notes[-1] for text in ("I am a man", "W O O D")] == [False, True]
     with pytest.raises(AsrkitError, match="must be told the language"):
         fair(path, "صفر واحد")
 

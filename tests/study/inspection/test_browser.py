@@ -37,7 +37,7 @@ def tab(tmp_path_factory):
         yield tab
 
 
-@pytest.fixture(scope="module", params=["page"])
+@pytest.fixture(scope="module", params=["page", "report"])
 def path(request, inspected):
     if request.param == "report":
         return inspected.folder / "out/report.html"

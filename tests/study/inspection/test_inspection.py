@@ -16,12 +16,14 @@ from asrkit.errors import AsrkitError
 from asrkit.frontends import Frontend
 from asrkit.frontends.enhancement.output import output_audio
 from asrkit.runtime.cache import Cache
-from asrkit.study import inspect_study
+from asrkit.study import inspect_study, run_study
 from asrkit.study.inspection import scene
 from asrkit.study.inspection.charts import noise_chart
 from asrkit.study.inspection.examples import Pair, choose_examples
 from asrkit.study.inspection.subject import Subject
 from asrkit.study.inspection.words import Window, timed_words
+from asrkit.training.ladder import Ladder
+from tests.builders import DEMO
 from tests.study.inspection.conftest import CONDITION, SYSTEM, WORD
 
 NOISY = f"{CONDITION} snr=0"
@@ -183,3 +185,48 @@ def test_the_examples_are_the_largest_differences_in_both_directions(inspected):
     chosen = choose_examples(results, [Pair("mine", "rival", "t")])
     assert [(each.id, each.lead) for each in chosen] == [("b", -3), ("a", 2), ("d", -1)]
     assert choose_examples(results, [Pair("mine", "mine", "t")]) == []
+
+
+def test_a_report_without_a_cache_has_its_examples_and_trains_nothing_again(study, tmp_path, monkeypatch):
+    climbs, climb = [], Ladder.climb
+    monkeypatch.setattr(Ladder, "climb", lambda *given: climbs.append(1) or climb(*given))
+    tables = '[systems]\nplain = "mfcc"\nmine = "wiener | mfcc"\n[conditions]\nwhite = "noise(snr=10)"'
+    results = run_study(study(tables), tmp_path / "out", cache=Cache(None), jobs=1)
+    report = (tmp_path / "out/report.html").read_text("utf-8")
+    assert (len(climbs), results.cache.folder) == (1, None)
+    assert report.count('<div class="scene"') == 3 and report.count("data:audio/mpeg") == 9
+
+
+@pytest.mark.parametrize(
+    ("system", "shown"),
+    [
+        ('"spectrum | spectral_subtraction | logmel | floor | dct | vtln | deltas"', "spectral_subtraction: typically"),
+        ('{ frontend = "subbands(levels=1) | mfcc | deltas", recombine = "word" }', "% of the weight"),
+        ('{ frontend = "wiener | subbands(levels=1) | mfcc | deltas", recombine = "features" }', "2 to 4 kHz"),
+        ('{ frontend = "gsm_cepstra | deltas", adapt = "fmllr" }', "adapt = fmllr"),
+        ('{ acoustic = "tdnn(layers=1, width=16, epochs=1)", adapt = "fmllr" }', "acoustic = tdnn"),
+    ],
+)
+def test_other_kinds_of_system_are_shown_with_their_word_times(study, tmp_path, system, shown):
+    if "tdnn" in system:
+        pytest.importorskip("torch", reason="needs the extra neural")
+    path = study(f'[systems]\nown = {system}\n[conditions]\nwhite = "noise(snr=20) | speed(1.1)"')
+    text = page(path, load_corpus(tmp_path / "test")[0].id, tmp_path)
+    assert shown in text and len(re.findall(r' s">([^<]+)</span>', text)) == 2
+
+
+def test_a_corpus_of_features_is_shown_without_audio(study, tmp_path):
+    for name in "train", "test":
+        corpus = load_corpus(tmp_path / name)
+        asrkit.write_features(asrkit.extract_features(corpus, "mfcc"), tmp_path / f"{name}_features", corpus=corpus)
+    data = '[data]\ntrain = "train_features"\ntest = "test_features"'
+    text = page(study('[systems]\nown = "precomputed | deltas"', data=data), corpus[0].id, tmp_path)
+    assert (sounds(text), text.count("<img"), len(re.findall(r' s">([^<]+)</span>', text))) == ([], 2, 2)
+
+
+def test_a_bandwidth_extender_is_heard(study, tmp_path):
+    data = f"[data]\ntrain = '{DEMO / 'dev'}'\ntest = 'test'\n[recogniser]\niterations = 2\nmixtures = 1\nrate = 16000"
+    systems = '[systems]\nown = { frontend = "mfcc | deltas", test_frontend = "bwe | deltas" }\n'
+    path = study(f"{data}\n{systems}", data="")
+    given, extended = sounds(page(path, load_corpus(tmp_path / "test")[0].id, tmp_path))
+    assert len(extended) == 2 * len(given)
