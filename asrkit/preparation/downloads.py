@@ -125,7 +125,6 @@ def unpack(archives: Iterable[Path], folder: Path) -> None:
                 shutil.unpack_archive(archive, folder)
                 continue
             with tarfile.open(archive) as file:
-                file.extraction_filter = getattr(tarfile, "data_filter", None)  # New in Python 3.11.4.
                 file.extractall(folder)
         except (tarfile.TarError, zipfile.BadZipFile, shutil.ReadError, EOFError) as error:
             raise AsrkitError(f"cannot unpack {archive}: {error}. Download it again") from None
