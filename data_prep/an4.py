@@ -1,7 +1,7 @@
 """Prepare AN4 (Carnegie Mellon University; see its LICENSE): 48 minutes of spelling and numbers at 16 kHz.
 
 Writes the official train and test, lexicon.txt and lm.arpa. For choosing settings, train is also split by speaker
-into fit and dev.
+into fit and dev. For folds, all has both train and test.
 """
 
 from argparse import Namespace
@@ -32,7 +32,7 @@ def prepare(options: Namespace, downloads: Downloads, draft: Path) -> Splits:
     copy_file(etc / "an4.lm", draft / "lm.arpa")
     train, test = (read_split(etc / f"an4_{name}.fileids") for name in ("train", "test"))
     fit, dev = train.hold_out()
-    return {"train": train, "test": test, "fit": fit, "dev": dev}
+    return {"train": train, "test": test, "fit": fit, "dev": dev, "all": [*train, *test]}
 
 
 if __name__ == "__main__":

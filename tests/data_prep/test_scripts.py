@@ -181,7 +181,7 @@ def test_timit_has_the_standard_splits_and_classes(put, tmp_path, prepare, scrip
     ("name", "sizes"),
     [
         ("fsdd", {"train": 2700, "test": 300, "all": 3000}),
-        ("an4", {"train": 948, "test": 130, "fit": 857, "dev": 91}),
+        ("an4", {"train": 948, "test": 130, "fit": 857, "dev": 91, "all": 1078}),
         ("arabic_digits", {"train": 540, "dev": 180, "test": 180}),
     ],
 )
