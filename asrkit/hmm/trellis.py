@@ -9,7 +9,7 @@ import numpy as np
 from numpy import float32
 
 from asrkit.gmm.kernels import Packed, score_states
-from asrkit.runtime.jit import inlined, kernel, subroutine
+from asrkit.runtime.jit import bare_kernel, inlined, kernel, subroutine
 
 _BLOCK = 20  # Frames scored at once, on just the states that can be reached within them.
 _SMALL = 48  # A graph with no more cells than this is not worth that care.
@@ -79,7 +79,7 @@ def _arriving(
     return total
 
 
-@kernel
+@bare_kernel
 def reachable(cells: np.ndarray, band: np.ndarray, frames: int, column_of: np.ndarray, states: np.ndarray) -> Pair:
     """List in ``states`` those that ``frames`` after ``band`` can reach, and give each cell its column among them.
 
@@ -97,7 +97,7 @@ def reachable(cells: np.ndarray, band: np.ndarray, frames: int, column_of: np.nd
     return count, band[OFFSET] + band[HIGH] + frames * (far - band[LOW])
 
 
-@kernel
+@bare_kernel
 def forward(
     scores: np.ndarray, graph: Arrays, alpha: np.ndarray, beam: float, soft: bool, bands: np.ndarray, store: np.ndarray
 ) -> float:
@@ -128,7 +128,7 @@ def forward(
     return total
 
 
-@kernel
+@bare_kernel
 def ending(graph: Arrays, alpha: np.ndarray, soft: bool) -> float:
     """The log of the share of ``alpha`` that leaves the graph at its end."""
     cells, source, weight = graph
