@@ -9,7 +9,8 @@ from asrkit.lattice.paths import ARC, NO_WORD
 from asrkit.lattice.traces import BEGUN, ROOT, best_links, collect
 from asrkit.runtime.arrays import spread
 
-_STEPS_A_FRAME, _LEAST_STEPS = 3000, 3_000_000
+_STEPS_A_FRAME, _LEAST_STEPS = 400, 40_000  # Ordinary speech takes a tenth of that.
+_PATIENCE = 50
 _WIDEST = 1000.0
 
 
@@ -22,6 +23,7 @@ class Traced:
     lm_weight: float
     word_penalty: float
     beam: float
+    patient: bool = False  # Whether a wide lattice is worth much more work.
 
     def best(self) -> tuple[str, ...]:
         """The best words. With a ``beam`` of 0 they are all that there is, so no lattice is needed."""
@@ -33,8 +35,9 @@ class Traced:
         """The lattice. If so many sentences are alike that it would take too long, it gets a narrower beam."""
         traces, beam = self.traces, float(self.beam)
         budget = max(_STEPS_A_FRAME * int(traces["other"][-1] - traces["other"][0]), _LEAST_STEPS)
+        budget *= _PATIENCE if self.patient else 1
         while not len((found := best_links(traces, beam, budget))[1]):
-            traces, beam = traces.copy(), 0.7 * min(beam, _WIDEST)
+            traces, beam = traces.copy(), 0.6 * min(beam, _WIDEST)
             traces = traces[: collect(traces, np.array([len(traces) - 1], np.int32), beam)]
         return self._linked(traces[found[0]], *found, beam).pruned(beam)
 

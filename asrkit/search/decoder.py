@@ -12,8 +12,9 @@ from asrkit.lattice.lattice import joined
 from asrkit.lattice.traced import Traced
 from asrkit.lattice.traces import BEGUN, ROOT, TRACE, collect, last_shared, restart
 from asrkit.runtime import parallel
-from asrkit.search.kernels import FULL, LOOKUP, START, TOKEN, TOKENS, TRACES, Workspace, advance
+from asrkit.search.kernels import BEAM, FULL, LOOKUP, START, STATE, TOKEN, TOKENS, TRACES, Workspace, advance
 from asrkit.search.network import Network
+from asrkit.search.outlook import DEPTH, outlook
 
 _BLOCK = 480
 _PIECE = 12 * _BLOCK  # A longer recording's lattice is made a piece at a time.
@@ -25,7 +26,8 @@ class SearchOptions:
     """A path scores acoustic log likelihood + ``lm_weight`` · log p(words) + ``word_penalty`` · number of words.
 
     ``beam`` and ``max_active`` prune tokens. Alternatives within ``lattice_beam`` of the best path are kept,
-    or within a wider beam if that is needed to give as many ``sentences``.
+    or within a wider beam if that is needed to give as many ``sentences``. A search that ``looks_ahead``
+    also prunes by the coming frames, which pays in a large network.
     """
 
     lm_weight: float
@@ -34,6 +36,8 @@ class SearchOptions:
     max_active: float = 2**30
     lattice_beam: float = 0.0
     sentences: int = 1
+    looks_ahead: bool = False
+    patient: bool = False  # Whether to keep the lattice's beam even where that is much work.
 
 
 class Decoder:
@@ -45,17 +49,20 @@ class Decoder:
         lookups = np.zeros(_power_of_two(min(4 * len(language.scopes) * len(language.backoff), 2**17)), LOOKUP)
         capacity = 256
         tokens, slots = np.zeros(capacity, TOKEN), np.zeros(4 * capacity, np.int64)
-        self._work = Workspace(tokens, tokens.copy(), slots, np.zeros(4096, TRACE), lookups, np.zeros(4, np.int64))
+        small = np.zeros(5, int), np.zeros(network.nodes[START, STATE] + 1), np.zeros(8, TOKEN), np.zeros(129, int)
+        self._work = Workspace(tokens, tokens.copy(), slots, np.zeros(4096, TRACE), lookups, *small)
 
     def search(self, emissions: Emissions, options: SearchOptions) -> Hypotheses | None:
         """Decode one utterance. If no path survives even a wider search: ``None``."""
         emissions = emissions.loaded()
         while (found := self._search(emissions, options)) and options.sentences > 1:
             lattice, beam = found.lattice(), options.lattice_beam
-            widest = lattice.beam < beam or beam >= options.beam
+            widest = options.patient if lattice.beam < beam else beam >= options.beam
             if widest or len(lattice.nbest(options.sentences)) == options.sentences:
                 return lattice
-            options = replace(options, lattice_beam=min(4 * beam if 0 < beam < _WIDEST else np.inf, options.beam))
+            if lattice.beam == beam:
+                beam = min(4 * beam if 0 < beam < _WIDEST else np.inf, options.beam)
+            options = replace(options, lattice_beam=beam, patient=True)
         return found
 
     def _search(self, emissions: Emissions, options: SearchOptions) -> Hypotheses | None:
@@ -81,7 +88,8 @@ class Decoder:
         return None
 
     def _traced(self, traces: np.ndarray, options: SearchOptions) -> Traced:
-        return Traced(traces, self._network.words, options.lm_weight, options.word_penalty, options.lattice_beam)
+        weights = options.lm_weight, options.word_penalty
+        return Traced(traces, self._network.words, *weights, options.lattice_beam, options.patient)
 
     def _cut(self, tokens: np.ndarray, traces: np.ndarray, options: SearchOptions) -> list[Lattice]:
         """The lattice up to a late and sure word edge that all tokens share, if any. ``traces`` then start there."""
@@ -123,18 +131,23 @@ class Decoder:
         settings = tuple(map(float, (options.lm_weight, options.word_penalty, *limits)))
         fixed = network.nodes, network.arcs, emissions.hmm.transitions, network.language, settings
         work.tokens[: len(tokens)], work.traces[: len(traces)] = tokens, traces
-        work.counts[TOKENS], work.counts[TRACES] = len(tokens), len(traces)
-        for start in frames[::_BLOCK] or [0]:
-            scores, first = emissions.block(start, min(start + _BLOCK, frames.stop)), start
-            while (done := advance(scores, first, closing, *fixed, self._work)) < len(scores) + closing:  # type: ignore[arg-type]
-                scores, first = scores[done:], first + done
+        work.counts[[TOKENS, TRACES, BEAM]] = len(tokens), len(traces), 0
+        depth = DEPTH * options.looks_ahead
+        step = _BLOCK if closing else _BLOCK - depth
+        for start in frames[::step] or [0]:
+            stop = min(start + step, frames.stop)
+            scores = emissions.block(start, min(stop + depth, len(emissions)))
+            ahead = outlook(scores, network.graph, fixed[2], float(options.lm_weight)) if depth else scores[:0]
+            scores, ahead = scores[: stop - start], ahead[: stop - start]
+            while (done := advance(scores, ahead, start, closing, *fixed, self._work)) < len(scores) + closing:  # type: ignore[arg-type]
+                scores, ahead, start = scores[done:], ahead[done:], start + done
                 self._make_room(options.lattice_beam)
         self._collect(options.lattice_beam)
         work = self._work
         return work.tokens[: work.counts[TOKENS]].copy(), work.traces[: work.counts[TRACES]].copy()
 
     def _collect(self, beam: float) -> None:
-        tokens, _, _, traces, _, counts = self._work
+        tokens, traces, counts = self._work.tokens, self._work.traces, self._work.counts
         ends = tokens["trace"][: counts[TOKENS]].copy()
         counts[TRACES] = collect(traces[: counts[TRACES]], ends, float(beam))
         tokens["trace"][: len(ends)] = ends

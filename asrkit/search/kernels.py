@@ -2,6 +2,7 @@
 
 A token's score includes the best language weight of the words still ahead of it. Once none of those follows its
 history explicitly, it backs off at once, which is exact and lets tokens of many histories meet early.
+Within a frame, a token's score also includes its state's acoustic outlook, if there is one.
 """
 
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from asrkit.lattice.traces import BEGUN, FORK
-from asrkit.runtime.jit import inlined, kernel, subroutine
+from asrkit.runtime.jit import bare_kernel, inlined, subroutine
 
 START, END = 0, 1  # nodes
 FINAL = -2  # END's scope
@@ -30,8 +31,9 @@ TOKEN = np.dtype(
 """``language`` is the unscaled part of the score that the language gave in this word; ``ahead`` is its look-ahead."""
 LOOKUP = np.dtype([("key", "i8"), ("paid", "f4"), ("ahead", "f4"), ("history", "i8")])
 
-TOKENS, TRACES, STAMP, FULL = range(4)  # a workspace's counts; the last says which of the first two ran out
-_BINS = 128
+TOKENS, TRACES, STAMP, FULL, BEAM = range(5)
+"""A workspace's counts. FULL says which of the first two ran out; BEAM is what ``max_active`` amounts to, or 0."""
+_SLACK = 6  # How far the next frame's beam may open.
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -57,6 +59,9 @@ class Workspace(NamedTuple):
     traces: np.ndarray
     lookups: np.ndarray  # a cache of language look-ups, a power of two long
     counts: np.ndarray
+    emission: np.ndarray  # (states + 1,): this frame's scores
+    stack: np.ndarray  # TOKEN: the junctions being passed. ``state`` holds the next arc to take from each.
+    histogram: np.ndarray
 
 
 @subroutine
@@ -94,35 +99,18 @@ def _look_up(language: Language, history: int, scope: int) -> tuple[int, float, 
 
 
 @subroutine
-def _limits(
-    tokens: np.ndarray, scores: np.ndarray, transitions: np.ndarray, beam: float, most: int
-) -> tuple[float, float, float]:
-    """The score that a token needs to go on, the beam that this amounts to, and a first guess at the next best."""
-    best, worst, guess = -np.inf, np.inf, -np.inf
-    for token in tokens:
-        best, worst = max(best, token.score), min(worst, token.score)
-        guess = max(guess, token.score + transitions[token.state, 0] + scores[token.state])
-    if len(tokens) > most and worst < best:
-        step = min(beam, best - worst) / _BINS
-        histogram = np.zeros(_BINS + 1, np.int64)
-        for token in tokens:
-            histogram[int(min((best - token.score) / step, _BINS))] += 1
-        kept = 0
-        for index in range(_BINS):
-            kept += histogram[index]
-            if kept > most:
-                return best - step * (index + 1), min(beam, step * (index + 1) + 5), guess
-    return best - beam, beam, guess
-
-
-@subroutine
-def _load_frame(scores: np.ndarray, t: int, emission: np.ndarray) -> float:
+def _load_frame(scores: np.ndarray, outlook: np.ndarray, t: int, emission: np.ndarray) -> float:
     """Fill ``emission`` with frame t's scores, and return the highest. Past the last frame, only END has one."""
-    ending, states = t == len(scores), scores.shape[1]
-    emission[states] = ceiling = 0 if ending else -np.inf
+    states = scores.shape[1]
+    if t == len(scores):
+        for state in range(states):
+            emission[state] = -np.inf
+        emission[states] = 0
+        return 0.0
+    emission[states] = ceiling = -np.inf
     for state in range(states):
-        emission[state] = -np.inf if ending else scores[t, state]
-        ceiling = max(ceiling, emission[state])
+        emission[state] = np.float64(scores[t, state]) + (outlook[t, state] if len(outlook) else 0)
+        ceiling = emission[state] if emission[state] > ceiling else ceiling
     return ceiling
 
 
@@ -167,18 +155,40 @@ def _recombine(
 
 
 @subroutine
-def _keep(fresh: np.ndarray, floor: float, tokens: np.ndarray) -> int:
+def _narrowed(fresh: np.ndarray, best: float, beam: float, most: float, histogram: np.ndarray) -> float:
+    """The beam that keeps about ``most`` of the tokens, or infinity if ``beam`` keeps no more."""
+    if len(fresh) <= most:
+        return np.inf
+    worst, bins = best, len(histogram) - 1
+    for token in fresh:
+        worst = min(worst, token.score)
+    step, kept = max(min(beam, best - worst), 1e-6) / bins, 0
+    for index in range(bins + 1):
+        histogram[index] = 0
+    for token in fresh:
+        histogram[int(min((best - token.score) / step, bins))] += 1
+    for index in range(bins):
+        kept += histogram[index]
+        if kept > most:
+            return step * (index + 1)
+    return np.inf
+
+
+@subroutine
+def _keep(fresh: np.ndarray, floor: float, outlook: np.ndarray, t: int, tokens: np.ndarray) -> int:
     kept = 0
     for place in range(len(fresh)):
-        if fresh[place].score >= floor:
-            tokens[kept] = fresh[place]
-            kept += 1
+        tokens[kept] = fresh[place]
+        if t < len(outlook):
+            tokens[kept].score -= outlook[t, fresh[place].state]
+        kept += fresh[place].score >= floor
     return kept
 
 
-@kernel
+@bare_kernel
 def advance(
     scores: np.ndarray,
+    outlook: np.ndarray,
     first: int,
     closing: bool,
     nodes: np.ndarray,
@@ -191,28 +201,22 @@ def advance(
     """Pass tokens through the rows of ``scores`` and return how many were done: fewer if the workspace is full.
 
     The first row is frame ``first``. The last state is that of START and END.
-    ``closing`` adds a frame that only END can take.
+    ``outlook`` has the same rows, or none. ``closing`` adds a frame that only END can take.
     """
     lm_weight, word_penalty, full_beam, most, lattice_beam = options
-    tokens, fresh, slots, traces, lookups, counts = work
-    emission = np.empty(scores.shape[1] + 1, np.float32)
-    stack = np.empty(8, TOKEN)  # The junctions being passed. ``state`` holds the next arc to take from each.
+    tokens, fresh, slots, traces, lookups, counts, emission, stack, histogram = work
     for t in range(len(scores) + closing):
         ending = t == len(scores)
-        ceiling = _load_frame(scores, t, emission)
-        cutoff, beam, best = _limits(
-            tokens[: counts[TOKENS]], emission, transitions, np.inf if ending else full_beam, int(most)
-        )
-        if ending:
-            cutoff, beam = -np.inf, np.inf
+        ceiling, best = _load_frame(scores, outlook, t, emission), -np.inf
+        beam = np.inf if ending else min(full_beam, counts[BEAM] or np.inf)
+        for token in tokens[: counts[TOKENS]]:
+            best = max(best, token.score + transitions[token.state, 0] + emission[token.state])
         floor = best - beam
         counts[STAMP] += 1
         stamp, count, traced = counts[STAMP] << 32, 0, counts[TRACES]
 
         for source in range(counts[TOKENS]):
             token = tokens[source]
-            if token.score < cutoff:
-                continue
             depth, arc, last_arc = 0, nodes[token.node, FIRST_ARC] - 1, nodes[token.node, LAST_ARC]
             origin, leaving, looping = token, transitions[token.state, 1], True
             while True:
@@ -271,7 +275,8 @@ def advance(
                     continue
 
                 score += acoustic
-                floor = max(floor, score - beam)
+                if score > best:
+                    best, floor = score, score - beam
                 if ending:
                     history = np.int32(0)
                 slot = _find_slot(slots, fresh, stamp, node, history)
@@ -284,5 +289,7 @@ def advance(
                 else:
                     traced += _recombine(fresh[slots[slot] - stamp], score, total, trace, traces, traced, lattice_beam)
 
-        counts[TOKENS], counts[TRACES] = _keep(fresh[:count], floor, tokens), traced
+        narrow = _narrowed(fresh[:count], best, beam, np.inf if closing and t + 1 >= len(scores) else most, histogram)
+        counts[BEAM] = narrow + _SLACK if narrow < full_beam else 0
+        counts[TOKENS], counts[TRACES] = _keep(fresh[:count], max(floor, best - narrow), outlook, t, tokens), traced
     return len(scores) + closing

@@ -18,6 +18,7 @@ from asrkit.language import WordAutomaton
 from asrkit.lattice.traces import BEGUN, ENDED
 from asrkit.runtime.arrays import distinct_rows, spread
 from asrkit.search.kernels import END, FINAL, JUNCTION, START, Language
+from asrkit.search.outlook import StateGraph, state_graph
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Network:
     nodes: np.ndarray  # (nodes, 4): state, scope or -1, and the range of its successors in ``arcs``
     arcs: np.ndarray
     language: Language
+    graph: StateGraph
     start: int  # the language's first state
     words: list[str]
     unspoken: list[str]  # the language's words that have no usable pronunciation
@@ -50,7 +52,8 @@ def build_network(pronunciations: Pronunciations, automaton: WordAutomaton) -> N
     spoken = np.bincount(word_of, minlength=len(automaton.words)) > 0
     unspoken = [automaton.words[word] for word in np.flatnonzero(~spoken)]
     language = _by_rank(automaton, word_of[order].astype(np.int32), scopes)
-    return Network(nodes, arcs, language, automaton.start, automaton.words, unspoken)
+    graph = state_graph(tying, np.vstack([spellings.inside, *builder.contexts]))
+    return Network(nodes, arcs, language, graph, automaton.start, automaton.words, unspoken)
 
 
 class _Spellings:
@@ -64,7 +67,10 @@ class _Spellings:
         self.tails = np.stack([classes[phones[np.maximum(last - 1, first)]], phones[last]], axis=1)
 
         owner, at = spread(first + 1, np.maximum(lengths - 2, 0))
-        states = tying.lookup(_contexts(phones[at], INSIDE, classes[phones[at - 1]], classes[phones[at + 1]]))
+        self.inside, which = distinct_rows(
+            _contexts(phones[at], INSIDE, classes[phones[at - 1]], classes[phones[at + 1]])
+        )
+        states = tying.lookup(self.inside)[which]
         counts = np.bincount(owner, (states >= 0).sum(axis=1), len(first)).astype(int)
         self.bodies = np.full((len(first), counts.max()), -1, np.int32)
         self.bodies[np.arange(counts.max()) < counts[:, None]] = states[states >= 0]
@@ -77,12 +83,17 @@ class _Builder:
         self.columns: list[np.ndarray] = []  # Rows of state, lowest rank and rank past the highest.
         self.links: list[np.ndarray] = []
         self.word_nodes: list[np.ndarray] = []
+        self.contexts: list[np.ndarray] = []
         self.add(np.full(2, tying.states))  # START and END
 
     def add(self, states: np.ndarray, low: np.ndarray | int = 0, high: np.ndarray | int = 0) -> np.ndarray:
         self.columns.append(np.stack(np.broadcast_arrays(states, low, high)))
         self.count += len(states)
         return np.arange(self.count - len(states), self.count)
+
+    def states(self, *columns: np.ndarray | int) -> np.ndarray:
+        self.contexts.append(_contexts(*columns))
+        return self.tying.lookup(self.contexts[-1])
 
     def junctions(self, count: int, low: np.ndarray | int = 0, high: np.ndarray | int = 0) -> np.ndarray:
         return self.add(np.full(count, JUNCTION), low, high)
@@ -111,11 +122,11 @@ class _Builder:
         self.link(resume, entry[0, rights])
         self.link(pause, entry[0, 0])
         if tying.lengths[SILENCE]:
-            self.add_tree(np.array([pause]), tying.lookup(_contexts(np.array([SILENCE]), 0, 0, 0)), np.array([resume]))
+            self.add_tree(np.array([pause]), self.states(np.array([SILENCE]), 0, 0, 0), np.array([resume]))
 
         left, head = _pairs(lefts, np.flatnonzero(heads[:, 1] == 0))
         bodies = self.junctions(len(heads), head_ranks[:-1], head_ranks[1:])
-        states = tying.lookup(_contexts(heads[head, 2], FIRST, left, heads[head, 3]))
+        states = self.states(heads[head, 2], FIRST, left, heads[head, 3])
         self.add_tree(entry[left, heads[head, 0]], states, bodies[head], head_ranks[head], head_ranks[head + 1])
 
         longer = np.flatnonzero(~alone)
@@ -133,7 +144,7 @@ class _Builder:
         ending, right = _pairs(np.arange(len(endings)), rights)
         phone, position, left, _ = endings[ending].T
         exits = np.where(right == 0, pause, entry[tying.classes[phone], right])
-        self.add_tree(fans[ending], tying.lookup(_contexts(phone, position, left, right)), exits)
+        self.add_tree(fans[ending], self.states(phone, position, left, right), exits)
         return order
 
     def add_word_nodes(self, ranks: np.ndarray) -> np.ndarray:

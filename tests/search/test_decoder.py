@@ -52,7 +52,7 @@ def test_without_pruning_it_equals_exhaustive_viterbi(seed, tmp_path):
     model, language, frames = case(seed, tmp_path)
     expected = exhaustive(model, language, frames, 0.7, 0.4)
     lattice = decoder(model, language).search(
-        GaussianEmissions(model, frames), SearchOptions(0.7, 0.4, lattice_beam=np.inf)
+        GaussianEmissions(model, frames), SearchOptions(0.7, 0.4, lattice_beam=np.inf, patient=True)
     )
     found, scores = lattice.nbest(len(expected) + 1), {words: total for total, words in expected}
     assert found[0].words == lattice.best()
@@ -105,13 +105,12 @@ def test_an_isolated_word_has_all_the_others_as_alternatives(tmp_path):
 def test_other_weights_pick_what_a_search_with_them_finds(seed, tmp_path):
     model, language, frames = case(seed, tmp_path)
     emissions, search = GaussianEmissions(model, frames), decoder(model, language).search
-    lattice = search(emissions, SearchOptions(1, 0, lattice_beam=np.inf))
+    lattice = search(emissions, SearchOptions(1, 0, lattice_beam=np.inf, patient=True))
     for weights in itertools.product([0.2, 3], [-4, 5]):
         assert lattice.best(weights) == search(emissions, SearchOptions(*weights)).best()
 
 
-def test_a_lattice_that_would_be_too_large_says_that_its_beam_is_narrower(tmp_path, monkeypatch):
-    monkeypatch.setattr(traced, "_LEAST_STEPS", 0)
+def test_a_lattice_that_would_be_too_large_says_that_its_beam_is_narrower(tmp_path):
     model, language, _ = case(2, tmp_path)
     emissions = GaussianEmissions(model, np.random.default_rng(0).normal(size=(60, 3)))
     search = decoder(model, language).search
