@@ -14,7 +14,8 @@ from asrkit.corpus.consistency import fold
 from asrkit.corpus.timed import TimedWord
 
 ALPHA, NULL_CONFIDENCE = 0.5, 0.7
-_GAP, _SUBSTITUTION, _SKIP = 3000, 4000, 1  # sclite's costs, and that of passing a slot which may be empty
+_GAP, _SUBSTITUTION = 3000, 4000
+_SKIP, _FILLING = 1, 1000  # The same two for a slot that some system left empty. All four are as in NIST's rover.
 _LONGEST = 200  # Words that are aligned at once.
 
 Slot = list[TimedWord | None]
@@ -54,8 +55,9 @@ def _with_system(slots: list[Slot], words: Sequence[TimedWord], earlier: int) ->
     numbers: dict[str, int] = {}
     heard = np.array([numbers.setdefault(fold(word.text), len(numbers)) for word in words], int)
     skips = [_SKIP if None in slot else _GAP for slot in slots]
-    pairs = np.full((len(slots), len(numbers) + 1), _SUBSTITUTION)
+    pairs = np.empty((len(slots), len(numbers) + 1), int)
     for row, slot in zip(pairs, slots, strict=True):
+        row[:] = _FILLING if None in slot else _SUBSTITUTION
         row[[numbers.get(fold(word.text), -1) for word in slot if word]] = 0
     pairs, gaps = pairs[:, heard], _GAP * np.arange(len(words) + 1)
     costs = [gaps]
