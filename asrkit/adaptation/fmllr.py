@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from asrkit.adaptation.stage import Adaptation, AdaptedEmissions, SpeakerModel
+from asrkit.adaptation.stage import Adaptation, AdaptedEmissions, Guesser, SpeakerModel
 from asrkit.frontends import Layout
 from asrkit.hmm import GaussianEmissions
 from asrkit.training.acoustic_model import FirstPass, GaussianModel
 from asrkit.training.fmllr import estimate_transforms, transform_frames
 
 _FEWEST_FRAMES = 300
+_EARLY_FRAMES = 6000  # Enough for a transform that only serves the next first pass.
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,15 @@ class Fmllr(Adaptation):
         cuts = np.cumsum(list(map(len, emissions[:-1])), dtype=int)
         speaker = emissions[0].speaker if isinstance(emissions[0], AdaptedEmissions) else SpeakerModel(gmm)
         for index in range(self.passes):
-            paths = speaker.paths if speaker.paths and not index else first_pass(adapted)
+            if speaker.paths and not index:
+                paths = speaker.paths
+            elif isinstance(first_pass, Guesser):
+                paths = first_pass.roughly(adapted, _EARLY_FRAMES if index + 1 < self.passes else np.inf)
+            else:
+                paths = first_pass(adapted)
             states = np.concatenate(paths)
             if (~gmm.tying.silent[states[states >= 0]]).sum() < _FEWEST_FRAMES:
-                break
+                continue
             speaker = speaker.refitted(gmm, np.split(current, cuts), paths)
             for _ in range(2):
                 transforms = estimate_transforms(gmm, frames, current, states, speaker.frame_precisions)

@@ -10,9 +10,20 @@ from asrkit import gmm
 from asrkit.chain import Stage
 from asrkit.frontends import Layout
 from asrkit.gmm import Occupancy
-from asrkit.hmm import GaussianEmissions, GmmHmm
+from asrkit.hmm import Emissions, GaussianEmissions, GmmHmm
 from asrkit.training import GaussianModel, TrainingOptions, TrainingSet
 from asrkit.training.acoustic_model import FirstPass
+
+
+class Guesser:
+    """A first pass that has to search for the words, and so has something to save."""
+
+    def __call__(self, utterances: Sequence[Emissions]) -> list[np.ndarray]:
+        raise NotImplementedError
+
+    def roughly(self, utterances: Sequence[Emissions], frames: float = np.inf) -> list[np.ndarray]:
+        """For a stage that pools a speaker's frames: it may guess more words wrong, and cover only about ``frames``."""
+        return self(utterances)
 
 
 @dataclass(frozen=True, eq=False)

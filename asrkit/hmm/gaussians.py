@@ -37,6 +37,16 @@ class GmmHmm:
     def packed(self) -> Packed:
         return pack(self.streams)
 
+    @cached_property
+    def merged(self) -> "GmmHmm":
+        """With one Gaussian for each mixture, of the same mean and variance."""
+        streams = []
+        for each in self.streams:
+            means = each.by_state(each.weights[:, None] * each.means)
+            spreads = each.variances + (each.means - means[each.owners]) ** 2
+            streams.append(Mixtures.single(means, each.by_state(each.weights[:, None] * spreads)))
+        return self.with_streams(streams)
+
     def with_streams(self, streams: Iterable[Mixtures]) -> "GmmHmm":
         return GmmHmm(self.hmm, tuple(streams))
 
@@ -76,6 +86,9 @@ class GaussianEmissions(Emissions):
 
     def loaded(self) -> "GaussianEmissions":
         return self
+
+    def rough(self) -> "GaussianEmissions":
+        return GaussianEmissions(self.model.merged, self.frames, self.weights)
 
     @cached_property
     def _weights(self) -> np.ndarray:

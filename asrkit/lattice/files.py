@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterator, Mapping
 
-import numpy as np
-
 from asrkit.lattice.lattice import Lattice
 from asrkit.lattice.paths import NO_WORD
 from asrkit.runtime.files import PathLike, file_for, new_folder
@@ -24,16 +22,10 @@ def write_lattices(lattices: Mapping[str, Lattice], folder: PathLike) -> None:
                 file.writelines(_htk_lines(name, lattices[name]))
 
 
-def _word_ends(lattice: Lattice) -> tuple[list[list[int]], list[int]]:
-    """The distinct (target, word, end) of the arcs, and each arc's. Each is a node from which a pause leads on."""
-    arcs = lattice.arcs
-    ends, which = np.unique(np.stack([arcs["target"], arcs["word"], arcs["end"]], axis=1), axis=0, return_inverse=True)
-    return ends.tolist(), (len(lattice.frames) + which.ravel()).tolist()
-
-
 def _htk_lines(name: str, lattice: Lattice) -> Iterator[str]:
-    """HTK keeps a word at the node where it ends, so arcs of different words cannot share a target."""
-    (ends, through), nodes = _word_ends(lattice), len(lattice.frames)
+    """HTK keeps a word at the node where it ends, so arcs of different words reach their target by way of others."""
+    nodes, ends = len(lattice.frames), dict[tuple[int, int, int], int]()
+    through = [ends.setdefault(key, nodes + len(ends)) for key in lattice.arcs[["target", "word", "end"]].tolist()]
     yield f"VERSION=1.0\nUTTERANCE={_escaped(name)}\nlmscale={lattice.lm_weight:g} wdpenalty={lattice.word_penalty:g}\n"
     yield f"N={nodes + len(ends)} L={len(through) + len(ends)}\n"
     for node, frame in enumerate(lattice.frames.tolist()):
@@ -53,12 +45,12 @@ def _escaped(text: str) -> str:
 
 def _kaldi_lines(name: str, lattice: Lattice, numbers: Mapping[str, int]) -> Iterator[str]:
     """A compact lattice as text. Kaldi takes times from the number of transition ids, so each frame has the id 1."""
-    (ends, through), frames = _word_ends(lattice), lattice.frames.tolist()
+    frames, pauses = lattice.frames.tolist(), dict[tuple[int, int], int]()
     yield f"{name}\n"
-    for (source, target, word, end, acoustic, language), node in zip(lattice.arcs.tolist(), through, strict=True):
-        label, ids = 0 if word == NO_WORD else numbers[lattice.vocabulary[word]], "_".join("1" * (end - frames[source]))
-        yield f"{source} {node if end < frames[target] else target} {label} {-language:.4f},{-acoustic:.3f},{ids}\n"
-    for node, (target, _, end) in enumerate(ends, len(frames)):
-        if end < frames[target]:
-            yield f"{node} {target} 0 0,0,{'_'.join('1' * (frames[target] - end))}\n"
+    for source, target, word, end, acoustic, language in lattice.arcs.tolist():
+        node = pauses.setdefault((target, end), len(frames) + len(pauses)) if end < frames[target] else target
+        label = 0 if word == NO_WORD else numbers[lattice.vocabulary[word]]
+        yield f"{source} {node} {label} {-language:.4f},{-acoustic:.3f},{'_'.join('1' * (end - frames[source]))}\n"
+    for (target, end), node in pauses.items():
+        yield f"{node} {target} 0 0,0,{'_'.join('1' * (frames[target] - end))}\n"
     yield f"{len(frames) - 1} 0,0,\n\n"

@@ -7,19 +7,40 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from asrkit.errors import AsrkitError, listing
 from asrkit.hmm import Emissions
-from asrkit.language import WordAutomaton
+from asrkit.language import WordAutomaton, read_arpa
 from asrkit.lattice.hypotheses import Hypotheses, Search
 from asrkit.lattice.lattice import Lattice
 from asrkit.lattice.paths import NO_WORD
+from asrkit.runtime.cache import Cache
 from asrkit.runtime.jit import kernel, subroutine
 
 _log = logging.getLogger(__name__)
+
+
+def read_rescoring(path: Path | None, old: WordAutomaton, cache: Cache) -> WordAutomaton | None:
+    """The ARPA model at ``path``, if any. The words of ``old`` that it lacks are reported; if all, it is refused."""
+    if path is None:
+        return None
+    new = read_arpa(path, cache)
+    lacking = [old.words[word] for word in np.flatnonzero(new.index.find(old.words) < 0)]
+    if len(lacking) == len(old.words):
+        raise AsrkitError(
+            f"the rescoring model {path} has none of the recogniser's words, such as {listing(lacking, 3)}. Its own "
+            f"are {listing(new.words, 3)}. Give a model of the same language and spelling"
+        )
+    if lacking:
+        _log.warning(
+            f"the rescoring model {path} lacks {len(lacking)} of the recogniser's {len(old.words)} words, which keep "
+            f"their first scores: {listing(lacking)}"
+        )
+    return new
 
 
 class _Model(NamedTuple):
@@ -46,20 +67,6 @@ class Rescorer:
 
     old: WordAutomaton
     new: WordAutomaton
-
-    def check(self) -> None:
-        """Report the words that the new model lacks, and refuse one that lacks them all."""
-        lacking = [self.old.words[word] for word in np.flatnonzero(self._models[1].numbers < 0)]
-        if len(lacking) == len(self.old.words):
-            raise AsrkitError(
-                f"the rescoring model has none of the recogniser's words, such as {listing(lacking, 3)}. Its own are "
-                f"{listing(self.new.words, 3)}. Give a model of the same language and spelling"
-            )
-        if lacking:
-            _log.warning(
-                f"the rescoring model lacks {len(lacking)} of the recogniser's {len(self.old.words)} words, which "
-                f"keep their first scores: {listing(lacking)}"
-            )
 
     def __call__(self, lattice: Lattice) -> Lattice:
         """The rescored lattice. If the new model allows none of its sentences, it stays as it is."""

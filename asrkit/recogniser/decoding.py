@@ -9,9 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from asrkit.adaptation.pipeline import Pipeline, speaker_batches
+from asrkit.adaptation.stage import Guesser
 from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.errors import listing
 from asrkit.hmm import Emissions, Pronunciations, best_states, build_graphs
+from asrkit.hmm.emissions import RoughEmissions
 from asrkit.language import Lexicon
 from asrkit.lattice import Hypotheses, Search
 from asrkit.recogniser.bandwidth import lacks_band
@@ -23,12 +25,16 @@ _log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Decoding:
-    """All that decoding needs. ``upper_band`` is the training audio's level, in dB."""
+    """All that decoding needs. ``upper_band`` is the training audio's level, in dB.
+
+    In a ``large`` task, first passes are made as cheap as adaptation allows.
+    """
 
     pipeline: Pipeline
     lexicon: Lexicon
     search: Search
     upper_band: float
+    large: bool = False
 
     def run(self, corpus: Corpus, read: Callable[[Utterance, Hypotheses | None], T]) -> dict[str, T]:
         """``read`` of each utterance and its hypotheses, which are ``None`` if there is no path."""
@@ -55,15 +61,31 @@ class Decoding:
 
     def emissions(self, speaker: Sequence[Audio]) -> Sequence[Emissions]:
         """After adaptation to the words of the first passes."""
-        return self.pipeline.emissions(speaker, self._first_pass)
+        return self.pipeline.emissions(speaker, (_Thrifty if self.large else _FirstPass)(self.search, self.lexicon))
 
-    def _first_pass(self, utterances: Sequence[Emissions]) -> list[np.ndarray]:
-        return [
-            best_states(emissions, build_graphs([found.best()], Pronunciations(self.lexicon, emissions.hmm)))
-            if found
-            else np.full(len(emissions), -1, np.int32)
-            for emissions, found in zip(utterances, self.search(utterances, first_pass=True), strict=True)
-        ]
+
+@dataclass(frozen=True, eq=False)
+class _FirstPass(Guesser):
+    search: Search
+    lexicon: Lexicon
+
+    def __call__(self, utterances: Sequence[Emissions]) -> list[np.ndarray]:
+        return list(map(self._states, utterances, self.search(utterances, first_pass=True)))
+
+    def _states(self, emissions: Emissions, found: Hypotheses | None) -> np.ndarray:
+        if not found:
+            return np.full(len(emissions), -1, np.int32)
+        return best_states(emissions, build_graphs([found.best()], Pronunciations(self.lexicon, emissions.hmm)))
+
+
+class _Thrifty(_FirstPass):
+    """Finds the words with rough scores, in evenly spaced utterances, and aligns them with the true scores."""
+
+    def roughly(self, utterances: Sequence[Emissions], frames: float = np.inf) -> list[np.ndarray]:
+        chosen = range(0, len(utterances), max(round(sum(map(len, utterances)) / frames), 1))
+        guesses = self.search([RoughEmissions(utterances[index]) for index in chosen], first_pass=True)
+        found = dict(zip(chosen, guesses, strict=True))
+        return [self._states(each, found.get(index)) for index, each in enumerate(utterances)]
 
 
 def report_failures(failed: list[str], count: int) -> None:

@@ -1,9 +1,10 @@
 """A trained recogniser, and its model file."""
 
 import logging
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,7 +23,9 @@ from asrkit.frontends.streams.weighting import OwnFunction, check_weights
 from asrkit.hmm import Hmm, Pronunciations
 from asrkit.hmm.fillers import MIN_FIT
 from asrkit.language import Lexicon, WordAutomaton, read_lexicon
-from asrkit.lattice import Hypotheses
+from asrkit.lattice import Hypotheses, Search
+from asrkit.lattice.calibration import Calibration
+from asrkit.lattice.rescoring import RescoredSearch, Rescorer, read_rescoring
 from asrkit.multiband import each_stream
 from asrkit.recogniser import probing, scores
 from asrkit.recogniser.decoding import Decoding
@@ -39,16 +42,16 @@ from asrkit.training import AcousticModel
 T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
-_LATTICE_BEAM = 7.0  # In log posterior.
-_SEARCH_SETTINGS = ("lm_weight", "word_penalty", "beam", "max_active", "weights")
-_BEAM, _MAX_ACTIVE = 170.0, 8000
-_SMALL_NETWORK = 2000  # Nodes. So few can all be searched at little cost.
+_REACH, _ONE_WORD_REACH = 8.0, 25.0  # Of a lattice, in log odds.
+_SEARCH_SETTINGS = ("lm_weight", "word_penalty", "beam", "max_active", "mbr", "weights")
+_SMALL_NETWORK, _LARGE_NETWORK = 2000, 50_000  # Nodes. A small one can all be searched at little cost.
+_LIMITS = (1000.0, 8000), (170.0, 8000), (190.0, 1000)  # The beam and max_active, from small networks to large.
 
 
 @storable(
     "recogniser",
     "frontend model adapt lexicon words language "
-    "lm_weight word_penalty beam max_active upper_band test_frontend weights",
+    "lm_weight word_penalty beam max_active upper_band test_frontend weights mbr rescore calibration",
 )
 @dataclass(frozen=True, eq=False, repr=False)
 class Recogniser:
@@ -67,6 +70,9 @@ class Recogniser:
     upper_band: float  # The training audio's, in dB.
     test_frontend: Frontend | None = None
     weights: Chain[Weighting] = field(default_factory=Chain)  # of the streams; none means the recommended ones
+    mbr: bool | None = None  # None means minimum-risk decoding only with an n-gram model.
+    rescore: WordAutomaton | None = None
+    calibration: Calibration = field(default_factory=Calibration)
 
     def __post_init__(self) -> None:
         expect(len(self.model.parts()) in (0, len(self.frontend.streams)), "streams and their models")
@@ -81,17 +87,19 @@ class Recogniser:
         *,
         lm: PathLike | None = None,
         grammar: PathLike | None = None,
+        rescore: PathLike | None = None,
         jobs: int | None = None,
     ) -> dict[str, str]:
         """Each utterance's words, by id. One that cannot be decoded is reported, and has none."""
-        return self.with_language(lm=lm, grammar=grammar).search(corpus, _utterance_text, jobs=jobs)
+        own = self.with_language(lm=lm, grammar=grammar, rescore=rescore)
+        return own.search(corpus, partial(_text, own.reader), own._text_beam, jobs=jobs)
 
     def recognise(
         self, corpus: CorpusLike, *, nbest: int = 10, lattices: bool = False, jobs: int | None = None
     ) -> dict[str, Recognition]:
         """As :meth:`decode`, with word times and confidences, up to ``nbest`` alternatives, and perhaps lattices."""
-        reader = Reader(self.pipeline.frontend.layout.shift, self.lattice_beam, nbest, lattices)
-        return self.search(corpus, reader, self.lattice_beam, nbest, jobs)
+        reader = replace(self.reader, nbest=nbest, keeps_lattice=lattices)
+        return self.search(corpus, reader, reader.beam(self.lm_weight), nbest, jobs)
 
     def align(
         self,
@@ -141,8 +149,8 @@ class Recogniser:
     def decode_scores(self, matrices: Mapping[str, Any], *, jobs: int | None = None) -> dict[str, str]:
         """As :meth:`decode`, for your own (frames, states) log scores of each utterance."""
         with parallel.using(jobs):
-            found = scores.decode(BeamSearch(self.network, self.search_options()), self.hmm, matrices)
-        return {name: _text(each) for name, each in found.items()}
+            found = scores.decode(self.beam_search(self.search_options(self._text_beam)), self.hmm, matrices)
+        return {name: self.reader.text(each) for name, each in found.items()}
 
     def align_scores(
         self, matrices: Mapping[str, Any], transcripts: Mapping[str, str | Sequence[str]], *, min_fit: float = MIN_FIT
@@ -161,12 +169,20 @@ class Recogniser:
         words, language = with_words(self.words, self.language, new, self.hmm)
         return replace(self, lexicon=self.lexicon.updated(new), words=words, language=language)
 
-    def with_language(self, *, lm: PathLike | None = None, grammar: PathLike | None = None) -> "Recogniser":
-        """This recogniser with another ARPA model, or another grammar: a JSGF file, "isolated" or "loop"."""
-        if lm is None and grammar is None:
+    def with_language(
+        self, *, lm: PathLike | None = None, grammar: PathLike | None = None, rescore: PathLike | None = None
+    ) -> "Recogniser":
+        """This recogniser with another ARPA model, or another grammar: a JSGF file, "isolated" or "loop".
+
+        ``rescore`` is a second ARPA model, for the lattices. Any earlier one goes with the earlier language.
+        """
+        if lm is None and grammar is None and rescore is None:
             return self
-        settings = Settings.from_options({"lm": lm, "grammar": grammar})
-        return replace(self, language=read_language(settings.lm, settings.grammar, self.words, Cache()))
+        settings = Settings.from_options({"lm": lm, "grammar": grammar, "rescore": rescore})
+        language = self.language
+        if settings.lm or settings.grammar:
+            language = read_language(settings.lm, settings.grammar, self.words, Cache())
+        return replace(self, language=language, rescore=read_rescoring(settings.rescore, language, Cache()))
 
     def with_test_frontend(
         self, chain: ChainLike, fit_on: CorpusLike | None = None, *, jobs: int | None = None
@@ -178,7 +194,7 @@ class Recogniser:
             return replace(self, test_frontend=fit_frontend(plan, corpus, cache=Cache(), model=self.frontend))
 
     def with_search(self, **options: Any) -> "Recogniser":
-        """This recogniser with another ``lm_weight``, ``word_penalty``, ``beam``, ``max_active`` or ``weights``."""
+        """With another ``lm_weight``, ``word_penalty``, ``beam``, ``max_active``, ``mbr`` or ``weights``."""
         for name in options:
             if name not in _SEARCH_SETTINGS:
                 raise unknown("search setting", name, _SEARCH_SETTINGS)
@@ -241,19 +257,41 @@ class Recogniser:
     def network(self) -> Network:
         return build_network(Pronunciations(self.decoding_lexicon, self.hmm), self.language)
 
+    @cached_property
+    def reader(self) -> Reader:
+        """Minimum-risk words need not be a sentence of a grammar, so by default only an n-gram model gets them."""
+        language, shift = self.language, self.pipeline.frontend.layout.shift
+        ngram = len(language.backoff) == 1 or bool((language.backoff >= 0).any())
+        one_word = not ngram and not np.diff(language.first_arc)[language.arc_next].any()
+        mbr = ngram if self.mbr is None else self.mbr
+        return Reader(mbr, _ONE_WORD_REACH if one_word else _REACH, self.calibration, shift)
+
     @property
-    def lattice_beam(self) -> float:
-        return _LATTICE_BEAM * max(self.lm_weight, 1)
+    def _text_beam(self) -> float:
+        """The lattice beam that is needed only to choose the words."""
+        return self.reader.beam(self.lm_weight) if self.reader.mbr or self.rescore else 0.0
+
+    @cached_property
+    def rescorer(self) -> Rescorer | None:
+        return self.rescore and Rescorer(self.language, self.rescore)
 
     def search_options(self, lattice_beam: float = 0.0, sentences: int = 1) -> SearchOptions:
-        beam = self.beam or (1000.0 if len(self.network.nodes) < _SMALL_NETWORK else _BEAM)
-        limits = beam, self.max_active or _MAX_ACTIVE, lattice_beam, sentences
-        return SearchOptions(self.lm_weight, self.word_penalty, *limits)
+        beam, most = _LIMITS[bisect((_SMALL_NETWORK, _LARGE_NETWORK), nodes := len(self.network.nodes))]
+        beam = np.inf if sentences > 1 and nodes < _SMALL_NETWORK else beam  # Even the worst word may be asked for.
+        limits = self.beam or beam, self.max_active or most, lattice_beam, sentences
+        return SearchOptions(self.lm_weight, self.word_penalty, *limits, looks_ahead=nodes >= _SMALL_NETWORK)
+
+    def beam_search(self, options: SearchOptions) -> Search:
+        return self._rescored(BeamSearch(self.network, options))
+
+    def _rescored(self, search: Search) -> Search:
+        return RescoredSearch(search, self.rescorer) if self.rescorer else search
 
     def decoding(self, lattice_beam: float = 0.0, sentences: int = 1) -> Decoding:
         own = self.model.search(self.decoding_lexicon, self.language, self.lm_weight, self.word_penalty)
-        search = own or BeamSearch(self.network, self.search_options(lattice_beam, sentences))
-        return Decoding(self.pipeline, self.decoding_lexicon, search, self.upper_band)
+        search = self._rescored(own) if own else self.beam_search(self.search_options(lattice_beam, sentences))
+        large = not own and len(self.network.nodes) >= _LARGE_NETWORK
+        return Decoding(self.pipeline, self.decoding_lexicon, search, self.upper_band, large)
 
     def search(
         self,
@@ -291,9 +329,5 @@ def load(path: PathLike) -> Recogniser:
     return replace(recogniser, frontend=probing.with_true_layouts(recogniser.frontend), test_frontend=test_frontend)
 
 
-def _text(found: Hypotheses | None) -> str:
-    return " ".join(found.best()) if found else ""
-
-
-def _utterance_text(utterance: Utterance, found: Hypotheses | None) -> str:
-    return _text(found)
+def _text(reader: Reader, utterance: Utterance, found: Hypotheses | None) -> str:
+    return reader.text(found)

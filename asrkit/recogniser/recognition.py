@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from asrkit.alignment import Span, Timing
 from asrkit.alignment.timing import place_of
 from asrkit.corpus import Utterance
 from asrkit.corpus.features.source import FeatureSource
-from asrkit.lattice import Hypotheses, Hypothesis, Lattice, confusion_network
+from asrkit.lattice import Choice, Hypotheses, Hypothesis, Lattice, confusion_network, minimum_risk
+from asrkit.lattice.calibration import Calibration, evidence_of
 
 
 @dataclass(frozen=True)
@@ -35,12 +38,34 @@ class Recognition:
 
 @dataclass(frozen=True)
 class Reader:
-    """Makes recognitions. Their confidences come from the paths within ``beam``, however wide the lattice is."""
+    """Reads the minimum-risk words if ``mbr``, and else the best path's, from the paths within ``reach`` log odds."""
 
+    mbr: bool
+    reach: float
+    calibration: Calibration
     shift: float
-    beam: float
-    nbest: int
-    keeps_lattice: bool
+    nbest: int = 0
+    keeps_lattice: bool = False
+
+    def beam(self, lm_weight: float) -> float:
+        """The lattice beam that the ``reach`` amounts to."""
+        return self.reach * max(lm_weight, 1)
+
+    def text(self, found: Hypotheses | None) -> str:
+        """Only the words."""
+        if not found:
+            return ""
+        return " ".join(minimum_risk(self._near(found.lattice())) if self.mbr else found.best())
+
+    def words(self, lattice: Lattice) -> tuple[list[Choice], np.ndarray]:
+        """The words, and the evidence for each that is to be calibrated."""
+        lattice = self._near(lattice)
+        words = confusion_network(lattice, minimise=self.mbr).words()
+        return words, evidence_of([each.posterior for each in words], min(self.reach, lattice.beam * lattice.scale))
+
+    def _near(self, lattice: Lattice) -> Lattice:
+        beam = self.beam(lattice.lm_weight)
+        return lattice.pruned(beam) if lattice.beam > beam else lattice
 
     def __call__(self, utterance: Utterance, found: Hypotheses | None) -> Recognition:
         seconds = utterance.shape()[1]
@@ -49,8 +74,8 @@ class Reader:
         lattice = replace(found.lattice(), shift=self.shift)
         if isinstance(utterance.source, FeatureSource):
             seconds = round(int(lattice.frames[-1]) * self.shift, 6)
-        words = confusion_network(lattice.pruned(self.beam), minimise=False).words()
-        confidences = [each.posterior for each in words]
+        words, evidence = self.words(lattice)
+        confidences = self.calibration(evidence).tolist()
         spans = [Span(word, min(start, seconds), min(end, seconds)) for word, _, start, end in words]
         return Recognition(
             tuple(each.word for each in words),

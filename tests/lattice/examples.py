@@ -36,7 +36,7 @@ def random_lattice(seed, nodes=8, words="abcd"):
     rng = np.random.default_rng(seed)
     pairs = [(a, b) for a in range(nodes) for b in range(a + 1, min(a + 4, nodes)) if b == a + 1 or rng.random() < 0.5]
     rows = [
-        (a, b, word, 10 * b - rng.choice([0, 3]), 3 * rng.normal(), -rng.exponential())
+        (a, b, word, 10 * b - rng.choice([0, 3]), round(3 * rng.normal(), 3), round(-rng.exponential(), 3))
         for a, b in pairs
         for word in rng.choice(len(words), rng.integers(1, 3), replace=False)
     ]
