@@ -13,6 +13,7 @@ from asrkit.study.report.folder import check_folder, write_folder
 from asrkit.study.report.outputs import ALWAYS_WRITTEN, output_files
 from asrkit.study.run.cells import run_grid, time_left
 from asrkit.study.run.checks import checked_study
+from asrkit.study.run.combinations import with_combinations, with_votes, without_combinations
 from asrkit.study.run.file import Study, read_study
 from asrkit.study.run.groups import study_groups
 from asrkit.study.run.labels import short_labels
@@ -42,7 +43,7 @@ def run_study(
             check_folder(Path(out), ALWAYS_WRITTEN, inputs)
             read_looks(Path(out))
         with cache.with_folder() as kept:  # The report's examples need the recognisers too.
-            done = run_grid(study, corpora, kept)
+            done = with_votes(run_grid(without_combinations(study), corpora, kept), study)
             looks = {} if out is None else record_looks(Path(out), study, corpora)
             results = StudyResults(study, corpora, done.cells, done.trainings, done.warnings, kept, looks, groups)
             if out is not None:
@@ -64,7 +65,7 @@ def check_study(
             "seeds": len(study.seeds),
             "folds": len(corpora.folds),
             "corpora": {role: _size(corpus) for role, corpus in corpora.corpora()},
-            "time": time_left(study, corpora, cache),
+            "time": time_left(without_combinations(study), corpora, cache),
         }
 
 
@@ -74,7 +75,7 @@ def _checked(path: PathLike, split: str, cache: Cache) -> tuple[Study, Split, di
         corpora = load_split(study.data, split, cache)
     with located(study.path):
         groups = study_groups(study.groups, corpora)
-        return checked_study(study, corpora, cache), corpora, groups
+        return with_combinations(checked_study(without_combinations(study), corpora, cache), study), corpora, groups
 
 
 def _size(corpus: Corpus) -> dict[str, float]:

@@ -8,6 +8,7 @@ from asrkit.errors import AsrkitError
 from asrkit.runtime import progress
 from asrkit.study.inspection.scene import LONGEST, render, scene_html
 from asrkit.study.inspection.subject import Subject
+from asrkit.study.run.combinations import combinations
 from asrkit.study.run.results import Results
 from asrkit.study.run.system import System
 from asrkit.study.verdict.findings import leading_systems
@@ -38,7 +39,7 @@ def examples_html(results: Results) -> str:
     leaders = [(system, test) for test in results.tests for system in leading_systems(results, test)]
     pairs: dict[object, Pair] = {}  # Two systems may be each other's rivals.
     for system, test in leaders[: 2 * EXAMPLES]:
-        if rival := results.best_rival(system, test=test):
+        if system not in combinations(results.study) and (rival := results.best_rival(system, test=test)):
             pairs.setdefault((frozenset([system, rival]), test), Pair(system, rival, test))
     shown: list[tuple[Example, str, str]] = []
     systems: dict[tuple[str, str], System] = {}

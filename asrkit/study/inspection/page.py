@@ -12,6 +12,7 @@ from asrkit.runtime.files import Output, PathLike, first_bytes
 from asrkit.study.inspection.scene import render, scene_html
 from asrkit.study.inspection.subject import Subject
 from asrkit.study.run.checks import checked_study
+from asrkit.study.run.combinations import without_combinations
 from asrkit.study.run.file import read_study
 from asrkit.study.run.splits import load_split
 from asrkit.study.run.steps import located
@@ -51,7 +52,7 @@ def inspect_study(
         with located(f"{study.path}: [data]"):
             corpora = load_split(study.data, split, cache)
         with located(study.path):
-            study = checked_study(study, corpora, cache)
+            study = checked_study(without_combinations(study), corpora, cache)
         subject = Subject.find(study, corpora, cache, utterance, test, seed)
         names, rows = list(study.systems), list(study.conditions)
         spread = [rows[round(each * (len(rows) - 1) / (_USUAL_CONDITIONS - 1))] for each in range(_USUAL_CONDITIONS)]

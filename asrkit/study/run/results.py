@@ -18,6 +18,7 @@ from asrkit.scoring import Comparison, Score
 from asrkit.scoring.ranking import Ranking, rank
 from asrkit.study.measures import ERROR_RATES, Means
 from asrkit.study.measures.error_rates import load_lexicon, phone_score, spelt_score
+from asrkit.study.run.combinations import combinations, without_combinations
 from asrkit.study.run.file import Study
 from asrkit.study.run.labels import short_labels
 from asrkit.study.run.splits import Split
@@ -137,10 +138,11 @@ class Results:
         return self._rankings[known]
 
     def rivals(self, system: str) -> list[str]:
-        """The systems that one has to beat: all but oracles and, if any others remain, the rest of its own sweep."""
+        """The systems that one has to beat: all but oracles, combinations and, if others remain, its own sweep."""
         if system not in self.study.systems:
             raise unknown("system", system, self.systems)
-        others = [name for name in self.systems if name != system and not self.is_oracle(name)]
+        pool = self.systems if system in combinations(self.study) else without_combinations(self.study).systems
+        others = [name for name in pool if name != system and not self.is_oracle(name)]
         return [name for name in others if self.study.systems[name].entry != self.study.systems[system].entry] or others
 
     def best_rival(

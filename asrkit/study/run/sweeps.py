@@ -12,6 +12,7 @@ from asrkit.chain import Chain, Stage, parse, sweep
 from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError
 from asrkit.recogniser import Settings
+from asrkit.study.run.combinations import CombinedSettings
 from asrkit.study.run.pretrained import SHARED_SETTINGS, PretrainedSettings
 
 MAX_CELLS = 5000
@@ -61,6 +62,8 @@ def systems(
     """The systems that one entry of ``[systems]`` stands for. Its ``own`` settings override the ``shared`` ones."""
     if not isinstance(own, str | dict):
         raise AsrkitError('a system is a chain in quotes, or a table such as { frontend = "mfcc", mixtures = 8 }')
+    if isinstance(own, dict) and "combine" in own:
+        return [Variant(entry, {}, CombinedSettings.read(own))]
     families, read = Settings.chain_families(), Settings.from_options
     if isinstance(own, dict) and "pretrained" in own:
         shared = {key: value for key, value in shared.items() if key in SHARED_SETTINGS}

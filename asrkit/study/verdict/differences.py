@@ -7,6 +7,7 @@ from typing import Any
 from asrkit.chain import Chain
 from asrkit.errors import listing
 from asrkit.recogniser import Settings
+from asrkit.study.run.combinations import without_combinations
 from asrkit.study.run.pretrained import PretrainedSettings
 from asrkit.study.run.results import Results
 
@@ -18,7 +19,7 @@ _MOST_SIZES = 3
 
 def differences(results: Results) -> dict[str, dict[str, list[str]]]:
     """For each setting or size that differs, the systems that have each of its values, commonest first."""
-    settings = {name: each.value for name, each in results.study.systems.items()}
+    settings = {name: each.value for name, each in without_combinations(results.study).systems.items()}
     trained = {name: each for name, each in settings.items() if not isinstance(each, PretrainedSettings)}
     described = {name: _back_end(each, results.study.path.absolute().parent) for name, each in trained.items()}
     values = {key: {name: each[key] for name, each in described.items()} for key in next(iter(described.values()), ())}
