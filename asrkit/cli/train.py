@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from asrkit.cli.options import Grammar, Jobs, LanguageModel, Plugins, Scheduler, assignments, session
+from asrkit.cli.options import Grammar, Jobs, LanguageModel, Plugins, Rescore, Scheduler, assignments, session
 
 
 def command(
@@ -23,6 +23,7 @@ def command(
     lexicon: Annotated[Path | None, Option(metavar="FILE", help="Pronunciations, or 'graphemes', for phones.")] = None,
     lm: LanguageModel = None,
     grammar: Grammar = None,
+    rescore: Rescore = None,
     dev: Annotated[Path | None, Option(metavar="CORPUS", help="To tune on. [default: held-out speakers]")] = None,
     adapt: Annotated[str | None, Option(metavar="CHAIN", help="fmllr, vts, or 'vts | fmllr'.")] = None,
     train_on: Annotated[
@@ -45,7 +46,7 @@ def command(
 
     with session(jobs, plugins, scheduler):
         chains = {"frontend": frontend, "test_frontend": test_frontend, "adapt": adapt, "train_on": train_on}
-        files = {"lexicon": lexicon, "lm": lm, "grammar": grammar}
+        files = {"lexicon": lexicon, "lm": lm, "grammar": grammar, "rescore": rescore}
         sizes = {"acoustic": acoustic, "units": units, "states": states, "mixtures": mixtures}
         chosen = asrkit.Settings.from_options(chains | files | sizes | assignments(settings))
         training, held = load_corpus(corpus), None if dev is None else load_corpus(dev)

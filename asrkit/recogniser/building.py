@@ -19,6 +19,7 @@ from asrkit.errors import listing
 from asrkit.frontends import Frontend, fit_frontend
 from asrkit.language.reading import normalised
 from asrkit.language.spelling import distinct_words
+from asrkit.lattice.rescoring import read_rescoring
 from asrkit.recogniser.bandwidth import typical_upper_band
 from asrkit.recogniser.rates import noise_rates
 from asrkit.recogniser.recogniser import Recogniser
@@ -45,8 +46,9 @@ def train(
 ) -> Recogniser:
     """Train a recogniser. ``frontend`` and ``options`` are fields of :class:`Settings`, and override ``settings``.
 
-    The decoder's weights are tuned on ``dev``. Without it, a tenth of the corpus is held out for that, and joins the
-    rest for the last iterations. ``seed`` is for ``train_on`` and for a network. ``Cache(None)`` keeps nothing.
+    The decoder's weights and confidences are tuned on ``dev``. Without it, a tenth of the corpus is held out if the
+    weights need that, and joins the rest for the last iterations.
+    ``seed`` is for ``train_on`` and for a network. ``Cache(None)`` keeps nothing.
     """
     settings = (settings or Settings()).changed({"frontend": frontend, **options})
     corpus, cache = load_transcribed(corpus), cache or Cache()
@@ -65,6 +67,7 @@ def train(
         words = distinct_words(chain.from_iterable(transcripts))
         grammar = settings.grammar or default_grammar(transcripts)
         language = read_language(settings.lm, grammar, words, cache)
+        rescore = read_rescoring(settings.rescore, language, cache)
         recombiner, given = settings.recombiner, (settings.lm_weight, settings.word_penalty)
         tunes = recombiner.tunes(language) and (settings.lm or grammar != "isolated") and None in given
         fitted, tested = _frontends(settings, rate, corpus, copies, cache)
@@ -93,17 +96,21 @@ def train(
             max_active=settings.max_active,
             upper_band=typical_upper_band(copies, rate),
             weights=settings.weights,
+            mbr=settings.mbr,
+            rescore=rescore,
         )
-        if tunes and (held := dev or (parts[1] if len(parts) > 1 else None)):
+        chosen = {}
+        if recombiner.tunes(language) and (held := dev or (parts[1] if len(parts) > 1 else None)):
+            given = given if tunes else (lm_weight, word_penalty)  # Then only the confidences are calibrated.
             held = text.reference(normalised(held, settings.text_steps if dev else None), language)
             tuned, held = tuning_system(recogniser.probed(corpus), held, dev or corpus, settings, seed, tuning_rate)
-            lm_weight, word_penalty = cache.fetch("weights", (tuned, held, given), partial(tune, tuned, held, *given))
+            chosen = cache.fetch("weights", (tuned, held, given), partial(tune, tuned, held, *given))
     if left_out := sorted(set(models[-1].left_out)):
         _log.warning(
             f"{len({name.split()[0] for name in left_out})} of {len(corpus)} training utterances were left out, wholly "
             f"or in part, as they are too short for their transcripts or cannot be aligned: {listing(left_out)}"
         )
-    return replace(recogniser, model=models[-1], lm_weight=lm_weight, word_penalty=word_penalty).probed(corpus)
+    return replace(recogniser, model=models[-1], **chosen).probed(corpus)
 
 
 def _frontends(

@@ -66,3 +66,11 @@ def test_tune_on_is_tuning_on_the_degraded_audio(digits):
         return [summary[name] for name in DEFAULTS]
 
     assert weights(dev=dev, tune_on="speed(0.6)") == weights(dev=degrade(dev, "speed(0.6)")) != weights(dev=dev)
+
+
+def test_a_suggestion_that_does_worse_in_a_search_of_its_own_is_not_kept(monkeypatch):
+    train, dev = spoken(0, 200, 8, 3.5), spoken(1, 60, 8, 3.5)
+    monkeypatch.setattr("asrkit.recogniser.tuning._suggestion", lambda *_: (14.0, 400.0))
+    tuned = fit(train, dev=corpus_of(dev, "dev"), **FREE)
+    assert errors(tuned, dev) <= errors(tuned.with_search(**DEFAULTS), dev)
+    assert errors(tuned, dev) < errors(tuned.with_search(word_penalty=400), dev)
