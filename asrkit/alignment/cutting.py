@@ -5,6 +5,7 @@ segments a sample of the long ones, and a better model learns from what agrees. 
 """
 
 import logging
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -36,8 +37,7 @@ _log = logging.getLogger(__name__)
 _FRONTEND, _RATE = "mfcc | cms | deltas", 16000
 _SEED_SECONDS, _SAMPLE_SECONDS = 1200.0, 3600.0  # The speech for the first models, and for the last.
 _ROUGH_SECONDS = 600.0  # Of a longer recording, only the two ends are aligned roughly.
-_GAIN = 0.03  # The first models are trained again until the share of the words that are kept gains less.
-_GOOD_SHARE, _BEST_SHARE = 0.7, 0.9  # With the first, no other start is tried; with the second, no other model.
+_GOOD_SHARE = 0.5  # If so many of the words are kept, no other start is tried.
 
 
 def cut_long(
@@ -90,34 +90,59 @@ class _Seeding:
 
     def from_scratch(self, long: list[Utterance]) -> Pipeline:
         """A model of what agrees in ``long``, from the first start that does well, or else from the best."""
-        recordings, models = list(parallel.each(Windowed.of, long)), {}
+        recordings, trials = list(parallel.each(Windowed.of, long)), []
         for start in STARTS:
-            pieces, share = list(self._rough_pieces(long, start)), 0.0
-            while pieces:
-                model = self.trained(pieces)
-                found = agreeing(model, self.lexicon, recordings)
-                pieces, gain, share = list(found.corpus), found.share - share, found.share
-                models[share] = model
-                if gain < _GAIN or share >= _BEST_SHARE:
-                    break
-            if share >= _GOOD_SHARE:
+            trials.append(self._trial(recordings, list(self._rough_pieces(long, start))))
+            if trials[-1][0] >= _GOOD_SHARE:
                 break
-        if not models and not self.short:
+        _, recordings, pieces = max(trials, key=lambda trial: trial[0])
+        if not pieces and not self.short:
             raise AsrkitError(misfit_message([each.id for each in long]))
-        return models[max(models)] if models else self.trained([])
+        model = self.trained(pieces)
+        agreed = agreeing(model, self.lexicon, recordings).corpus if recordings else []
+        return self.trained(agreed) if agreed else model
 
-    def _rough_pieces(self, long: list[Utterance], start: Start) -> Iterator[Utterance]:
+    def _trial(
+        self, recordings: list[Windowed], rough: list[list[tuple[float, Utterance]]]
+    ) -> tuple[float, list[Windowed], list[Utterance]]:
+        """The share of the words that is kept, and the recordings that fit their text with their rough pieces.
+
+        A model would hear even a wrong text in the audio that it learned it from. So this one learns from every second
+        window, and is tried on the others.
+        """
+        learned = [
+            piece
+            for recording, own in zip(recordings, rough, strict=True)
+            for middle, piece in own
+            if bisect_right([window.start for window in recording.windows], middle) % 2
+        ]
+        if not learned:
+            return 0.0, [], []
+        others = [each._replace(windows=each.windows[1::2] or each.windows) for each in recordings]
+        found = agreeing(self.trained(learned), self.lexicon, others)
+        fitting = [index for index, each in enumerate(recordings) if each.utterance.id not in found.misfits()]
+        pieces = [piece for index in fitting for _, piece in rough[index]]
+        return 2 * found.share, [recordings[index] for index in fitting], pieces
+
+    def _rough_pieces(self, long: list[Utterance], start: Start) -> Iterator[list[tuple[float, Utterance]]]:
+        """For each recording, its pieces and their middles."""
         blocks = [self._blocks([each])[0] for each in long]
         found = rough_words(blocks, self.lexicon, self.frontend.layout, self.options.units == "word", start)
         for utterance, positions in zip(long, found, strict=True):
-            words, shift = utterance.words or (), frame_seconds(utterance, self.frontend.layout.shift)
-            if len(frames := np.flatnonzero(positions >= 0)):
-                first = np.searchsorted(positions[frames], np.arange(len(words) + 1))
-                starts, ends = shift * frames[first[:-1]], shift * (frames[first[1:] - 1] + 1)
-                cuts = np.r_[0, (ends[:-1] + starts[1:]) / 2, shift * len(positions)]
-                for run in phrases(starts, ends, pause=0.3, longest=8):
-                    times = max(cuts[run.start], starts[run[0]] - 1), min(cuts[run.stop], ends[run[-1]] + 1)
-                    yield replace(excerpt(utterance, *map(float, times)), words=words[run.start : run.stop])
+            yield list(_pieces(utterance, positions, frame_seconds(utterance, self.frontend.layout.shift)))
+
+
+def _pieces(utterance: Utterance, positions: np.ndarray, shift: float) -> Iterator[tuple[float, Utterance]]:
+    """``positions`` has each frame's place in the transcript, or -1."""
+    if not len(frames := np.flatnonzero(positions >= 0)):
+        return
+    words = utterance.words or ()
+    first = np.searchsorted(positions[frames], np.arange(len(words) + 1))
+    starts, ends = shift * frames[first[:-1]], shift * (frames[first[1:] - 1] + 1)
+    cuts = np.r_[0, (ends[:-1] + starts[1:]) / 2, shift * len(positions)]
+    for run in phrases(starts, ends, pause=0.3, longest=8):
+        start, end = float(max(cuts[run.start], starts[run[0]] - 1)), float(min(cuts[run.stop], ends[run[-1]] + 1))
+        yield (start + end) / 2, replace(excerpt(utterance, start, end), words=words[run.start : run.stop])
 
 
 def _stretches(
