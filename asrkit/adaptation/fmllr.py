@@ -1,6 +1,6 @@
 """fMLLR while decoding. The transforms are estimated as in training: see :mod:`asrkit.training.fmllr`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,9 @@ class Fmllr(Adaptation):
 
     def defaults(self) -> dict[str, Any]:
         return super().defaults() | {"speaker_adaptive": True}
+
+    def for_known_words(self) -> "Fmllr":
+        return replace(self, passes=1)
 
     def adapt(
         self, emissions: list[GaussianEmissions], model: GaussianModel, layout: Layout, first_pass: FirstPass

@@ -87,6 +87,10 @@ class Adaptation(Stage):
         """Override to train the model in another way than :meth:`TrainingSet.gaussians`."""
         return None
 
+    def for_known_words(self) -> "Adaptation":
+        """Override to do less when aligning, where the first pass has the right words from the start."""
+        return self
+
     def adapt(
         self, emissions: list[GaussianEmissions], model: GaussianModel, layout: Layout, first_pass: FirstPass
     ) -> list[GaussianEmissions]:

@@ -32,6 +32,7 @@ from asrkit.recogniser.decoding import Decoding
 from asrkit.recogniser.recognition import Reader, Recognition
 from asrkit.recogniser.settings import Settings
 from asrkit.recogniser.vocabulary import language_lexicon, read_language, with_words
+from asrkit.recogniser.windows import by_windows, joined_recognition, joined_text
 from asrkit.runtime import archive, parallel
 from asrkit.runtime.archive import expect, storable
 from asrkit.runtime.cache import Cache
@@ -92,14 +93,18 @@ class Recogniser:
     ) -> dict[str, str]:
         """Each utterance's words, by id. One that cannot be decoded is reported, and has none."""
         own = self.with_language(lm=lm, grammar=grammar, rescore=rescore)
-        return own.search(corpus, partial(_text, own.reader), own._text_beam, jobs=jobs)
+        search = partial(own.search, read=partial(_text, own.reader), lattice_beam=own._text_beam)
+        return own._by_windows(corpus, search, joined_text, jobs)
 
     def recognise(
         self, corpus: CorpusLike, *, nbest: int = 10, lattices: bool = False, jobs: int | None = None
     ) -> dict[str, Recognition]:
         """As :meth:`decode`, with word times and confidences, up to ``nbest`` alternatives, and perhaps lattices."""
         reader = replace(self.reader, nbest=nbest, keeps_lattice=lattices)
-        return self.search(corpus, reader, reader.beam(self.lm_weight), nbest, jobs)
+        search = partial(self.search, read=reader, lattice_beam=reader.beam(self.lm_weight), sentences=nbest, jobs=jobs)
+        if lattices:
+            return search(corpus)
+        return self._by_windows(corpus, search, partial(joined_recognition, nbest), jobs)
 
     def align(
         self,
@@ -307,6 +312,12 @@ class Recogniser:
             decoding = self.decoding(lattice_beam, sentences)
             self._report_unspoken()
             return decoding.run(corpus, read)
+
+    def _by_windows(
+        self, corpus: CorpusLike, search: Callable[[Corpus], dict[str, T]], join: Callable[..., T], jobs: int | None
+    ) -> dict[str, T]:
+        with parallel.using(jobs):
+            return by_windows(load_corpus(corpus), self.pipeline.frontend, self.language, search, join)
 
     def _report_unspoken(self) -> None:
         unspoken = np.array(self.network.unspoken, object)
