@@ -3,6 +3,8 @@
 A layer's inputs are correlated, which slows plain Adam. The rotation undoes that for two products a step.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 
@@ -11,12 +13,16 @@ _GRAM_EVERY, _ROTATE_EVERY = 4, 48  # Steps, after the first few.
 _WIDEST = 1200  # Columns. A wider matrix is not rotated, as that would cost more than it saves.
 _USUAL_COLUMNS = 300  # A wider matrix takes smaller steps.
 
+Gradients = Sequence[torch.Tensor | None]
+"""One for each parameter."""
+
 
 class Optimiser:
     """For all the ``module``'s parameters that need gradients."""
 
     def __init__(self, module: torch.nn.Module) -> None:
         self.parameters = [_Parameter(each) for each in module.parameters() if each.requires_grad]
+        self._by_size = np.argsort([-each.values.numel() for each in self.parameters]).tolist()
 
     def state(self) -> list[dict[str, np.ndarray]]:
         return [{name: kept.cpu().numpy().copy() for name, kept in each.kept.items()} for each in self.parameters]
@@ -27,12 +33,16 @@ class Optimiser:
                 parameter.kept[name].copy_(torch.tensor(values))
 
     @torch.no_grad()
-    def step(self, rate: float) -> None:
-        """Move against the gradients, and clear them."""
-        for each in self.parameters:
-            if (gradient := each.values.grad) is not None:
-                each.step(gradient.reshape(each.shape), rate)
-                each.values.grad = None
+    def step(self, gradients: Sequence[Gradients], rate: float, share: slice = slice(None)) -> None:
+        """Move a ``share`` of the parameters against the sum of ``gradients``. Each share may have its own thread."""
+        for index in self._by_size[share]:
+            if terms := [term for each in gradients if (term := each[index]) is not None]:
+                parameter = self.parameters[index]
+                parameter.step(sum(terms[1:], terms[0]).reshape(parameter.shape), rate)
+
+    def gradients(self, output: torch.Tensor, above: torch.Tensor | None = None) -> Gradients:
+        """Those of a loss, given its gradient with respect to ``output``."""
+        return torch.autograd.grad(output, [each.values for each in self.parameters], above, allow_unused=True)
 
 
 class _Parameter:

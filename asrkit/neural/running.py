@@ -37,12 +37,13 @@ def fast_precision() -> AbstractContextManager[Any]:
 @contextmanager
 def threads(count: int) -> Iterator[None]:
     """PyTorch works on so many threads in this block."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
+    if (before := torch.get_num_threads()) != count:
+        torch.set_num_threads(count)
     try:
         yield
     finally:
-        torch.set_num_threads(before)
+        if before != count:
+            torch.set_num_threads(before)
 
 
 @contextmanager
@@ -51,6 +52,16 @@ def seeded(*seeds: int) -> Iterator[None]:
     with _random, torch.random.fork_rng(range(torch.cuda.device_count())):
         torch.manual_seed(int(np.random.SeedSequence(seeds).generate_state(1)[0]))
         yield
+
+
+class Divisible(torch.nn.Module):
+    """A module that several threads may train at once, each on a part of a minibatch.
+
+    So it keeps no statistics of its input, and takes any random numbers from the generator that it is given.
+    """
+
+    def forward(self, steps: torch.Tensor, random: torch.Generator | None = None) -> torch.Tensor:
+        raise NotImplementedError
 
 
 class Runner:
@@ -79,10 +90,10 @@ class Runner:
                 + " ".join(str(error).split())[:300]
             ) from None
 
-    def logits(self, steps: np.ndarray) -> torch.Tensor:
-        """(batch, steps, states), for (batch, steps, inputs)."""
+    def logits(self, steps: np.ndarray, *random: torch.Generator) -> torch.Tensor:
+        """(batch, steps, states), for (batch, steps, inputs). Only a :class:`Divisible` takes ``random``."""
         with fast_precision():
-            return self._forward(steps)
+            return self._forward(steps, *random)
 
     def log_posteriors(self, steps: np.ndarray) -> np.ndarray:
         """(steps, states), for (steps, inputs). One thread does it, as utterances are decoded side by side."""
@@ -98,11 +109,11 @@ class Runner:
         with inference():
             return [self._forward(steps).float().cpu().numpy()]
 
-    def _forward(self, steps: np.ndarray) -> torch.Tensor:
+    def _forward(self, steps: np.ndarray, *random: torch.Generator) -> torch.Tensor:
         work, wanted = f"an input of shape {steps.shape}", (*steps.shape[:2], self.states)
         try:
             with blamed(self.stage, work):
-                logits = self.module(torch.from_numpy(steps).to(device()))
+                logits = self.module(torch.from_numpy(steps).to(device()), *random)
         except RuntimeError as error:
             raise AsrkitError(f"the stage {self.stage.name} failed on {work}: {error}") from error
         found = tuple(logits.shape) if isinstance(logits, torch.Tensor) else f"a {type(logits).__name__}"

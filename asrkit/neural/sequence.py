@@ -12,12 +12,11 @@ import numpy as np
 import scipy.sparse
 from numpy import float32
 
-from asrkit.runtime import parallel, threads
+from asrkit.neural.vectors import LANES, load, repeated, store
 from asrkit.runtime.jit import kernel
 
 _LEAK = float32(1e-6)  # The weight with which any path may start afresh, shared among the states.
 _TOLERANCE = 4  # Frames.
-_LANES = 16  # The chunks that are worked on side by side, as one vector.
 _IMPOSSIBLE = float32(1e-12)
 
 
@@ -40,17 +39,16 @@ class Denominator:
 
         ``likelihoods`` are b, of the same shape and scaled to at most 1. They are overwritten by the result.
         """
-        groups = [slice(first, first + _LANES) for first in range(0, len(labels), _LANES)]
-        for _ in threads.each(lambda group: self._group(likelihoods[group], labels[group]), groups, parallel.jobs()):
-            pass
+        for first in range(0, len(labels), LANES):
+            self._group(likelihoods[first : first + LANES], labels[first : first + LANES])
         return likelihoods
 
     def _group(self, likelihoods: np.ndarray, labels: np.ndarray) -> None:
         (chunks, steps, stride), states = labels.shape, likelihoods.shape[2] + 1
-        lanes = np.empty((steps, states, _LANES), float32)
+        lanes = np.empty((steps, states, LANES), float32)
         _spread(likelihoods, labels[:, :, 0] < 0, lanes)
         gradient = np.zeros_like(lanes)
-        _subtract_denominator(lanes, *self._arcs, np.empty((steps * stride, states, _LANES), float32), gradient)
+        _subtract_denominator(lanes, *self._arcs, np.empty((steps * stride, states, LANES), float32), gradient)
         _add_numerator(lanes, labels.reshape(chunks, -1) % states, gradient)
         _gather(gradient, likelihoods)
 
@@ -60,7 +58,7 @@ def _spread(likelihoods: np.ndarray, unlabelled: np.ndarray, lanes: np.ndarray) 
     """From (chunks, steps, states) to (steps, states + 1, lanes)."""
     chunks, steps, states = likelihoods.shape
     for t in range(steps):
-        for c in range(_LANES):
+        for c in range(LANES):
             absent = c >= chunks or unlabelled[c, t]
             for s in range(states):
                 lanes[t, s, c] = _IMPOSSIBLE if absent else likelihoods[c, t, s]
@@ -80,48 +78,36 @@ def _gather(lanes: np.ndarray, values: np.ndarray) -> None:
 def _subtract_denominator(
     likelihoods: np.ndarray, into: tuple, out_of: tuple, alpha: np.ndarray, gradient: np.ndarray
 ) -> None:
-    """Forward-backward for all the chunks at once, so that the innermost loops are vectors."""
-    (frames, states, chunks), stride = alpha.shape, len(alpha) // len(likelihoods)
-    leak, scale = float32(_LEAK / states), np.zeros((frames + 1, chunks), float32)
-    total, row = np.empty(chunks, float32), np.empty(chunks, float32)
-    beta, ahead = np.ones((states, chunks), float32), np.empty((states, chunks), float32)
+    """Forward-backward for all the chunks at once, with one in each lane of a vector."""
+    (frames, states, _), stride = alpha.shape, len(alpha) // len(likelihoods)
+    leak, zero, scales = repeated(_LEAK / states), repeated(0), np.zeros((frames + 1, LANES), float32)
     first, other, weight = into
     for t in range(frames):
-        step, before = t // stride, max(t - 1, 0)
-        total[:] = 0
+        now, before, step = t * states, (t - 1) * states, t // stride * states
+        scale, total = load(scales, t), zero
         for s in range(states):
-            for c in range(chunks):
-                row[c] = 0
+            reached = zero
             for arc in range(first[s], first[s + 1] if t else first[s]):
-                source, move = other[arc], weight[arc]
-                for c in range(chunks):
-                    row[c] += move * alpha[before, source, c]
-            for c in range(chunks):
-                alpha[t, s, c] = (row[c] * scale[t, c] + leak) * likelihoods[step, s, c]
-            for c in range(chunks):
-                total[c] += alpha[t, s, c]
-        for c in range(chunks):
-            scale[t + 1, c] = 1 / total[c]
+                reached = reached + repeated(weight[arc]) * load(alpha, before + other[arc])
+            reached = (reached * scale + leak) * load(likelihoods, step + s)
+            store(alpha, now + s, reached)
+            total = total + reached
+        store(scales, t + 1, repeated(1) / total)
+    beta, ahead = np.ones((states, LANES), float32), np.empty((states, LANES), float32)
     first, other, weight = out_of
     for t in range(frames - 1, -1, -1):
-        step = t // stride
-        total[:] = 0
+        now, step = t * states, t // stride * states
+        scale, total = load(scales, t + 1), zero
         for s in range(states):
-            for c in range(chunks):
-                beta[s, c] *= scale[t + 1, c]
-            for c in range(chunks):
-                gradient[step, s, c] -= alpha[t, s, c] * beta[s, c]
-            for c in range(chunks):
-                ahead[s, c] = beta[s, c] * likelihoods[step, s, c]
-            for c in range(chunks):
-                total[c] += leak * ahead[s, c]
+            scaled = load(beta, s) * scale
+            store(gradient, step + s, load(gradient, step + s) - load(alpha, now + s) * scaled)
+            store(ahead, s, scaled * load(likelihoods, step + s))
+            total = total + load(ahead, s)
         for s in range(states):
-            for c in range(chunks):
-                beta[s, c] = total[c]
+            onward = leak * total
             for arc in range(first[s], first[s + 1]):
-                target, move = other[arc], weight[arc]
-                for c in range(chunks):
-                    beta[s, c] += move * ahead[target, c]
+                onward = onward + repeated(weight[arc]) * load(ahead, other[arc])
+            store(beta, s, onward)
 
 
 @kernel

@@ -9,11 +9,13 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from asrkit.neural.running import Divisible
+
 _OUTER = 2  # The blocks at each end that take every step.
 _DROPOUT = 0.5  # In training, each unit of z is scaled by up to this much either way, alike throughout a chunk.
 
 
-class TimeDelayNetwork(nn.Module):
+class TimeDelayNetwork(Divisible):
     """From (batch, steps, inputs) to (batch, steps, states)."""
 
     def __init__(self, inputs: int, states: int, layers: int, width: int) -> None:
@@ -21,18 +23,25 @@ class TimeDelayNetwork(nn.Module):
         self.first = nn.Linear(inputs, width)
         outer = min((layers + 1) // 2, _OUTER), min(layers // 2, _OUTER)
         self.early, self.late, self.middle = (
-            nn.Sequential(*(_Block(width) for _ in range(count))) for count in (*outer, layers - sum(outer))
+            _Blocks(_Block(width) for _ in range(count)) for count in (*outer, layers - sum(outer))
         )
         narrow = [nn.Linear(width, width // 2, bias=False)] if states > 2 * width else []
         self.last = nn.Sequential(nn.LayerNorm(width), *narrow, nn.Linear(width // 2 if narrow else width, states))
 
-    def forward(self, steps: torch.Tensor) -> torch.Tensor:
-        x = self.early(self.first(steps).relu().transpose(0, 1).contiguous())
+    def forward(self, steps: torch.Tensor, random: torch.Generator | None = None) -> torch.Tensor:
+        x = self.early(self.first(steps).relu().transpose(0, 1).contiguous(), random)
         if self.middle:
             pairs = (torch.cat([x, x[-1:]]) if len(x) % 2 else x).unflatten(0, (-1, 2))
             slow = pairs.mean(dim=1)
-            x = (pairs + (self.middle(slow) - slow)[:, None]).flatten(0, 1)[: len(x)]
-        return self.last(self.late(x).transpose(0, 1))
+            x = (pairs + (self.middle(slow, random) - slow)[:, None]).flatten(0, 1)[: len(x)]
+        return self.last(self.late(x, random).transpose(0, 1))
+
+
+class _Blocks(nn.ModuleList):
+    def forward(self, x: torch.Tensor, random: torch.Generator | None) -> torch.Tensor:
+        for block in self:
+            x = block(x, random)
+        return x
 
 
 class _Block(nn.Module):
@@ -42,10 +51,10 @@ class _Block(nn.Module):
         super().__init__()
         self.project, self.taps = nn.Linear(width, width // 2, bias=False), nn.Linear(3 * (width // 2), width)
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
+    def forward(self, x: torch.Tensor, random: torch.Generator | None) -> torch.Tensor:
         z = self.project(functional.layer_norm(x, x.shape[-1:]))
         if self.training:
-            z = z * torch.empty(z.shape[1:]).uniform_(1 - _DROPOUT, 1 + _DROPOUT).to(z)
+            z = z * torch.empty(z.shape[1:]).uniform_(1 - _DROPOUT, 1 + _DROPOUT, generator=random).to(z)
         weight, bias = self.taps.weight.to(z.dtype), self.taps.bias.to(z.dtype)
         return x + Taps.apply(z.flatten(0, 1), weight, bias, z.shape[1]).view(x.shape)
 

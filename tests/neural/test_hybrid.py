@@ -101,10 +101,12 @@ def test_audio_of_any_length_or_rate_decodes(words, digits):
     assert found == {"short": "", "fast": words.decode(Corpus([Utterance("own", audio)]))["own"]}
 
 
-def test_the_seed_alone_decides_the_model_and_the_program_s_random_numbers_go_on(few, torch):
+def test_the_seed_alone_decides_the_model_and_the_program_s_random_numbers_go_on(few, torch, monkeypatch):
+    monkeypatch.setattr("asrkit.neural.epochs._batch_size", lambda chunks: 24)
     state, threads = torch.get_rng_state(), torch.get_num_threads()
-    options = QUICK | {"acoustic": tiny(), "cache": Cache(None), "jobs": 2}
-    first, again, other = (asrkit.train(few, seed=seed, **options) for seed in (0, 0, 1))
+    options = QUICK | {"acoustic": tiny(), "cache": Cache(None)}
+    runs = {"seed": 0, "jobs": 2}, {"seed": 0, "jobs": 1}, {"seed": 1, "jobs": 2}
+    first, again, other = (asrkit.train(few, **options | run) for run in runs)
     assert same_weights(first, again)
     assert not same_weights(first, other)
     assert torch.equal(state, torch.get_rng_state())

@@ -50,8 +50,8 @@ def test_the_optimiser_beats_adam_on_correlated_inputs(torch, monkeypatch):
         steps = optimiser.Optimiser(layer)
         for done in np.arange(150) / 150:
             x = torch.randn(64, 12) @ mixing
-            (error := (layer(x) - x @ truth).square().mean()).backward()
-            steps.step(0.15 * (1 - done))
+            error = (layer(x) - x @ truth).square().mean()
+            steps.step([steps.gradients(error)], 0.15 * (1 - done))
         return float(error.detach())
 
     monkeypatch.setattr(optimiser, "_DECAY", 0)
