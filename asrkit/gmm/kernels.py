@@ -166,10 +166,11 @@ def gather_moments(
     weight: np.ndarray,
     moments: np.ndarray,
     expected: np.ndarray,
-) -> float:
-    """Share each (frame, state, weight) among the state's Gaussians, and return the weighted log likelihood.
+) -> np.ndarray:
+    """Share each (frame, state, weight) among the state's Gaussians, and return each one's log p(frame | state).
 
     Adds γ·[1, z, z²] to ``moments`` (gaussians, size) and γ·row to ``expected`` (frames, size), unless it is empty.
+    If both are, ``weight`` may be too.
     """
     states, size = packed.first.shape[1] - 1, packed.rows.shape[1]
     ends = np.zeros(states + 1, np.int64)
@@ -177,26 +178,32 @@ def gather_moments(
         ends[state[i] + 1] += 1
     for s in range(states):
         ends[s + 1] += ends[s]
-    chosen, shares = np.empty(len(state), np.int32), np.empty(len(state), float32)  # In order of state.
+    order, scores = np.empty(len(state), np.uint32), np.empty(len(state), float32)
     for i in range(len(state)):
-        chosen[ends[state[i]]], shares[ends[state[i]]] = frame[i], weight[i]
+        order[ends[state[i]]] = i
         ends[state[i]] += 1
 
-    tile = np.empty((_TILE, size), float32)
+    tile, chosen = np.empty((_TILE, size), float32), np.empty(_TILE, np.int32)
     peak, total = np.empty(_TILE, float32), np.empty(_TILE, float32)
-    likelihood, done = 0.0, 0
+    done = 0
     for s in range(states):
         first = packed.first[0, s]
         rows = packed.rows[first : packed.first[0, s + 1]]
         while done < ends[s]:
             count = min(_TILE, ends[s] - done)
-            design = tile[:count]
-            _expand(frames, chosen[done : done + count], packed, 0, design)
+            design, entries = tile[:count], order[done : done + count]
+            done += count
+            for t in range(count):
+                chosen[t] = frame[entries[t]]
+            _expand(frames, chosen[:count], packed, 0, design)
             posteriors = _scores(rows, design)
             _mix(posteriors, 0, len(rows), peak, total)
             for t in range(count):
-                likelihood += shares[done + t] * peak[t]
-                total[t] = shares[done + t] / total[t]
+                scores[entries[t]] = peak[t]
+            if not len(weight):
+                continue
+            for t in range(count):
+                total[t] = weight[entries[t]] / total[t]
             for g in range(len(rows)):
                 for t in range(count):
                     posteriors[g, t] *= total[t]
@@ -208,8 +215,7 @@ def gather_moments(
             if len(expected):
                 sums = np.dot(posteriors.T, rows)
                 for t in range(count):
-                    target = chosen[done + t]
+                    target = chosen[t]
                     for k in range(size):
                         expected[target, k] += sums[t, k]
-            done += count
-    return likelihood
+    return scores

@@ -72,10 +72,14 @@ class Mixtures:
         rows[:, 1 + self.dimensions :] = precisions * (-0.5 / gain.astype(float) ** 2)
         return Packed(rows, self.first[None], np.array([0, self.dimensions], np.int32), centre, gain)
 
+    def gaussian_scores(self, frames: np.ndarray, scale: float = 1.0) -> np.ndarray:
+        """``scale`` · log w N(x) of each Gaussian, as (frames, gaussians)."""
+        z = (frames.astype(np.float32, copy=False) - self.packed.centre) * self.packed.gain
+        return (np.float32(scale) * np.hstack([np.ones((len(z), 1), np.float32), z, z * z])) @ self.packed.rows.T
+
     def posteriors(self, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For a single GMM: p(g | x) (frames, gaussians) and log p(x) (frames,). Pass long input in blocks."""
-        z = (frames.astype(np.float32, copy=False) - self.packed.centre) * self.packed.gain
-        scores = np.hstack([np.ones((len(z), 1), np.float32), z, z * z]) @ self.packed.rows.T
+        scores = self.gaussian_scores(frames)
         peak = scores.max(axis=1, keepdims=True)
         scores -= peak
         np.exp(np.maximum(scores, -40, out=scores), out=scores)  # Denormal numbers would slow every later product.

@@ -53,9 +53,14 @@ def accumulate(mixtures: Mixtures, frames: np.ndarray, occupancy: Occupancy) -> 
     """The statistics of ``frames`` (frames, dimensions) under ``occupancy``."""
     packed = mixtures.packed
     moments = np.zeros(packed.rows.shape)
-    nothing = np.empty((0, 0), np.float32)
-    likelihood = gather_moments(kernel_frames(frames, packed), packed, *occupancy, moments, nothing)
-    return Statistics(moments, packed.centre, packed.gain, likelihood)
+    scores = gather_moments(kernel_frames(frames, packed), packed, *occupancy, moments, np.empty((0, 0), np.float32))
+    return Statistics(moments, packed.centre, packed.gain, float((scores * occupancy.weight).sum(dtype=float)))
+
+
+def pair_scores(mixtures: Mixtures, frames: np.ndarray, frame: np.ndarray, state: np.ndarray) -> np.ndarray:
+    """log p(frames[frame[i]] | state[i]) for each i of the two int32 arrays."""
+    packed, nothing = mixtures.packed, (np.empty((0, 0)), np.empty((0, 0), np.float32))
+    return gather_moments(kernel_frames(frames, packed), packed, frame, state, np.empty(0, np.float32), *nothing)
 
 
 def frame_precisions(mixtures: Mixtures, frames: np.ndarray, occupancy: Occupancy) -> tuple[np.ndarray, np.ndarray]:

@@ -66,6 +66,22 @@ class Pronunciations:
         usable = np.bincount(which, self.numbers[lexicon.phone_ids[at]] < 0, len(entry)) == 0
         return owner[usable], entry[usable]
 
+    def log_probabilities(self) -> np.ndarray:
+        """log p(entry | word) of each of the lexicon's entries, less that of the word's likeliest.
+
+        It is the entry's count in training, to which the lexicon's probabilities add one for each of a word's entries.
+        """
+        lexicon = self.lexicon
+        found = zip(lexicon.find(self.hmm.heard).tolist(), self.hmm.heard.values(), strict=True)
+        heard = {lexicon.words[word]: own for word, own in found if word >= 0}
+        names, logs = list(heard | lexicon.probabilities), np.zeros(len(lexicon.entry_word), np.float32)
+        for word, first in zip(names, np.searchsorted(lexicon.entry_word, lexicon.find(names)), strict=True):
+            spoken = list(map(" ".join, lexicon.pronunciations(word)))
+            prior = np.array([lexicon.probabilities.get(word, {}).get(each, 1) for each in spoken])
+            counts = prior / prior.mean() + [heard.get(word, {}).get(each, 0) for each in spoken]
+            logs[first : first + len(spoken)] = np.log(counts / counts.max())
+        return logs
+
     def variants(self, words: Sequence[str]) -> dict[str, Variants]:
         """Each word's phone sequences, which may be none. Within one, ``SILENCE`` is a pause that may be left out."""
         found: dict[str, Variants] = {word: [] for word in words}

@@ -1,6 +1,6 @@
 """The HMM without its emissions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from asrkit.hmm.tying import Tying
 from asrkit.runtime.archive import expect, storable
 
 
-@storable("hmm", "phones tying self_loops exits")
+@storable("hmm", "phones tying self_loops exits heard")
 @dataclass(frozen=True, eq=False)
 class Hmm:
     """Left-to-right phones, whose states are tied. Phone 0 of ``tying`` is silence, and phone i + 1 ``phones[i]``."""
@@ -20,11 +20,14 @@ class Hmm:
     exits: np.ndarray | None = (
         None  # (states,): the weight of moving on, in an imported model where the two do not sum to 1
     )
+    heard: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
+    """How often training heard each pronunciation of the words that have several: by word, and then by phones."""
 
     def __post_init__(self) -> None:
         expect(len(self.tying.roots) == len(self.phones) + 1, "phones and their trees")
         for weights in self.self_loops, self.leaving:
             expect(weights.shape == (self.states,) and 0 < weights.min() <= weights.max() <= 1, "transitions")
+        expect(all(count >= 0 for own in self.heard.values() for count in own.values()), "pronunciation counts")
 
     @property
     def states(self) -> int:

@@ -39,6 +39,11 @@ class FrameStore:
             np.save(draft, frames)
         return path
 
+    @staticmethod
+    def get(stored: np.ndarray | Path) -> np.ndarray:
+        """What :meth:`put` was given. A file is mapped only for as long as the result is in use."""
+        return np.asarray(np.load(stored, mmap_mode="c")) if isinstance(stored, Path) else stored
+
 
 @contextmanager
 def frame_store(seconds: float, cache: Cache) -> Iterator[FrameStore]:
@@ -65,8 +70,8 @@ class Block:
 
     @property
     def frames(self) -> np.ndarray:
-        """(frames, columns). A file is mapped only for as long as the result is in use."""
-        return np.asarray(np.load(self.stored, mmap_mode="c")) if isinstance(self.stored, Path) else self.stored
+        """(frames, columns)"""
+        return FrameStore.get(self.stored)
 
     @property
     def size(self) -> int:

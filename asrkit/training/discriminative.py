@@ -1,150 +1,136 @@
-"""Boosted maximum mutual information: raise log p(x | transcript)^κ - log Σ_paths p(x | path)^κ e^(-b · agreement).
+"""Boosted maximum mutual information: raise log Σ_right p(x, path)^κ - log Σ_all p(x, path)^κ e^(b · wrong steps).
 
-The denominator sums over all the paths through a bigram of the states, counted from the training alignments, so no
-lattices are needed. A Gaussian's extended Baum-Welch update is the maximum-likelihood one for the numerator's moments,
-less the denominator's, plus D frames of its own distribution.
+Paths run through a bigram of the states, so no lattices are needed: see :mod:`.denominator`. A step is right if the
+alignment has its state within a few frames. A Gaussian's extended Baum-Welch update is the maximum-likelihood one for
+the frames that the right paths give it more of than all paths do, less those that they give it less of, plus D frames
+of its own distribution (Povey and others, 2008). Some frames' worth of the Gaussian that it began as keep it near that.
 """
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import pairwise
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
-import scipy.sparse
 
+from asrkit import gmm
 from asrkit.gmm import Mixtures, Occupancy, Statistics
-from asrkit.hmm import GmmHmm, align
+from asrkit.hmm import GmmHmm
 from asrkit.runtime import parallel
-from asrkit.runtime.jit import kernel
+from asrkit.runtime.arrays import spread
+from asrkit.training.blocks import FrameStore
+from asrkit.training.denominator import Bigram, likely_states, posteriors, state_bigram
 from asrkit.training.reestimation import Aligned, Totals, Trainer
 
 _log = logging.getLogger(__name__)
 
-_SCALE = 0.03  # κ
-_BOOST = 0.1  # b, for each frame in which a path has the transcript's state
+STRIDE = 3
+"""The frames in a step. Each iteration scores one of them, and the next iteration the next."""
+_TOLERANCE = 1  # How many frames before or after a step its right states may be.
+SCALE = 0.15  # κ
+BOOST = 0.3  # b
+_DAMPING = 2.0  # D is so many times the count that a Gaussian loses,
+_STEADY_FRAMES = 10.0  # and so many frames more.
+_ANCHOR_SHARE = 0.1  # The first Gaussian counts for this share of its own steps,
+_ANCHOR_FRAMES = 5.0  # and so many more.
 _VARIANCE_STEP = 1.25  # The most by which one update multiplies or divides a variance.
-_NEGLIGIBLE = 0.004
+_NEGLIGIBLE = 0.003
+
+
+class _Choices(NamedTuple):
+    """The states that a block's paths can take. Step t has the entries ``first[t]:first[t + 1]``."""
+
+    data: Aligned
+    starts: np.ndarray  # each utterance's first step, then the total
+    frames: np.ndarray  # (STRIDE, steps)
+    first: np.ndarray
+    entries: np.ndarray | Path  # 2 · state, plus 1 if it is wrong
 
 
 @dataclass
 class _MmiTotals:
-    numerator: Totals
-    denominator: Totals
+    gained: Totals
+    lost: Totals
+    steps: int
+    log_likelihood: float  # of the right paths
     objective: float
 
     def __iadd__(self, other: Self) -> Self:
-        self.numerator += other.numerator
-        self.denominator += other.denominator
+        self.gained += other.gained
+        self.lost += other.lost
+        self.steps += other.steps
+        self.log_likelihood += other.log_likelihood
         self.objective += other.objective
         return self
 
 
-def discriminate(trainer: Trainer, iterations: int) -> None:
-    """Update the means and variances of a trainer whose last step was Viterbi's.
+def discriminate(trainer: Trainer, iterations: int, store: FrameStore) -> None:
+    """Update the means and variances of a trainer that has alignments.
 
-    Each iteration logs the objective per frame, under the model that it starts from.
+    Each iteration logs the objective for each step, under the model that it starts from.
     """
-    bigram = state_bigram(trainer.model, trainer.aligned)
+    bigram = state_bigram(trainer.aligned, trainer.model.hmm.states, STRIDE)
+    coarse = trainer.model.with_streams(map(gmm.merged, trainer.model.streams))
+    choices = list(parallel.each(partial(_choices, coarse, bigram, store), trainer.aligned, "training: denominator"))
+    likeliest = trainer.model.streams
+    steps = sum(np.bincount(data.states + 1, minlength=len(bigram.first))[1:] for data in trainer.aligned) / STRIDE
     for iteration in trainer.iterations(iterations):
-        totals = parallel.total(partial(_accumulate, trainer.model, bigram), trainer.aligned)
-        trainer.record(totals.numerator)
-        objective = totals.objective / totals.numerator.streams[0].counts.sum()
-        _log.info("%s, iteration %d: MMI objective %.5f per frame", trainer.name, iteration, objective)
-        streams = map(_updated, trainer.model.streams, totals.numerator.streams, totals.denominator.streams)
-        trainer.model = replace(trainer.model, streams=tuple(streams))
+        totals = parallel.total(partial(_accumulate, trainer.model, bigram, iteration % STRIDE), choices)
+        trainer.record(totals.log_likelihood, totals.steps)
+        _log.info("%s, iteration %d: MMI objective %.5f", trainer.name, iteration, totals.objective / totals.steps)
+        streams = zip(trainer.model.streams, likeliest, totals.gained.streams, totals.lost.streams, strict=True)
+        trainer.model = trainer.model.with_streams(_updated(*parts, steps) for parts in streams)
 
 
-def state_bigram(model: GmmHmm, data: Sequence[Aligned]) -> scipy.sparse.csr_array:
-    """p(next frame's state | state): the model's self-loops, and the moves that the alignments make."""
-    size = model.hmm.states
-    counts = parallel.total(partial(_moves, size), data)
-    leaving = scipy.sparse.diags_array(model.hmm.leaving / np.maximum(counts.sum(axis=1), 1))
-    return scipy.sparse.csr_array(leaving @ counts + scipy.sparse.diags_array(model.hmm.self_loops))
-
-
-def _updated(mixtures: Mixtures, numerator: Statistics, denominator: Statistics) -> Mixtures:
-    """D is three times the denominator's count, plus a constant that steadies rare Gaussians."""
-    mean, variance = (mixtures.means - numerator.centre) * numerator.gain, mixtures.variances * numerator.gain**2
-    own = np.column_stack([np.ones(len(mean)), mean, variance + mean**2])
-    damping = 3 * denominator.counts + 50
-    moments = numerator.moments - denominator.moments + damping[:, None] * own
-    means, variances = replace(numerator, moments=moments).means_and_variances()
+def _updated(mixtures: Mixtures, first: Mixtures, gained: Statistics, lost: Statistics, steps: np.ndarray) -> Mixtures:
+    """``steps`` is each state's number of them in the alignments."""
+    moments = gained.moments - lost.moments
+    damping = _DAMPING * lost.counts + _STEADY_FRAMES
+    anchor = _ANCHOR_SHARE * steps[first.owners] * first.weights + _ANCHOR_FRAMES
+    for source, count in (mixtures, damping), (first, anchor):
+        mean, variance = (source.means - gained.centre) * gained.gain, source.variances * gained.gain**2
+        moments += count[:, None] * np.column_stack([np.ones(len(mean)), mean, variance + mean**2])
+    means, variances = replace(gained, moments=moments).means_and_variances()
     variances = np.clip(variances, mixtures.variances / _VARIANCE_STEP, mixtures.variances * _VARIANCE_STEP)
     return replace(mixtures, means=means, variances=variances)
 
 
-def denominator_occupancy(scores: np.ndarray, bigram: scipy.sparse.csr_array) -> tuple[Occupancy, float]:
-    """Forward-backward through ``bigram`` for log ``scores`` (frames, states), and the log of the sum over paths.
+def _choices(coarse: GmmHmm, bigram: Bigram, store: FrameStore, data: Aligned) -> _Choices:
+    """The right states of each step, and those that the single Gaussians of ``coarse`` find likely."""
+    block, size = data.block, coarse.hmm.states
+    begin, end = block.starts[:-1], block.starts[1:]
+    counts = np.where(np.append(data.states, -1)[begin] >= 0, -(-(end - begin) // STRIDE), 0)
+    utterance, step = spread(np.zeros_like(counts), counts)
+    near = begin[utterance] + STRIDE * step + np.arange(-_TOLERANCE, STRIDE + _TOLERANCE)[:, None]
+    near = near.clip(begin[utterance], end[utterance] - 1)
+    frames, starts = near[_TOLERANCE : _TOLERANCE + STRIDE].astype(np.int32), np.append(0, np.cumsum(counts))
 
-    A path may start and end anywhere.
-    """
-    peaks = scores.max(axis=1, keepdims=True)
-    likelihoods = np.exp(np.maximum(scores - peaks, -30), dtype=float)
-    arcs = bigram.indptr.astype(np.int32), bigram.indices.astype(np.int32), bigram.data
-    posteriors, log_total = _posteriors(likelihoods, *arcs)
-    frame, state = np.nonzero(posteriors > _NEGLIGIBLE)
-    weight = posteriors[frame, state]
-    weight /= np.bincount(frame, weight)[frame]
-    occupancy = Occupancy(frame.astype(np.int32), state.astype(np.int32), weight.astype(np.float32))
-    return occupancy, log_total + peaks.sum(dtype=float)
-
-
-def _moves(size: int, data: Aligned) -> scipy.sparse.csr_array:
-    moved = (np.diff(data.path) != 0) & (data.states[:-1] >= 0) & (data.states[1:] >= 0)
-    pairs = data.states[:-1][moved], data.states[1:][moved]
-    return scipy.sparse.csr_array((np.ones(len(pairs[0])), pairs), shape=(size, size))
-
-
-def _accumulate(model: GmmHmm, bigram: scipy.sparse.csr_array, data: Aligned) -> _MmiTotals:
-    block, frames, scale = data.block, data.block.frames, _SCALE * model.stream_weights(data.block.weights)
-    assert block.graphs
-    alignment = align(model, frames, block.starts, block.graphs, soft=True, beam=30, weights=scale)
-    parts, objective = [Occupancy.of(np.zeros(0, np.int32))], 0.0
-    for (start, stop), likelihood in zip(pairwise(block.starts.tolist()), alignment.log_likelihoods, strict=True):
-        if likelihood > -np.inf:
-            scores = model.scores(frames[start:stop], scale)
-            scores[np.arange(stop - start), data.states[start:stop]] -= _BOOST
-            occupancy, log_total = denominator_occupancy(scores, bigram)
-            objective += likelihood - log_total
-            parts.append(occupancy._replace(frame=occupancy.frame + np.int32(start)))
-    denominator = Occupancy(*map(np.concatenate, zip(*parts, strict=True)))
-    return _MmiTotals(Totals.of(model, block, alignment.occupancy), Totals.of(model, block, denominator), objective)
+    found = [2 * (np.arange(len(step)) * size + data.states[near]).ravel()]
+    middles, weights = coarse.split_streams(block.frames[frames[STRIDE // 2]]), coarse.stream_weights(block.weights)
+    for start, stop in zip(starts[:-1][counts > 0], starts[1:][counts > 0], strict=True):
+        parts = zip(coarse.streams, middles, SCALE * weights, strict=True)
+        scores = parallel.add_up(stream.gaussian_scores(own[start:stop], weight) for stream, own, weight in parts)
+        steps, states = likely_states(scores, bigram)
+        found.append(2 * ((start + steps) * size + states) + 1)
+    keys = np.sort(np.concatenate(found))
+    steps, entries = np.divmod(keys[np.diff(keys >> 1, prepend=-1) > 0], 2 * size)
+    first = np.searchsorted(steps, np.arange(len(step) + 1))
+    return _Choices(data, starts, frames, first, store.put(entries.astype(np.int32)))
 
 
-@kernel
-def _posteriors(
-    likelihoods: np.ndarray, first: np.ndarray, targets: np.ndarray, moves: np.ndarray
-) -> tuple[np.ndarray, float]:
-    frames, states = likelihoods.shape
-    gamma, beta, ahead = np.empty((frames, states)), np.empty(states), np.empty(states)
-    for s in range(states):
-        ahead[s] = beta[s] = 1.0
-    log_total = 0.0
-    for t in range(frames):
-        total = 0.0
-        for s in range(states):
-            gamma[t, s] = ahead[s] * likelihoods[t, s]
-            total += gamma[t, s]
-            ahead[s] = 1e-30  # No state is ever quite impossible.
-        log_total += np.log(total)
-        for s in range(states):
-            gamma[t, s] /= total
-            if gamma[t, s] > 1e-12:
-                for arc in range(first[s], first[s + 1]):
-                    ahead[targets[arc]] += gamma[t, s] * moves[arc]
-    for t in range(frames - 1, -1, -1):
-        total = 0.0
-        for s in range(states):
-            total += gamma[t, s] * beta[s]
-        for s in range(states):
-            gamma[t, s] *= beta[s] / total
-            ahead[s] = beta[s] * likelihoods[t, s] / total
-        for s in range(states):
-            beta[s] = 1e-30
-            if t and gamma[t - 1, s] > 1e-12:
-                for arc in range(first[s], first[s + 1]):
-                    beta[s] += moves[arc] * ahead[targets[arc]]
-    return gamma, log_total
+def _accumulate(model: GmmHmm, bigram: Bigram, offset: int, choices: _Choices) -> _MmiTotals:
+    block, first, entries = choices.data.block, choices.first, FrameStore.get(choices.entries)
+    frames, steps = block.frames[choices.frames[offset]], len(first) - 1
+    step, state, wrong = np.repeat(np.arange(steps, dtype=np.int32), np.diff(first)), entries >> 1, entries & 1
+    parts = zip(model.streams, model.split_streams(frames), model.stream_weights(block.weights), strict=True)
+    scores = parallel.add_up(weight * gmm.pair_scores(stream, own, step, state) for stream, own, weight in parts)
+    boosted, right = SCALE * scores + np.float32(BOOST) * wrong.astype(np.float32), np.flatnonzero(wrong == 0)
+    excess, denominator = posteriors(first, state, boosted, bigram, choices.starts)
+    shares, numerator = posteriors(np.searchsorted(right, first), state[right], boosted[right], bigram, choices.starts)
+    excess[right] -= shares
+    gained, lost = (
+        Totals.of(model, frames, Occupancy(step[chosen], state[chosen], np.abs(excess[chosen])), block.weights)
+        for chosen in (np.flatnonzero(excess < -_NEGLIGIBLE), np.flatnonzero(excess > _NEGLIGIBLE))
+    )
+    return _MmiTotals(gained, lost, steps, float(shares @ scores[right].astype(float)), numerator - denominator)

@@ -24,13 +24,16 @@ from asrkit.training.flat_start import first_hmm, flat_model
 from asrkit.training.fmllr import estimate_transforms, transform_frames
 from asrkit.training.options import TrainingOptions
 from asrkit.training.projection import Projection, estimate_lda, estimate_mllt
+from asrkit.training.pronunciations import count_pronunciations
 from asrkit.training.reestimation import Aligned, Trainer
 from asrkit.training.tree import tie_states
 
 _ITERATIONS = 20  # of the last rung
-_REALIGN_EVERY = 5
+_LOWER_ITERATIONS = 8  # of a rung that only has to align the data for the next
+_REALIGN_EVERY = 9
 _FLAT_BEAM = 300.0
 _SEED_FRAMES = 200_000  # As much as monophones need if they are only a rung.
+_FMLLR_FRAMES = 25_000  # The most of a speaker's that a transform is estimated from.
 
 
 class Rung(NamedTuple):
@@ -51,36 +54,39 @@ class Ladder:
         options: TrainingOptions,
         store: FrameStore,
     ) -> None:
-        self.layouts, self.options, self.store = layouts, options, store
+        self.lexicon, self.layouts, self.options, self.store = lexicon, layouts, options, store
         self.flat = first_hmm([block for part in parts for block in part], lexicon, layouts[0], options)
         self.blocks, *self._held = (with_graphs(part, Pronunciations(lexicon, self.flat)) for part in parts)
         self.frames = sum(block.size for block in self.blocks)
         self._derived: list[Block] = []
+        self._before_mmi: GaussianModel | None = None
 
     def climb(self, cache: Cache, key: object) -> Rung:
         """Every rung that the options ask for. ``key`` is what made the blocks, and names the checkpoints."""
         options = self.options
-        rungs = self._triphones, self._lda, self._speaker_adaptive, self._discriminative
-        wanted = options.units == "triphone", options.lda, options.speaker_adaptive, options.mmi
-        rung = Rung(*cache.fetch("checkpoint", (key, options), self._first))
+        rungs = self._triphones, self._lda, self._speaker_adaptive
+        wanted = options.units == "triphone", options.lda, options.speaker_adaptive
+        shared = key, replace(options, mmi=0)
+        rung = Rung(*cache.fetch("checkpoint", shared, self._first))
         for climb in compress(rungs, wanted):
-            rung = Rung(*cache.fetch("checkpoint", (key, options, climb.__name__), partial(climb, rung)))
-        return rung
+            rung = Rung(*cache.fetch("checkpoint", (shared, climb.__name__), partial(climb, rung)))
+        rung = self._counted(rung)
+        if not options.mmi:
+            return rung
+        self._before_mmi = rung.model
+        return Rung(*cache.fetch("checkpoint", (key, options), partial(self._discriminative, rung)))
 
     def states(self, rung: Rung) -> list[np.ndarray]:
         """A rung's alignments as each frame's state, or -1, for each of ``blocks``."""
         return [Aligned.of(*pair, rung.model.gmm).states for pair in zip(self.blocks, rung.paths, strict=True)]
 
     def refine(self, model: GaussianModel) -> Rung:
-        """Re-estimate the ladder's result with the held-out data added."""
+        """Re-estimate the ladder's result with the held-out data added. That would undo MMI, so MMI is done afresh."""
+        model = self._before_mmi or model
         while self._held:
             self.blocks += self._held.pop()
         blocks = self._features(model.projection)
         trainer = Trainer("all data", model.gmm, blocks, list(model.history), self.options.smoothing)
-        if self.options.mmi:
-            trainer.expect("viterbi")  # A maximum-likelihood update would undo MMI.
-            discriminate(trainer, 1)
-            return _result(trainer, model.projection)
         soft = self.options.units != "triphone"
         for iteration in trainer.iterations(3):
             trainer.step(
@@ -94,7 +100,14 @@ class Ladder:
                 if iteration > 1:
                     trainer.step("viterbi" if iteration == 2 else "fixed")
             model = replace(model, speaker_adaptive=trainer.model)
-        return Rung(model, [data.path for data in trainer.aligned])
+        rung = self._counted(Rung(model, [data.path for data in trainer.aligned]))
+        return self._discriminative(rung) if self.options.mmi else rung
+
+    def _counted(self, rung: Rung) -> Rung:
+        """With the counts of the pronunciations in its alignments."""
+        heard = count_pronunciations(self.blocks, rung.paths, rung.model.hmm, self.lexicon)
+        gmms = {name: replace(each, hmm=replace(each.hmm, heard=heard)) for name, each in rung.model.gmms().items()}
+        return rung._replace(model=replace(rung.model, **gmms))  # type: ignore[arg-type]
 
     def _first(self) -> Rung:
         """Whole words or monophones, from a flat start."""
@@ -118,7 +131,7 @@ class Ladder:
         final = not (self.options.lda or self.options.speaker_adaptive)
         trainer = self._continue("triphones", below, self.blocks)
         self._retie(trainer, 1 if final else 0.5)
-        self._iterate(trainer, 1 if final else 0.3, final)
+        self._iterate(trainer, 1 if final else 0.2, final)
         return _result(trainer)
 
     def _lda(self, below: Rung) -> Rung:
@@ -130,12 +143,12 @@ class Ladder:
 
         def rotate(iteration: int) -> None:
             nonlocal projection
-            if iteration in (2, 3, 5, 8):
+            if iteration in (2, 3, 5, 7):
                 rotations, trainer.model = estimate_mllt(trainer.model, trainer.aligned)
                 projection = projection.rotated(rotations)
                 trainer.use(self._features(projection))
 
-        self._iterate(trainer, 1 if final else 0.5, final, rotate)
+        self._iterate(trainer, 1 if final else 0.3, final, rotate)
         return _result(trainer, projection)
 
     def _speaker_adaptive(self, below: Rung) -> Rung:
@@ -144,7 +157,7 @@ class Ladder:
         self._map_speakers(trainer, plain)
         self._retie(trainer, 1)
         self._iterate(
-            trainer, 1, True, lambda iteration: self._map_speakers(trainer, plain) if iteration in (3, 6, 11) else None
+            trainer, 1, True, lambda iteration: self._map_speakers(trainer, plain) if iteration in (3, 6, 12) else None
         )
         adaptive = trainer.model
 
@@ -157,9 +170,16 @@ class Ladder:
         return Rung(replace(model, speaker_adaptive=adaptive), paths)
 
     def _discriminative(self, below: Rung) -> Rung:
-        trainer = self._continue("MMI", below, self._features(below.model.projection))
-        discriminate(trainer, self.options.mmi)
-        return _result(trainer, below.model.projection)
+        """With fMLLR, only the speaker-adaptive model: the other is just for the first pass."""
+        model, plain = below.model, self._features(below.model.projection)
+        trainer = self._continue("MMI", below, plain)
+        if model.speaker_adaptive:
+            trainer.model = model.speaker_adaptive
+            for _ in range(2):
+                self._map_speakers(trainer, plain)
+        discriminate(trainer, self.options.mmi, self.store)
+        trained = {"speaker_adaptive" if model.speaker_adaptive else "gmm": trainer.model}
+        return Rung(replace(model, history=trainer.history, **trained), below.paths)  # type: ignore[arg-type]
 
     def _continue(self, name: str, below: Rung, blocks: Sequence[Block]) -> Trainer:
         return Trainer(name, below.model.gmm, blocks, list(below.model.history), self.options.smoothing, below.paths)
@@ -176,7 +196,7 @@ class Ladder:
         self, trainer: Trainer, share: float, final: bool, before: Callable[[int], None] | None = None
     ) -> None:
         """Viterbi training, which realigns only every few iterations, toward ``share`` of the final size."""
-        count = (final and self.options.iterations) or (_ITERATIONS if final else 12)
+        count = (final and self.options.iterations) or (_ITERATIONS if final else _LOWER_ITERATIONS)
         target = share * self.options.gaussians(self.frames, trainer.model.hmm.states)
         for iteration in trainer.iterations(count):
             if before:
@@ -222,10 +242,11 @@ def _project(projection: Projection, store: FrameStore, block: Block) -> Block:
 def _adapt_block(model: GmmHmm, store: FrameStore, pair: tuple[Block, Aligned]) -> Block:
     plain, data = pair
     frames, current = plain.frames, data.block.frames
-    mapped = [
-        transform_frames(estimate_transforms(model, frames[span], current[span], data.states[span]), frames[span])
-        for span in plain.speaker_frames()
-    ]
+    mapped = []
+    for span in plain.speaker_frames():
+        some = slice(span.start, span.stop, 1 + (span.stop - span.start) // _FMLLR_FRAMES)
+        transforms = estimate_transforms(model, frames[some], current[some], data.states[some])
+        mapped.append(transform_frames(transforms, frames[span]))
     return replace(plain, stored=store.put(np.concatenate(mapped)))
 
 

@@ -51,10 +51,10 @@ class Totals:
     aligned: list[Aligned] = field(default_factory=list)
 
     @classmethod
-    def of(cls, model: GmmHmm, block: Block, occupancy: Occupancy) -> Self:
+    def of(cls, model: GmmHmm, frames: np.ndarray, occupancy: Occupancy, weights: np.ndarray | None) -> Self:
         """For an occupancy that is already known."""
-        streams = statistics(model, block.frames, occupancy)
-        return cls(streams, None, model.stream_weights(block.weights) @ [each.log_likelihood for each in streams])
+        streams = statistics(model, frames, occupancy)
+        return cls(streams, None, model.stream_weights(weights) @ [each.log_likelihood for each in streams])
 
     def __iadd__(self, other: Self) -> Self:
         self.streams = list(map(operator.iadd, self.streams, other.streams))
@@ -72,7 +72,7 @@ def statistics(model: GmmHmm, frames: np.ndarray, occupancy: Occupancy) -> list[
 
 def fixed_pass(model: GmmHmm, data: Aligned) -> Totals:
     """Statistics under the alignment that ``data`` already has."""
-    return Totals.of(model, data.block, Occupancy.of(data.states))
+    return Totals.of(model, data.block.frames, Occupancy.of(data.states), data.block.weights)
 
 
 def aligning_pass(model: GmmHmm, soft: bool, beam: float, block: Block) -> Totals:
@@ -147,7 +147,7 @@ class Trainer:
         else:
             totals = parallel.total(partial(aligning_pass, model, alignment == "baum-welch", beam), self.blocks)
             self.aligned = totals.aligned
-        self.record(totals)
+        self.record(totals.log_likelihood, totals.streams[0].counts.sum())
         return totals
 
     def step(self, alignment: str = "fixed", beam: float = BEAM) -> None:
@@ -164,9 +164,8 @@ class Trainer:
             hmm = replace(hmm, self_loops=np.clip(self_loops, 0.05, 0.99))
         self.model = GmmHmm(hmm, tuple(stream for stream, _ in updates))
 
-    def record(self, totals: Totals) -> None:
+    def record(self, log_likelihood: float, frames: float) -> None:
         """Add a pass under the present model to the history."""
-        frames = totals.streams[0].counts.sum()
         if frames == 0:
             raise _too_many([name for block in self.blocks for name in block.ids], self.blocks)
         self.history.append(
@@ -174,7 +173,7 @@ class Trainer:
                 "stage": self.name,
                 "iteration": 1 + sum(entry["stage"] == self.name for entry in self.history),
                 "gaussians": self.model.gaussians,
-                "log_likelihood": float(totals.log_likelihood / frames),
+                "log_likelihood": float(log_likelihood / frames),
             }
         )
 
