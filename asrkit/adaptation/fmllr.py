@@ -8,6 +8,7 @@ import numpy as np
 from asrkit.adaptation.stage import Adaptation, AdaptedEmissions, Guesser, SpeakerModel
 from asrkit.frontends import Layout
 from asrkit.hmm import GaussianEmissions
+from asrkit.training import TrainingOptions
 from asrkit.training.acoustic_model import FirstPass, GaussianModel
 from asrkit.training.fmllr import estimate_transforms, transform_frames
 
@@ -28,7 +29,10 @@ class Fmllr(Adaptation):
         self.require(1 <= self.passes <= 10, "passes must be 1 to 10")
 
     def defaults(self) -> dict[str, Any]:
-        return super().defaults() | {"speaker_adaptive": True}
+        return {"speaker_adaptive": True}
+
+    def check_training(self, options: TrainingOptions) -> None:
+        """It works with any Gaussian model, MMI's included."""
 
     def for_known_words(self) -> "Fmllr":
         return replace(self, passes=1)

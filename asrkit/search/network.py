@@ -51,7 +51,8 @@ def build_network(pronunciations: Pronunciations, automaton: WordAutomaton) -> N
     nodes, arcs, scopes = builder.finish()
     spoken = np.bincount(word_of, minlength=len(automaton.words)) > 0
     unspoken = [automaton.words[word] for word in np.flatnonzero(~spoken)]
-    language = _by_rank(automaton, word_of[order].astype(np.int32), scopes)
+    own_weights = pronunciations.log_probabilities()[entries[order]]
+    language = _by_rank(automaton, word_of[order].astype(np.int32), own_weights, scopes)
     graph = state_graph(tying, np.vstack([spellings.inside, *builder.contexts]))
     return Network(nodes, arcs, language, graph, automaton.start, automaton.words, unspoken)
 
@@ -207,8 +208,8 @@ class _Builder:
         return nodes.astype(np.int32), targets.astype(np.int32), scopes.astype(np.int32)
 
 
-def _by_rank(automaton: WordAutomaton, word_of: np.ndarray, scopes: np.ndarray) -> Language:
-    """``automaton`` with an arc for each pronunciation, in order of rank within a state."""
+def _by_rank(automaton: WordAutomaton, word_of: np.ndarray, own_weights: np.ndarray, scopes: np.ndarray) -> Language:
+    """``automaton`` with an arc for each pronunciation, in order of rank within a state, and with its own weight."""
     ranks = np.argsort(word_of, kind="stable").astype(np.int32)
     counts = np.bincount(word_of, minlength=len(automaton.words)).astype(np.int32)
     copies = counts[automaton.arc_word]
@@ -218,7 +219,7 @@ def _by_rank(automaton: WordAutomaton, word_of: np.ndarray, scopes: np.ndarray) 
     del at
     order = np.argsort(np.repeat(np.arange(len(first_arc) - 1) * len(ranks), np.diff(first_arc)) + rank)
     arc, rank = arc[order], rank[order]
-    weight = automaton.arc_weight[arc]
+    weight = automaton.arc_weight[arc] + own_weights[rank]
 
     # State 0 has every word of an n-gram, so its best weight in each scope is worth a table.
     widest = np.full(len(ranks) + 1, -np.inf, np.float32)

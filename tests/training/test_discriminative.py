@@ -8,12 +8,13 @@ import scipy.sparse
 
 import asrkit
 from asrkit.conditions import degrade
+from asrkit.runtime.cache import Cache
 from asrkit.training import discriminative
 from asrkit.training.blocks import Block
 from asrkit.training.denominator import Bigram, likely_states, posteriors, state_bigram
 from asrkit.training.reestimation import Aligned
 from tests.builders import naive_scores
-from tests.training.known import fit, gaussians, states_of
+from tests.training.known import errors, fit, gaussians, states_of
 
 
 def every_path(moves, scores):
@@ -99,9 +100,24 @@ def skewed(rng, speakers):
     ]
 
 
+def test_with_fmllr_it_is_the_speaker_adaptive_model_that_gains():
+    rng = np.random.default_rng(0)
+    train, test = skewed(rng, [-1, -0.5, 0, 0.5, 1]), skewed(rng, [-0.7, 0.2, 0.7, 0.9])
+    plain, trained = fit(train, adapt="fmllr"), fit(train, adapt="fmllr", mmi=9)
+    np.testing.assert_array_equal(gaussians(trained).means, gaussians(plain).means)
+    assert errors(trained, test) < 0.9 * errors(plain, test)
+
+
 def test_held_out_speakers_join_before_mmi_is_done_again(confusable):
     stages = [entry["stage"] for entry in fit(confusable, states=2, mmi=2, grammar="loop", lm_weight=None).history]
     assert [stage for stage, _ in itertools.groupby(stages)] == ["words", "all data", "MMI"]
+
+
+def test_a_checkpoint_without_mmi_leads_to_the_same_model(confusable, tmp_path):
+    options = {"states": 2, "adapt": "fmllr"}
+    fit(confusable, **options, cache=Cache(tmp_path))
+    resumed, whole = (fit(confusable, **options, mmi=2, cache=Cache(folder)) for folder in (tmp_path, None))
+    np.testing.assert_array_equal(gaussians(resumed, adaptive=True).means, gaussians(whole, adaptive=True).means)
 
 
 def test_mmi_makes_a_weak_model_surer_of_its_training_words(digits):
