@@ -12,7 +12,7 @@ import scipy.sparse
 from asrkit.adaptation.pipeline import Pipeline, speaker_batches
 from asrkit.alignment.exact import ExactTranscripts
 from asrkit.alignment.timing import Timing, fitting, timing_of
-from asrkit.chain import ChainLike
+from asrkit.chain import Chain, ChainLike
 from asrkit.corpus import Corpus, Utterance
 from asrkit.corpus.beside import load_transcribed
 from asrkit.errors import AsrkitError, listing
@@ -79,8 +79,9 @@ class Aligner:
         Adaptation first takes a sample, and takes it to be exact. If any transcript then fits badly, it starts again.
         """
         audio, transcripts = [utterance.load() for utterance in speaker], self.transcripts(speaker)
-        for quick in True, False:
-            emissions = self.pipeline.emissions(audio, partial(self.states, transcripts, exact=quick, sample=quick))
+        brief = replace(self.pipeline, adapt=Chain(tuple(stage.for_known_words() for stage in self.pipeline.adapt)))
+        for pipeline, quick in (brief, True), (self.pipeline, False):
+            emissions = pipeline.emissions(audio, partial(self.states, transcripts, exact=quick, sample=quick))
             paths = self._paths(transcripts, emissions)
             if not self.pipeline.adapt or all(path and path.fit >= SURE_FIT for path in paths):
                 break
