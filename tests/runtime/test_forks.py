@@ -6,9 +6,21 @@ import time
 import pytest
 
 from asrkit import AsrkitError
-from asrkit.runtime import parallel
+from asrkit.runtime import forks, parallel
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+
+
+@pytest.fixture(autouse=True)
+def forking(monkeypatch):
+    """Other tests import PyTorch, after which nothing forks."""
+    monkeypatch.setattr(forks, "_FORK_UNSAFE", ())
+
+
+def test_a_process_that_has_loaded_a_library_with_its_own_threads_does_not_fork(monkeypatch):
+    monkeypatch.setattr(forks, "_FORK_UNSAFE", ("pytest",))
+    with parallel.using(2):
+        assert set(parallel.each(lambda item: os.getpid(), [1, 2], nested=True)) == {os.getpid()}
 
 
 def test_items_share_out_the_threads_and_their_warnings_come_back(caplog):
