@@ -26,8 +26,8 @@ class Emissions:
         """What to ask for blocks. Override to prepare something that is too large to keep for every utterance."""
         return self
 
-    def rough(self) -> "Emissions":
-        """Override to give far cheaper scores of the same states, for a first guess. It is asked once loaded."""
+    def shortlisted(self, margin: float) -> "Emissions":
+        """Override if it is far cheaper to guess the scores that are over ``margin`` below their frame's best."""
         return self
 
 
@@ -44,23 +44,6 @@ class MatrixEmissions(Emissions):
     def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:
         rows = self.scores[start:stop]
         return np.array(rows if states is None else rows[:, states], np.float32, order="C")
-
-
-@dataclass(frozen=True, eq=False)
-class RoughEmissions(Emissions):
-    """The :meth:`Emissions.rough` scores of ``exact``, made only when they are loaded."""
-
-    exact: Emissions
-
-    @property
-    def hmm(self) -> Hmm:  # type: ignore[override]
-        return self.exact.hmm
-
-    def __len__(self) -> int:
-        return len(self.exact)
-
-    def loaded(self) -> Emissions:
-        return self.exact.loaded().rough()
 
 
 def as_emissions(scores: Any, hmm: Hmm, name: str) -> MatrixEmissions:

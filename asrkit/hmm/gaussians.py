@@ -6,12 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.gmm import Mixtures, log_likelihoods, pack
+from asrkit.gmm import Mixtures, log_likelihoods, merged, pack
 from asrkit.gmm.kernels import Packed
+from asrkit.gmm.shortlist import shortlisted_scores
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.model import Hmm
 from asrkit.hmm.tying import Tying
 from asrkit.runtime.archive import expect, storable
+
+_FEW = 2  # Gaussians for each state, which are quicker to score than to choose from.
 
 
 @storable("gmm_hmm", "hmm streams")
@@ -40,12 +43,7 @@ class GmmHmm:
     @cached_property
     def merged(self) -> "GmmHmm":
         """With one Gaussian for each mixture, of the same mean and variance."""
-        streams = []
-        for each in self.streams:
-            means = each.by_state(each.weights[:, None] * each.means)
-            spreads = each.variances + (each.means - means[each.owners]) ** 2
-            streams.append(Mixtures.single(means, each.by_state(each.weights[:, None] * spreads)))
-        return self.with_streams(streams)
+        return self.with_streams(map(merged, self.streams))
 
     def with_streams(self, streams: Iterable[Mixtures]) -> "GmmHmm":
         return GmmHmm(self.hmm, tuple(streams))
@@ -87,9 +85,32 @@ class GaussianEmissions(Emissions):
     def loaded(self) -> "GaussianEmissions":
         return self
 
-    def rough(self) -> "GaussianEmissions":
-        return GaussianEmissions(self.model.merged, self.frames, self.weights)
+    def shortlisted(self, margin: float) -> Emissions:
+        plain = self._weights.tolist() == [1]
+        pays = plain and margin < np.inf and self.model.gaussians > _FEW * self.hmm.states
+        return _Shortlisted(self.model, self.frames, margin) if pays else self
 
     @cached_property
     def _weights(self) -> np.ndarray:
         return self.model.stream_weights(self.weights)
+
+
+@dataclass(frozen=True, eq=False)
+class _Shortlisted(Emissions):
+    """Silence is always scored in full, as one Gaussian describes it badly."""
+
+    model: GmmHmm
+    frames: np.ndarray
+    margin: float
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @property
+    def hmm(self) -> Hmm:  # type: ignore[override]
+        return self.model.hmm
+
+    def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:
+        margins = np.where(self.model.tying.silent, np.inf, self.margin)
+        scores = shortlisted_scores(self.frames[start:stop], *self.model.streams, *self.model.merged.streams, margins)
+        return scores if states is None else scores.take(states, axis=1)

@@ -13,7 +13,6 @@ from asrkit.adaptation.stage import Guesser
 from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.errors import listing
 from asrkit.hmm import Emissions, Pronunciations, best_states, build_graphs
-from asrkit.hmm.emissions import RoughEmissions
 from asrkit.language import Lexicon
 from asrkit.lattice import Hypotheses, Search
 from asrkit.recogniser.bandwidth import lacks_band
@@ -79,11 +78,11 @@ class _FirstPass(Guesser):
 
 
 class _Thrifty(_FirstPass):
-    """Finds the words with rough scores, in evenly spaced utterances, and aligns them with the true scores."""
+    """Searches only evenly spaced utterances, if they are enough."""
 
     def roughly(self, utterances: Sequence[Emissions], frames: float = np.inf) -> list[np.ndarray]:
         chosen = range(0, len(utterances), max(round(sum(map(len, utterances)) / frames), 1))
-        guesses = self.search([RoughEmissions(utterances[index]) for index in chosen], first_pass=True)
+        guesses = self.search([utterances[index] for index in chosen], first_pass=True)
         found = dict(zip(chosen, guesses, strict=True))
         return [self._states(each, found.get(index)) for index, each in enumerate(utterances)]
 

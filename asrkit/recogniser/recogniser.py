@@ -281,10 +281,11 @@ class Recogniser:
         return self.rescore and Rescorer(self.language, self.rescore)
 
     def search_options(self, lattice_beam: float = 0.0, sentences: int = 1) -> SearchOptions:
-        beam, most = _LIMITS[bisect((_SMALL_NETWORK, _LARGE_NETWORK), nodes := len(self.network.nodes))]
-        beam = np.inf if sentences > 1 and nodes < _SMALL_NETWORK else beam  # Even the worst word may be asked for.
+        beam, most = _LIMITS[size := bisect((_SMALL_NETWORK, _LARGE_NETWORK), self.network.size)]
+        beam = np.inf if sentences > 1 and not size else beam  # Even the worst word may be asked for.
         limits = self.beam or beam, self.max_active or most, lattice_beam, sentences
-        return SearchOptions(self.lm_weight, self.word_penalty, *limits, looks_ahead=nodes >= _SMALL_NETWORK)
+        options = SearchOptions(self.lm_weight, self.word_penalty, *limits, looks_ahead=size > 0)
+        return replace(options, margin=options.beam / 6, first_share=0.6) if size > 1 else options
 
     def beam_search(self, options: SearchOptions) -> Search:
         return self._rescored(BeamSearch(self.network, options))
@@ -295,7 +296,7 @@ class Recogniser:
     def decoding(self, lattice_beam: float = 0.0, sentences: int = 1) -> Decoding:
         own = self.model.search(self.decoding_lexicon, self.language, self.lm_weight, self.word_penalty)
         search = self._rescored(own) if own else self.beam_search(self.search_options(lattice_beam, sentences))
-        large = not own and len(self.network.nodes) >= _LARGE_NETWORK
+        large = not own and self.network.size >= _LARGE_NETWORK
         return Decoding(self.pipeline, self.decoding_lexicon, search, self.upper_band, large)
 
     def search(

@@ -12,13 +12,14 @@ from asrkit.lattice.lattice import joined
 from asrkit.lattice.traced import Traced
 from asrkit.lattice.traces import BEGUN, ROOT, TRACE, collect, last_shared, restart
 from asrkit.runtime import parallel
-from asrkit.search.kernels import BEAM, FULL, LOOKUP, START, STATE, TOKEN, TOKENS, TRACES, Workspace, advance
+from asrkit.search.kernels import BEAM, FULL, LOOKUP, STATE, TOKEN, TOKENS, TRACES, Workspace, advance
 from asrkit.search.network import Network
 from asrkit.search.outlook import DEPTH, outlook
 
 _BLOCK = 480
 _PIECE = 12 * _BLOCK  # A longer recording's lattice is made a piece at a time.
 _WIDEST = 10_000.0
+_NO_OUTLOOK = np.empty((0, 2, 0), np.float32)
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class SearchOptions:
 
     ``beam`` and ``max_active`` prune tokens. Alternatives within ``lattice_beam`` of the best path are kept,
     or within a wider beam if that is needed to give as many ``sentences``. A search that ``looks_ahead``
-    also prunes by the coming frames, which pays in a large network.
+    also prunes by the coming frames, which pays in a large network. So does a ``margin``: the scores of states that
+    are further than that from their frame's best may be guessed.
     """
 
     lm_weight: float
@@ -37,6 +39,8 @@ class SearchOptions:
     lattice_beam: float = 0.0
     sentences: int = 1
     looks_ahead: bool = False
+    margin: float = np.inf
+    first_share: float = 0.75  # Of the beam, in a first pass.
     patient: bool = False  # Whether to keep the lattice's beam even where that is much work.
 
 
@@ -49,12 +53,12 @@ class Decoder:
         lookups = np.zeros(_power_of_two(min(4 * len(language.scopes) * len(language.backoff), 2**17)), LOOKUP)
         capacity = 256
         tokens, slots = np.zeros(capacity, TOKEN), np.zeros(4 * capacity, np.int64)
-        small = np.zeros(5, int), np.zeros(network.nodes[START, STATE] + 1), np.zeros(8, TOKEN), np.zeros(129, int)
+        small = np.zeros(5, int), np.zeros(network.arcs[0, STATE] + 1), np.zeros(8, TOKEN), np.zeros(129, int)
         self._work = Workspace(tokens, tokens.copy(), slots, np.zeros(4096, TRACE), lookups, *small)
 
     def search(self, emissions: Emissions, options: SearchOptions) -> Hypotheses | None:
         """Decode one utterance. If no path survives even a wider search: ``None``."""
-        emissions = emissions.loaded()
+        emissions = emissions.loaded().shortlisted(options.margin)
         while (found := self._search(emissions, options)) and options.sentences > 1:
             lattice, beam = found.lattice(), options.lattice_beam
             widest = options.patient if lattice.beam < beam else beam >= options.beam
@@ -72,7 +76,8 @@ class Decoder:
         body, ending = frames[:-_BLOCK], frames[-_BLOCK:]
         for first, lasts in [(options, [options, wider]), (wider, [wider])][: 1 + bool(len(body))]:
             tokens, traces, pieces = np.zeros(1, TOKEN), np.zeros(1, TRACE), []
-            tokens[0], traces["word"] = (0, 0, 0, START, emissions.hmm.states, self._network.start, 0), ROOT
+            node, state, _, *arcs = self._network.arcs[0].tolist()
+            tokens[0], traces["word"] = (0, 0, 0, node, *arcs, state, self._network.start, 0), ROOT
             for start in body[::_PIECE]:
                 if start and options.lattice_beam:
                     pieces += self._cut(tokens, traces, options)
@@ -129,7 +134,7 @@ class Decoder:
         network, work = self._network, self._work
         limits = options.beam, options.max_active, options.lattice_beam
         settings = tuple(map(float, (options.lm_weight, options.word_penalty, *limits)))
-        fixed = network.nodes, network.arcs, emissions.hmm.transitions, network.language, settings
+        fixed = network.arcs, emissions.hmm.transitions, network.language, settings
         work.tokens[: len(tokens)], work.traces[: len(traces)] = tokens, traces
         work.counts[[TOKENS, TRACES, BEAM]] = len(tokens), len(traces), 0
         depth = DEPTH * options.looks_ahead
@@ -137,7 +142,7 @@ class Decoder:
         for start in frames[::step] or [0]:
             stop = min(start + step, frames.stop)
             scores = emissions.block(start, min(stop + depth, len(emissions)))
-            ahead = outlook(scores, network.graph, fixed[2], float(options.lm_weight)) if depth else scores[:0]
+            ahead = outlook(scores, network.graph, fixed[1], float(options.lm_weight)) if depth else _NO_OUTLOOK
             scores, ahead = scores[: stop - start], ahead[: stop - start]
             while (done := advance(scores, ahead, start, closing, *fixed, self._work)) < len(scores) + closing:  # type: ignore[arg-type]
                 scores, ahead, start = scores[done:], ahead[done:], start + done
@@ -180,8 +185,8 @@ class BeamSearch:
     def __call__(self, utterances: Sequence[Emissions], first_pass: bool = False) -> list[Hypotheses | None]:
         options = self.options
         if first_pass:
-            options = replace(options, beam=0.75 * options.beam, max_active=options.max_active / 4)
-            options = replace(options, lattice_beam=0, sentences=1)
+            options = replace(options, beam=options.first_share * options.beam, max_active=options.max_active / 4)
+            options = replace(options, lattice_beam=0, sentences=1, margin=options.margin / 4)
         runs = [utterances[run.start : run.stop] for run in parallel.chunks(list(map(len, utterances)), 2000, 10_000)]
         return [lattice for part in parallel.each(partial(self._search, options), runs) for lattice in part]
 

@@ -11,11 +11,12 @@ import numpy as np
 
 from asrkit.lattice.traces import BEGUN, FORK
 from asrkit.runtime.jit import bare_kernel, inlined, subroutine
+from asrkit.search.outlook import ONWARD, OUTLOOK
 
 START, END = 0, 1  # nodes
 FINAL = -2  # END's scope
 JUNCTION = -1  # The state of a node that takes no frame. One at a word's edge has BEGUN or ENDED instead.
-STATE, SCOPE, FIRST_ARC, LAST_ARC = range(4)  # of a node
+NODE, STATE, SCOPE, FIRST_ARC, LAST_ARC = range(5)  # of an arc's target
 
 TOKEN = np.dtype(
     [
@@ -23,6 +24,8 @@ TOKEN = np.dtype(
         ("language", "f4"),
         ("ahead", "f4"),
         ("node", "i4"),
+        ("first_arc", "i4"),
+        ("last_arc", "i4"),
         ("state", "i4"),
         ("history", "i4"),
         ("trace", "i4"),
@@ -60,7 +63,7 @@ class Workspace(NamedTuple):
     lookups: np.ndarray  # a cache of language look-ups, a power of two long
     counts: np.ndarray
     emission: np.ndarray  # (states + 1,): this frame's scores
-    stack: np.ndarray  # TOKEN: the junctions being passed. ``state`` holds the next arc to take from each.
+    stack: np.ndarray  # TOKEN: the junctions being passed. ``first_arc`` is where to go on after each.
     histogram: np.ndarray
 
 
@@ -109,7 +112,7 @@ def _load_frame(scores: np.ndarray, outlook: np.ndarray, t: int, emission: np.nd
         return 0.0
     emission[states] = ceiling = -np.inf
     for state in range(states):
-        emission[state] = np.float64(scores[t, state]) + (outlook[t, state] if len(outlook) else 0)
+        emission[state] = np.float64(scores[t, state]) + (outlook[t, OUTLOOK, state] if len(outlook) else 0)
         ceiling = emission[state] if emission[state] > ceiling else ceiling
     return ceiling
 
@@ -117,7 +120,7 @@ def _load_frame(scores: np.ndarray, outlook: np.ndarray, t: int, emission: np.nd
 @inlined
 def _cached_look_up(lookups: np.ndarray, language: Language, history: int, scope: int) -> Any:
     key = (np.int64(history) << 32) + scope + 1
-    lookup = lookups[np.int64(np.uint64(key) * _MIX >> np.uint64(40)) & (len(lookups) - 1)]
+    lookup = lookups[(np.int64(np.uint64(history) * _MIX >> np.uint64(40)) + scope) & (len(lookups) - 1)]
     if lookup.key != key:
         lookup.key = key
         lookup.history, lookup.paid, lookup.ahead = _look_up(language, history, scope)
@@ -180,7 +183,7 @@ def _keep(fresh: np.ndarray, floor: float, outlook: np.ndarray, t: int, tokens: 
     for place in range(len(fresh)):
         tokens[kept] = fresh[place]
         if t < len(outlook):
-            tokens[kept].score -= outlook[t, fresh[place].state]
+            tokens[kept].score -= outlook[t, OUTLOOK, fresh[place].state]
         kept += fresh[place].score >= floor
     return kept
 
@@ -191,7 +194,6 @@ def advance(
     outlook: np.ndarray,
     first: int,
     closing: bool,
-    nodes: np.ndarray,
     arcs: np.ndarray,
     transitions: np.ndarray,
     language: Language,
@@ -217,29 +219,32 @@ def advance(
 
         for source in range(counts[TOKENS]):
             token = tokens[source]
-            depth, arc, last_arc = 0, nodes[token.node, FIRST_ARC] - 1, nodes[token.node, LAST_ARC]
+            depth, arc, last_arc = 0, token.first_arc - 1, token.last_arc
             origin, leaving, looping = token, transitions[token.state, 1], True
+            bound = outlook[t, ONWARD, token.state] if t < len(outlook) and token.node != START else ceiling
+            if not token.score + leaving + bound + max(word_penalty, 0) > floor:
+                last_arc = token.first_arc
             while True:
                 if looping:
-                    node, state, scope = token.node, token.state, -1
+                    node, state, scope, begin, end = token.node, token.state, -1, token.first_arc, token.last_arc
                     score = token.score + transitions[state, 0]
                 elif arc < last_arc:
-                    node = arcs[arc]
-                    state, scope = nodes[node, STATE], nodes[node, SCOPE]
+                    node, state, scope = arcs[arc, NODE], arcs[arc, STATE], arcs[arc, SCOPE]
+                    begin, end = arcs[arc, FIRST_ARC], arcs[arc, LAST_ARC]
                     score = origin.score + leaving
                 elif depth:
                     depth -= 1
-                    arc = stack[depth].state
+                    arc = stack[depth].first_arc
                     origin, leaving = (
                         (stack[depth - 1], np.float32(0)) if depth else (token, transitions[token.state, 1])
                     )
-                    last_arc = nodes[origin.node, LAST_ARC]
+                    last_arc = origin.last_arc
                     continue
                 else:
                     break
                 looping = False
                 arc += 1
-                acoustic = emission[state] if state >= 0 else ceiling
+                acoustic = emission[state] if state >= 0 else bound
                 word = 0 <= scope < len(language.word_of)
                 score += word_penalty if word else 0
                 if not score + acoustic > floor:
@@ -270,8 +275,8 @@ def advance(
                         traced += 1
                     origin, leaving = stack[depth], np.float32(0)
                     origin.score, origin.language, origin.ahead = score, total, ahead
-                    origin.node, origin.state, origin.history, origin.trace = node, arc, history, trace
-                    depth, arc, last_arc = depth + 1, nodes[node, FIRST_ARC], nodes[node, LAST_ARC]
+                    origin.first_arc, origin.last_arc, origin.history, origin.trace = arc, end, history, trace
+                    depth, arc, last_arc = depth + 1, begin, end
                     continue
 
                 score += acoustic
@@ -285,6 +290,7 @@ def advance(
                     target = fresh[count]
                     target.score, target.language, target.ahead = score, total, ahead
                     target.node, target.state, target.history, target.trace = node, state, history, trace
+                    target.first_arc, target.last_arc = begin, end
                     count += 1
                 else:
                     traced += _recombine(fresh[slots[slot] - stamp], score, total, trace, traces, traced, lattice_beam)

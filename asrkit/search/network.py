@@ -10,6 +10,7 @@ are a range of ranks, its *scope*, over which the language model can be looked a
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.sparse
 
 from asrkit.errors import AsrkitError
 from asrkit.hmm.graph import Pronunciations
@@ -25,8 +26,8 @@ from asrkit.search.outlook import StateGraph, state_graph
 class Network:
     """A node's state is negative if it takes no frame. Scope ``r`` below the number of pronunciations is word ``r``."""
 
-    nodes: np.ndarray  # (nodes, 4): state, scope or -1, and the range of its successors in ``arcs``
-    arcs: np.ndarray
+    size: int  # The number of nodes.
+    arcs: np.ndarray  # (arcs, 5): the target, its state, its scope or -1, and the range of its own arcs
     language: Language
     graph: StateGraph
     start: int  # the language's first state
@@ -48,13 +49,13 @@ def build_network(pronunciations: Pronunciations, automaton: WordAutomaton) -> N
     )
     builder = _Builder(tying, len(entries))
     order = builder.add_words(spellings)
-    nodes, arcs, scopes = builder.finish()
+    arcs, scopes = builder.finish()
     spoken = np.bincount(word_of, minlength=len(automaton.words)) > 0
     unspoken = [automaton.words[word] for word in np.flatnonzero(~spoken)]
     own_weights = pronunciations.log_probabilities()[entries[order]]
     language = _by_rank(automaton, word_of[order].astype(np.int32), own_weights, scopes)
     graph = state_graph(tying, np.vstack([spellings.inside, *builder.contexts]))
-    return Network(nodes, arcs, language, graph, automaton.start, automaton.words, unspoken)
+    return Network(builder.count, arcs, language, graph, automaton.start, automaton.words, unspoken)
 
 
 class _Spellings:
@@ -190,39 +191,41 @@ class _Builder:
         unchanged = (column > 1) & (lowest == lowest[above]) & (highest == highest[above])
         self.add(rows[row, column], lowest, np.where(unchanged, 0, highest))
 
-    def finish(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The nodes, their successors, and each scope's range of ranks."""
-        states, low, high = np.hstack(self.columns)
-        scope = np.full(self.count, -1)
-        scoped = high > low
-        ranges, which = distinct_rows(np.stack([low[scoped], high[scoped]], axis=1))
-        scope[scoped] = self.pronunciations + which
-        words, ranks = np.hstack(self.word_nodes)
-        scope[words], scope[END] = ranks, FINAL
-        scopes = np.vstack([np.arange(self.pronunciations)[:, None] + [0, 1], ranges])
+    def finish(self) -> tuple[np.ndarray, np.ndarray]:
+        """The arcs, of which the first leads to START, and each scope's range of ranks.
 
+        What the search reads together lies together: an arc describes its target, and sibling scopes are neighbours.
+        """
         sources, targets = np.hstack(self.links)
         sources, targets = np.divmod(np.sort(sources * self.count + targets), self.count)
-        first = np.concatenate([[0], np.cumsum(np.bincount(sources, minlength=self.count))])
-        nodes = np.stack([states, scope, first[:-1], first[1:]], axis=1)
-        return nodes.astype(np.int32), targets.astype(np.int32), scopes.astype(np.int32)
+        first = np.cumsum(np.append(1, np.bincount(sources, minlength=self.count)))
+        targets = np.append(START, targets)
+
+        states, low, high = np.hstack(self.columns)
+        scoped = high > low
+        ranges, which = distinct_rows(np.stack([low[scoped], high[scoped]], axis=1))
+        entered, earliest = np.full(self.count, len(targets)), np.full(len(ranges), len(targets))
+        np.minimum.at(entered, targets, np.arange(len(targets)))
+        np.minimum.at(earliest, which, entered[scoped])
+        order, scope = np.argsort(earliest, kind="stable"), np.full(self.count, -1)
+        scope[scoped] = self.pronunciations + np.argsort(order)[which]
+        words, ranks = np.hstack(self.word_nodes)
+        scope[words], scope[END] = ranks, FINAL
+        scopes = np.vstack([np.arange(self.pronunciations)[:, None] + [0, 1], ranges[order]])
+        nodes = np.stack([np.arange(self.count), states, scope, first[:-1], first[1:]], axis=1, dtype=np.int32)
+        return nodes[targets], scopes.astype(np.int32)
 
 
 def _by_rank(automaton: WordAutomaton, word_of: np.ndarray, own_weights: np.ndarray, scopes: np.ndarray) -> Language:
     """``automaton`` with an arc for each pronunciation, in order of rank within a state, and with its own weight."""
-    ranks = np.argsort(word_of, kind="stable").astype(np.int32)
-    counts = np.bincount(word_of, minlength=len(automaton.words)).astype(np.int32)
-    copies = counts[automaton.arc_word]
-    arc, at = spread((np.cumsum(counts) - counts)[automaton.arc_word], copies)
-    first_arc = np.concatenate([[0], np.cumsum(copies)])[automaton.first_arc].astype(np.int32)
-    rank = ranks[at]
-    del at
-    order = np.argsort(np.repeat(np.arange(len(first_arc) - 1) * len(ranks), np.diff(first_arc)) + rank)
-    arc, rank = arc[order], rank[order]
+    numbers, shape = np.arange(len(automaton.arc_word), dtype=np.int32), (len(automaton.backoff), len(automaton.words))
+    table = scipy.sparse.csr_array((numbers, automaton.arc_word, automaton.first_arc), shape)
+    table = table.tocsc()[:, word_of].tocsr()  # Each conversion is a counting sort.
+    arc, rank, first_arc = table.data, np.asarray(table.indices, np.int32), np.asarray(table.indptr, np.int32)
     weight = automaton.arc_weight[arc] + own_weights[rank]
 
     # State 0 has every word of an n-gram, so its best weight in each scope is worth a table.
-    widest = np.full(len(ranks) + 1, -np.inf, np.float32)
+    widest = np.full(len(word_of) + 1, -np.inf, np.float32)
     widest[rank[: first_arc[1]]] = weight[: first_arc[1]]
     best = np.maximum.reduceat(widest, scopes.ravel())[::2].copy()
     backoff = automaton.backoff, automaton.backoff_weight

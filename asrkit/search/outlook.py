@@ -16,6 +16,7 @@ from asrkit.runtime.jit import inlined, kernel
 
 DEPTH = 16
 """The frames past a block's end that its outlook should see."""
+OUTLOOK, ONWARD = range(2)
 _LOWEST = -1e4
 
 
@@ -58,16 +59,22 @@ def _raise(maxima: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
 
 @kernel
 def outlook(scores: np.ndarray, graph: StateGraph, transitions: np.ndarray, toll: float) -> np.ndarray:
-    """The outlook of (frames, states) scores, less a constant for each frame. Each new phone costs ``toll``."""
+    """For (frames, states) scores, an array of (frames, 2, states). Each new phone costs ``toll``.
+
+    ``[t, OUTLOOK]`` is the outlook less a constant. No state that follows s has a score and outlook that add up to
+    more than ``[t, ONWARD, s]``.
+    """
     frames, states = scores.shape
-    result, ahead, onward = np.empty_like(scores), np.empty(states, np.float32), np.empty(states, np.float32)
+    result = np.empty((frames, 2, states), np.float32)
+    ahead, onward = np.empty(states, np.float32), np.empty(states, np.float32)
     hubs, loops, leaves = np.empty(graph.hubs, np.float32), np.empty_like(ahead), np.empty_like(ahead)
     for state in range(states if frames else 0):
-        result[frames - 1, state], loops[state], leaves[state] = 0, transitions[state, 0], transitions[state, 1]
-    for t in range(frames - 1, 0, -1):
+        result[frames - 1, OUTLOOK, state] = 0
+        loops[state], leaves[state] = transitions[state, 0], transitions[state, 1]
+    for t in range(frames - 1, -1, -1):
         best = np.float32(-1e30)
         for state in range(states):
-            ahead[state], onward[state] = scores[t, state] + result[t, state], -np.inf
+            ahead[state], onward[state] = scores[t, state] + result[t, OUTLOOK, state], -np.inf
             best = ahead[state] if ahead[state] > best else best
         for hub in range(len(hubs)):
             hubs[hub] = -np.inf
@@ -77,6 +84,8 @@ def outlook(scores: np.ndarray, graph: StateGraph, transitions: np.ndarray, toll
         _raise(onward, graph.leaving, hubs)
         _raise(onward, graph.inside, ahead)
         for state in range(states):
+            result[t, ONWARD, state] = onward[state] + np.float32(toll)
+        for state in range(states if t else 0):
             value = max(ahead[state] + loops[state], onward[state] + leaves[state]) - best
-            result[t - 1, state] = max(value, np.float32(_LOWEST))
+            result[t - 1, OUTLOOK, state] = max(value, np.float32(_LOWEST))
     return result

@@ -8,7 +8,7 @@ import pytest
 import asrkit
 from asrkit.conditions import degrade
 from asrkit.corpus import Utterance, write_kaldi_directory
-from asrkit.hmm import GmmHmm
+from asrkit.hmm import GaussianEmissions
 from asrkit.language import estimate_ngrams, write_arpa
 from asrkit.lattice import minimum_risk, oracle_errors
 from asrkit.lattice.calibration import Calibration
@@ -91,14 +91,13 @@ def test_dev_speech_calibrates_the_confidences_of_isolated_words(digits):
 def test_a_large_task_adapts_as_well_from_rough_first_passes_on_a_sample(digits, monkeypatch):
     adapting = asrkit.train(digits.train, lexicon=LEXICONS / "digits.dict", adapt="fmllr", iterations=4)
     speaker = [replace(each, speaker="one") for each in digits.test]
-    full, searched, merged = adapting.decode(speaker), [], GmmHmm.merged.func
+    full, margins, shortlisted = adapting.decode(speaker), [], GaussianEmissions.shortlisted
     monkeypatch.setattr("asrkit.recogniser.recogniser._LARGE_NETWORK", 0)
     monkeypatch.setattr("asrkit.recogniser.recogniser._SMALL_NETWORK", 0)
     monkeypatch.setattr("asrkit.adaptation.fmllr._EARLY_FRAMES", sum(each.shape()[1] for each in speaker) * 50)
-    monkeypatch.setattr(GmmHmm, "merged", property(lambda own: searched.append(own) or merged(own)))
+    monkeypatch.setattr(GaussianEmissions, "shortlisted", lambda *both: margins.append(both[1]) or shortlisted(*both))
     assert asrkit.score(full, adapting.decode(speaker)).errors <= 1
-    assert len(searched) == 1.5 * len(speaker)
-    assert merged(searched[0]).gaussians == adapting.hmm.states < searched[0].gaussians
+    assert margins == pytest.approx([190 / 24] * (3 * len(speaker) // 2) + [190 / 6] * len(speaker))
 
 
 def test_an_utterance_with_no_path_has_no_words_and_no_lattice(recogniser):

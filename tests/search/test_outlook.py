@@ -3,7 +3,7 @@ import pytest
 
 from asrkit.hmm import GaussianEmissions
 from asrkit.search import SearchOptions
-from asrkit.search.outlook import outlook
+from asrkit.search.outlook import ONWARD, OUTLOOK, outlook
 from tests.builders import spoken_rows
 from tests.search.test_decoder import LEXICON, case, decoder
 
@@ -34,7 +34,7 @@ def test_the_outlook_is_the_best_way_on_less_a_constant(tmp_path):
     expected = np.zeros(scores.shape)
     for t in reversed(range(len(scores) - 1)):
         expected[t] = (moves + scores[t + 1] + expected[t + 1]).max(axis=1)
-    found = outlook(scores, graph, steps, 3.0)
+    found = outlook(scores, graph, steps, 3.0)[:, OUTLOOK]
     assert found - found[:, :1] == pytest.approx(expected - expected[:, :1], abs=1e-3)
 
 
@@ -49,3 +49,19 @@ def test_with_few_tokens_it_finds_better_paths_across_blocks(tmp_path):
     )
     exact, plain, ahead = (each.nbest(1)[0].score for each in (exact, plain, ahead))
     assert -1e-3 < exact - ahead < (exact - plain) / 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_state_that_the_network_leads_to_beats_the_onward_bound(seed, tmp_path):
+    model, language, frames = case(seed, tmp_path)
+    network, scores = decoder(model, language)._network, model.scores(frames)
+    found, rows = outlook(scores, network.graph, model.hmm.transitions, 3.0), network.arcs.tolist()
+
+    def following(first, last):
+        for _, state, _, *own in rows[first:last]:
+            yield from following(*own) if state < 0 else [state]
+
+    pairs = {(state, after) for _, state, _, *own in rows if state >= 0 for after in following(*own)}
+    before, after = np.array([pair for pair in pairs if max(pair) < model.hmm.states]).T
+    slack = found[:, ONWARD, before] - (scores + found[:, OUTLOOK])[:, after]
+    assert slack.min() == pytest.approx(0, abs=1e-3)
