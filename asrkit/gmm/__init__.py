@@ -2,7 +2,7 @@
 
 from asrkit.gmm.mixtures import Mixtures, log_likelihoods, pack
 from asrkit.gmm.statistics import Occupancy, Statistics, accumulate, frame_precisions, pair_scores
-from asrkit.gmm.update import allot, fit_mixture, maximise, merged, split, variance_floor
+from asrkit.gmm.update import allot, fit_mixture, maximise, split, variance_floor
 
 __all__ = [
     "Mixtures",
@@ -14,7 +14,6 @@ __all__ = [
     "frame_precisions",
     "log_likelihoods",
     "maximise",
-    "merged",
     "pack",
     "pair_scores",
     "split",

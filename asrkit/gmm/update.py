@@ -68,14 +68,6 @@ def split(mixtures: Mixtures, sizes: np.ndarray) -> Mixtures:
     return mixtures
 
 
-def merged(mixtures: Mixtures) -> Mixtures:
-    """For each state, the one Gaussian with its mixture's mean and variance."""
-    weights = mixtures.weights[:, None]
-    means = mixtures.by_state(weights * mixtures.means)
-    spreads = mixtures.variances + (mixtures.means - means[mixtures.owners]) ** 2
-    return Mixtures.single(means, mixtures.by_state(weights * spreads))
-
-
 def fit_mixture(frames: np.ndarray, components: int, iterations: int = 4) -> Mixtures:
     """One GMM of at most ``components`` for (frames, dimensions), doubled after each ``iterations`` of EM."""
     mean, variance = frames.mean(axis=0, dtype=float), frames.var(axis=0, dtype=float)

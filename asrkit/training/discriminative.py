@@ -71,7 +71,7 @@ def discriminate(trainer: Trainer, iterations: int, store: FrameStore) -> None:
     Each iteration logs the objective for each step, under the model that it starts from.
     """
     bigram = state_bigram(trainer.aligned, trainer.model.hmm.states, STRIDE)
-    coarse = trainer.model.with_streams(map(gmm.merged, trainer.model.streams))
+    coarse = trainer.model.merged
     choices = list(parallel.each(partial(_choices, coarse, bigram, store), trainer.aligned, "training: denominator"))
     likeliest = trainer.model.streams
     steps = sum(np.bincount(data.states + 1, minlength=len(bigram.first))[1:] for data in trainer.aligned) / STRIDE
