@@ -3,15 +3,18 @@
 ``z`` is a frame after centring and scaling. A Gaussian's row is ``[constant, μ/σ², -1/(2σ²)]`` in the same units.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401 (the kernels' BLAS must be loaded before its threads can be limited)
 from numpy import float32
 
+from asrkit.gmm import lanes
 from asrkit.runtime.jit import inlined, kernel, subroutine
 
-_TILE = 256
+_TILE = 256  # Frames whose statistics are gathered at once.
+_GAUSSIANS = 1024  # As many as stay in the processor's cache while the frames go by.
 _FEW = 6  # With no more Gaussians than this, BLAS spends longer packing the frames than a loop takes.
 
 
@@ -25,7 +28,7 @@ class Packed(NamedTuple):
     gain: np.ndarray  # (columns,)
 
 
-@subroutine
+@inlined
 def _exp(x: float32) -> float32:
     """exp(x) for x ≤ 0, to 3e-6 and never under 1e-8, in arithmetic that vectorises as libm's does not."""
     r = max(x, float32(-19)) * float32(1 / 32)
@@ -39,10 +42,10 @@ def _exp(x: float32) -> float32:
     return y * y
 
 
-@subroutine
+@inlined
 def _log(x: float32) -> float32:
     """log(x) for 1 ≤ x ≤ 4096, from the series for atanh."""
-    root = np.sqrt(np.sqrt(np.sqrt(x)))
+    root = math.sqrt(math.sqrt(math.sqrt(x)))
     z = (root - float32(1)) / (root + float32(1))
     s = z * z
     return z * (
@@ -119,40 +122,80 @@ def _mix(scores: np.ndarray, start: int, stop: int, peak: np.ndarray, total: np.
         peak[t] += _log(total[t])
 
 
+@inlined
+def _expand_across(frames: np.ndarray, start: int, packed: Packed, stream: int, design: np.ndarray) -> None:
+    """Fill ``design`` (size, lanes) with a column for each frame from ``start`` on. The last frame may repeat."""
+    column, width = np.uint64(packed.columns[stream]), np.uint64(len(design) // 2)
+    for t in range(np.uint64(lanes.WIDTH)):
+        frame = np.uint64(min(start + np.int64(t), len(frames) - 1))
+        for d in range(width):
+            design[np.uint64(1) + d, t] = frames[frame, column + d]
+    lanes.store(design, 0, lanes.copies(1))
+    for d in range(width):
+        z = (lanes.load(design, 1 + d) - packed.centre[column + d]) * packed.gain[column + d]
+        lanes.store(design, 1 + d, z)
+        lanes.store(design, 1 + width + d, z * z)
+
+
+@inlined
+def _score_across(rows: np.ndarray, picked: np.ndarray, design: np.ndarray, scores: np.ndarray) -> None:
+    """``scores = rows[picked] @ design``, four rows at a time, so that the sums stay in registers."""
+    for i in range(0, len(picked), 4):
+        g, h, m, n = picked[i], picked[i + 1], picked[i + 2], picked[i + 3]
+        a = b = c = d = lanes.copies(0)
+        for k in range(np.uint64(len(design))):
+            z = lanes.load(design, k)
+            a, b, c, d = a + rows[g, k] * z, b + rows[h, k] * z, c + rows[m, k] * z, d + rows[n, k] * z
+        lanes.store(scores, i, a)
+        lanes.store(scores, i + 1, b)
+        lanes.store(scores, i + 2, c)
+        lanes.store(scores, i + 3, d)
+
+
+@inlined
+def _log_sum_across(scores: np.ndarray, start: int, stop: int, weight: float32) -> None:
+    """Row ``start`` becomes weight · log Σ exp of the rows ``start:stop``."""
+    peak, total = lanes.load(scores, start), lanes.copies(0)
+    if stop > start + 1:
+        for g in range(start + 1, stop):
+            peak = max(peak, lanes.load(scores, g))
+        for g in range(start, stop):
+            total += _exp(lanes.load(scores, g) - peak)
+        peak += _log(total)
+    lanes.store(scores, start, weight * peak)
+
+
 @kernel
 def score_states(frames: np.ndarray, packed: Packed, weights: np.ndarray, states: np.ndarray, out: np.ndarray) -> None:
     """``out[t, i]`` = Σ over streams of weight · log p(frames[t] | states[i])."""
-    count, begun = len(frames), False
-    peak, total, every = np.empty(count, float32), np.empty(count, float32), np.empty(count, np.int32)
-    for t in range(count):
-        every[t] = t
+    begun = False
     for stream in range(len(weights)):
         if weights[stream] == 0 and (begun or stream < len(weights) - 1):
             continue
-        size = 1 + 2 * (packed.columns[stream + 1] - packed.columns[stream])
-        design = np.empty((count, size), float32)
-        _expand(frames, every, packed, stream, design)
-        done = 0
+        first, size = packed.first[stream], 1 + 2 * (packed.columns[stream + 1] - packed.columns[stream])
+        design, done = np.empty((size, lanes.WIDTH), float32), 0
         while done < len(states):
             stop, gaussians = done, 0
-            while stop < len(states) and gaussians < _TILE:
-                gaussians += packed.first[stream, states[stop] + 1] - packed.first[stream, states[stop]]
+            while stop < len(states) and gaussians < _GAUSSIANS:
+                gaussians += first[states[stop] + 1] - first[states[stop]]
                 stop += 1
-            rows = np.empty((gaussians, size), float32)
-            row = 0
-            for i in range(done, stop):
-                for g in range(packed.first[stream, states[i]], packed.first[stream, states[i] + 1]):
-                    for k in range(size):
-                        rows[row, k] = packed.rows[g, k]
+            picked, row = np.zeros((gaussians + 3) // 4 * 4, np.uint32), 0
+            for state in states[done:stop]:
+                for g in range(first[state], first[state + 1]):
+                    picked[row] = g
                     row += 1
-            scores = _scores(rows, design)
-            row = 0
-            for i in range(done, stop):
-                end = row + packed.first[stream, states[i] + 1] - packed.first[stream, states[i]]
-                _mix(scores, row, end, peak, total)
-                for t in range(count):
-                    out[t, i] = weights[stream] * peak[t] + (out[t, i] if begun else float32(0))
-                row = end
+            scores = np.empty((len(picked), lanes.WIDTH), float32)
+            for start in range(0, len(frames), lanes.WIDTH):
+                _expand_across(frames, start, packed, stream, design)
+                _score_across(packed.rows, picked, design, scores)
+                row = 0
+                for i in range(done, stop):
+                    end = row + first[states[i] + 1] - first[states[i]]
+                    _log_sum_across(scores, row, end, weights[stream])
+                    for t in range(np.uint64(min(lanes.WIDTH, len(frames) - start))):
+                        place = np.uint64(start) + t, np.uint64(i)
+                        out[place] = scores[np.uint64(row), t] + (out[place] if begun else float32(0))
+                    row = end
             done = stop
         begun = True
 

@@ -11,7 +11,7 @@ from numpy import float32
 from asrkit.gmm.kernels import Packed, score_states
 from asrkit.runtime.jit import bare_kernel, inlined, kernel, subroutine
 
-_BLOCK = 20  # Frames scored at once, on just the states that can be reached within them.
+_BLOCK = 16  # Frames scored at once, on just the states that can be reached within them.
 _SMALL = 48  # A graph with no more cells than this is not worth that care.
 _RETRY = 6.0  # How much wider the second beam is.
 _NEGLIGIBLE = 1e-3  # The smallest occupancy kept.

@@ -1,0 +1,101 @@
+"""Sixteen float32 numbers as one value in a kernel, with ``+``, ``-``, ``*``, ``/``, ``max`` and ``math.sqrt``.
+
+numba vectorises long loops, but it cannot keep a tile of sums in registers, which a small matrix product needs. These
+are LLVM's own vectors, so they compile for any processor. A float32 operand stands for sixteen copies of itself.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+WIDTH = 16
+_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
+_INDEX = ir.IntType(32)
+
+
+class Lanes(types.Type):
+    """numba's name for the value."""
+
+
+_LANES = Lanes("asrkit_lanes")
+_OPERANDS = (_LANES, _LANES), (_LANES, types.float32), (types.float32, _LANES)
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+@intrinsic
+def load(_: Any, array: Any, row: Any) -> Any:
+    """A row of a C-ordered float32 array of (rows, ``WIDTH``)."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values), align=4)
+
+    return _LANES(array, types.intp), code
+
+
+@intrinsic
+def store(_: Any, array: Any, row: Any, value: Any) -> Any:
+    """Write such a row."""
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _address(context, builder, signature, values), align=4)
+
+    return types.void(array, types.intp, _LANES), code
+
+
+@intrinsic
+def copies(_: Any, value: Any) -> Any:
+    """``value`` in every lane."""
+    return _LANES(types.float32), lambda context, builder, signature, values: _vector(builder, values[0])
+
+
+def _vector(builder: Any, value: Any) -> Any:
+    if value.type == _VECTOR:
+        return value
+    single = builder.insert_element(_VECTOR(None), value, _INDEX(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(_INDEX, WIDTH)(None))
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [values[1]])
+
+
+def _arithmetic(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
+    @type_callable(function)
+    def result(_: Any) -> Any:
+        return lambda first, second: _LANES if (first, second) in _OPERANDS else None
+
+    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return instruction(builder, *(_vector(builder, value) for value in values))
+
+    for operands in _OPERANDS:
+        lower_builtin(function, *operands)(code)
+
+
+for _name, _functions in {
+    "fadd": (operator.add, operator.iadd),
+    "fsub": (operator.sub,),
+    "fmul": (operator.mul, operator.imul),
+    "fdiv": (operator.truediv,),
+}.items():
+    for _function in _functions:
+        _arithmetic(_function, partial(getattr(ir.IRBuilder, _name), flags=("contract",)))
+_arithmetic(max, lambda builder, one, other: builder.select(builder.fcmp_ordered("<", one, other), other, one))
+
+
+@type_callable(math.sqrt)
+def _root_type(_: Any) -> Any:
+    return lambda value: _LANES if value == _LANES else None
+
+
+@lower_builtin(math.sqrt, Lanes)
+def _root(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f32"), values)
