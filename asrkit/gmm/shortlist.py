@@ -12,6 +12,14 @@ from asrkit.gmm.mixtures import Mixtures, kernel_frames
 from asrkit.runtime.jit import inlined, kernel
 
 
+def merged(mixtures: Mixtures) -> Mixtures:
+    """For each state, the one Gaussian with its mixture's mean and variance."""
+    weights = mixtures.weights[:, None]
+    means = mixtures.by_state(weights * mixtures.means)
+    spreads = mixtures.variances + (mixtures.means - means[mixtures.owners]) ** 2
+    return Mixtures.single(means, mixtures.by_state(weights * spreads))
+
+
 def shortlisted_scores(frames: np.ndarray, mixtures: Mixtures, rough: Mixtures, margins: np.ndarray) -> np.ndarray:
     """log p(x | s) as (frames, states), which is exact where ``rough``'s is within ``margins[s]`` of its best."""
     frames, margins = kernel_frames(frames, mixtures.packed), margins.astype(float32)

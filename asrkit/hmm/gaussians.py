@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.gmm import Mixtures, log_likelihoods, merged, pack
+from asrkit.gmm import Mixtures, log_likelihoods, pack
 from asrkit.gmm.kernels import Packed
-from asrkit.gmm.shortlist import shortlisted_scores
+from asrkit.gmm.shortlist import merged, shortlisted_scores
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.model import Hmm
 from asrkit.hmm.tying import Tying

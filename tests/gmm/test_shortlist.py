@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from asrkit.gmm import merged
-from asrkit.gmm.shortlist import shortlisted_scores
+from asrkit.gmm.shortlist import merged, shortlisted_scores
 from asrkit.hmm import GaussianEmissions
 from tests.builders import naive_scores, random_mixtures, random_model
 
