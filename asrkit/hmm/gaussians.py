@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from asrkit.gmm import Mixtures, log_likelihoods, pack
+from asrkit.gmm import Mixtures, lanes, log_likelihoods, pack
 from asrkit.gmm.kernels import Packed
-from asrkit.gmm.shortlist import merged, shortlisted_scores
 from asrkit.hmm.emissions import Emissions
 from asrkit.hmm.model import Hmm
 from asrkit.hmm.tying import Tying
@@ -43,7 +42,12 @@ class GmmHmm:
     @cached_property
     def merged(self) -> "GmmHmm":
         """With one Gaussian for each mixture, of the same mean and variance."""
-        return self.with_streams(map(merged, self.streams))
+        streams = []
+        for each in self.streams:
+            means = each.by_state(each.weights[:, None] * each.means)
+            spreads = each.variances + (each.means - means[each.owners]) ** 2
+            streams.append(Mixtures.single(means, each.by_state(each.weights[:, None] * spreads)))
+        return self.with_streams(streams)
 
     def with_streams(self, streams: Iterable[Mixtures]) -> "GmmHmm":
         return GmmHmm(self.hmm, tuple(streams))
@@ -86,9 +90,8 @@ class GaussianEmissions(Emissions):
         return self
 
     def shortlisted(self, margin: float) -> Emissions:
-        plain = self._weights.tolist() == [1]
-        pays = plain and margin < np.inf and self.model.gaussians > _FEW * self.hmm.states
-        return _Shortlisted(self.model, self.frames, margin) if pays else self
+        pays = margin < np.inf and self.model.gaussians > _FEW * self.hmm.states * len(self.model.streams)
+        return _Shortlisted(self, margin) if pays else self
 
     @cached_property
     def _weights(self) -> np.ndarray:
@@ -97,20 +100,29 @@ class GaussianEmissions(Emissions):
 
 @dataclass(frozen=True, eq=False)
 class _Shortlisted(Emissions):
-    """Silence is always scored in full, as one Gaussian describes it badly."""
+    """One Gaussian for each state gives rough scores for a small part of the work.
 
-    model: GmmHmm
-    frames: np.ndarray
+    In each short run of frames, a state gets its true scores if it ever comes within ``margin`` of the best.
+    Silence always does, as one Gaussian describes it badly.
+    """
+
+    exact: GaussianEmissions
     margin: float
-
-    def __len__(self) -> int:
-        return len(self.frames)
 
     @property
     def hmm(self) -> Hmm:  # type: ignore[override]
-        return self.model.hmm
+        return self.exact.hmm
+
+    def __len__(self) -> int:
+        return len(self.exact)
 
     def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:
-        margins = np.where(self.model.tying.silent, np.inf, self.margin)
-        scores = shortlisted_scores(self.frames[start:stop], *self.model.streams, *self.model.merged.streams, margins)
+        model, frames = self.exact.model, self.exact.frames[start:stop]
+        weights = model.stream_weights(self.exact.weights)
+        scores = log_likelihoods(frames, model.merged.packed, weights)
+        near = scores > scores.max(axis=1, keepdims=True) - self.margin
+        for first in range(0, len(frames), lanes.WIDTH):
+            run = slice(first, first + lanes.WIDTH)
+            chosen = np.flatnonzero(near[run].any(axis=0) | model.tying.silent)
+            scores[run, chosen] = log_likelihoods(frames[run], model.packed, weights, chosen.astype(np.int32))
         return scores if states is None else scores.take(states, axis=1)

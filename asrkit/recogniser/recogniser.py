@@ -285,7 +285,7 @@ class Recogniser:
         beam = np.inf if sentences > 1 and not size else beam  # Even the worst word may be asked for.
         limits = self.beam or beam, self.max_active or most, lattice_beam, sentences
         options = SearchOptions(self.lm_weight, self.word_penalty, *limits, looks_ahead=size > 0)
-        return replace(options, margin=options.beam / 6, first_share=0.6) if size > 1 else options
+        return replace(options, margin=options.beam / 9, first_share=0.6) if size > 1 else options
 
     def beam_search(self, options: SearchOptions) -> Search:
         return self._rescored(BeamSearch(self.network, options))

@@ -97,7 +97,7 @@ def test_a_large_task_adapts_as_well_from_rough_first_passes_on_a_sample(digits,
     monkeypatch.setattr("asrkit.adaptation.fmllr._EARLY_FRAMES", sum(each.shape()[1] for each in speaker) * 50)
     monkeypatch.setattr(GaussianEmissions, "shortlisted", lambda *both: margins.append(both[1]) or shortlisted(*both))
     assert asrkit.score(full, adapting.decode(speaker)).errors <= 1
-    assert margins == pytest.approx([190 / 24] * (3 * len(speaker) // 2) + [190 / 6] * len(speaker))
+    assert margins == pytest.approx([190 / 36] * (3 * len(speaker) // 2) + [190 / 9] * len(speaker))
 
 
 def test_an_utterance_with_no_path_has_no_words_and_no_lattice(recogniser):
