@@ -36,7 +36,7 @@ _CODEC_PADDING = 320  # Samples that saving as GSM can add.
 class Precomputed(FeatureStage):
     """Features computed elsewhere: the corpus's own, or those in ``path``, with ``shift`` seconds between frames.
 
-    ``path`` is a file or folder of features, a pattern such as 'data/*/neural.ark', or a tuple of those. ``c0`` says
+    ``path`` is a file or folder of features, a pattern such as ``data/*/neural.ark``, or a tuple of those. ``c0`` says
     that the first column is c0 or log energy, from which training takes its first guess at silence.
     """
 

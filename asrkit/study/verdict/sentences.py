@@ -93,6 +93,8 @@ def _other_rivals(verdict: Verdict) -> list[str]:
 
 def _difference(pair: Pair) -> str:
     low, high = (100 * end for end in pair.interval)
+    if low == high:  # Every speaker shows the same difference, so the bootstrap has no spread to go by.
+        return f"{100 * pair.difference:+.1f} points ({_p_value(pair)})"
     return f"{100 * pair.difference:+.1f} points (95% interval {low:+.1f} to {high:+.1f}; {_p_value(pair)})"
 
 
@@ -105,9 +107,8 @@ def _p_value(pair: Pair) -> str:
 
 def _power(contest: Contest) -> str:
     lead = f"{100 * contest.detectable:.1f} points"
-    if contest.detectable > contest.rival_rate:
-        return f"This test set is too small to detect a win reliably: that would take a lead of {lead}."
-    return f"The smallest lead that this test set would detect {POWER:.0%} of the time is {lead}."
+    beyond = ", which is more than the rival's error rate" * (contest.detectable > contest.rival_rate)
+    return f"The smallest lead that this test set would detect {POWER:.0%} of the time is {lead}{beyond}."
 
 
 def _gain(sweep: SweepGain) -> str:
