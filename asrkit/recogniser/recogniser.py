@@ -46,7 +46,8 @@ _log = logging.getLogger(__name__)
 _REACH, _ONE_WORD_REACH = 8.0, 25.0  # Of a lattice, in log odds.
 _SEARCH_SETTINGS = ("lm_weight", "word_penalty", "beam", "max_active", "mbr", "weights")
 _SMALL_NETWORK, _LARGE_NETWORK = 2000, 50_000  # Nodes. A small one can all be searched at little cost.
-_LIMITS = (1000.0, 8000), (170.0, 8000), (190.0, 1000)  # The beam and max_active, from small networks to large.
+_LIMITS = (1000.0, 8000), (200.0, 8000), (190.0, 1000)  # The beam and max_active, from small networks to large.
+_SMALL_NGRAM_BEAM = 300.0  # With an n-gram no path is a dead end, so a small network needs no more.
 
 
 @storable(
@@ -266,7 +267,7 @@ class Recogniser:
     def reader(self) -> Reader:
         """Minimum-risk words need not be a sentence of a grammar, so by default only an n-gram model gets them."""
         language, shift = self.language, self.pipeline.frontend.layout.shift
-        ngram = len(language.backoff) == 1 or bool((language.backoff >= 0).any())
+        ngram = _is_ngram(language)
         one_word = not ngram and not np.diff(language.first_arc)[language.arc_next].any()
         mbr = ngram if self.mbr is None else self.mbr
         return Reader(mbr, _ONE_WORD_REACH if one_word else _REACH, self.calibration, shift)
@@ -282,7 +283,10 @@ class Recogniser:
 
     def search_options(self, lattice_beam: float = 0.0, sentences: int = 1) -> SearchOptions:
         beam, most = _LIMITS[size := bisect((_SMALL_NETWORK, _LARGE_NETWORK), self.network.size)]
-        beam = np.inf if sentences > 1 and not size else beam  # Even the worst word may be asked for.
+        if not size and sentences > 1:
+            beam = np.inf  # Even the worst word may be asked for.
+        elif not size and _is_ngram(self.language):
+            beam = _SMALL_NGRAM_BEAM
         limits = self.beam or beam, self.max_active or most, lattice_beam, sentences
         options = SearchOptions(self.lm_weight, self.word_penalty, *limits, looks_ahead=size > 0)
         return replace(options, margin=options.beam / 9, first_share=0.6) if size > 1 else options
@@ -339,6 +343,10 @@ def load(path: PathLike) -> Recogniser:
     probing.check(replace(recogniser.pipeline, frontend=recogniser.frontend), recogniser.test_frontend)
     test_frontend = recogniser.test_frontend and probing.with_true_layouts(recogniser.test_frontend)
     return replace(recogniser, frontend=probing.with_true_layouts(recogniser.frontend), test_frontend=test_frontend)
+
+
+def _is_ngram(language: WordAutomaton) -> bool:
+    return len(language.backoff) == 1 or bool((language.backoff >= 0).any())
 
 
 def _text(reader: Reader, utterance: Utterance, found: Hypotheses | None) -> str:
