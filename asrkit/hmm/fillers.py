@@ -13,7 +13,7 @@ import numpy as np
 
 from asrkit.gmm import Occupancy
 from asrkit.hmm.emissions import Emissions
-from asrkit.hmm.graph import PAUSE, GraphBuilder, Graphs, Pronunciations
+from asrkit.hmm.graph import PAUSE, GraphBuilder, Graphs, Pronunciations, Variants
 from asrkit.hmm.model import Hmm
 from asrkit.hmm.sweep import sweep
 from asrkit.hmm.tying import PHONE
@@ -33,6 +33,8 @@ _WORD_STEP = 0.6  # About what the transitions of words cost a frame, beyond tho
 _BEAMS = 250.0, 8000.0  # The second is for a path that needs fillers, as a wrong one may then lead for long.
 _STRAY_FRAMES = 10  # Less untranscribed speech than this is a click or a breath.
 _CONVINCING_FRAMES = 300  # With more frames of words than this, untranscribed speech counts for less against them.
+_DOUBTFUL_FRAMES = 100  # Fewer frames of speech than this are weak evidence against a single word.
+_WORD_FRAMES = 30  # Less untranscribed speech than this may be part of a single word that fits badly.
 _CHUNK, _BLOCK = 4096, 128
 
 
@@ -55,10 +57,20 @@ def force(emissions: Emissions, words: Sequence[str], lexicon: Lexicon, decoded:
 
     Words that were ``decoded`` from this audio lack little, and so need less search.
     """
-    scores, first, unknown = WithFillers(emissions.loaded()), emissions.hmm.states, len(emissions.hmm.tying.roots)
+    scores, unknown = WithFillers(emissions.loaded()), len(emissions.hmm.tying.roots)
     variants = Pronunciations(lexicon, emissions.hmm).variants(sorted(set(words)))
-    builder = GraphBuilder(scores.hmm.tying, fillers=[unknown + 1])
-    builder.add_graph([variants[word] or [(unknown,) * len(UNKNOWN_PHONES)] for word in words])
+    spellings = [variants[word] or [(unknown,) * len(UNKNOWN_PHONES)] for word in words]
+    path = _best_path(emissions, scores, spellings, [unknown + 1], decoded)
+    if path and len(words) == 1 and not decoded and path.fit < MIN_FIT and 0 < path.untranscribed.sum() < _WORD_FRAMES:
+        return _best_path(emissions, scores, spellings, [], decoded) or path
+    return path
+
+
+def _best_path(
+    emissions: Emissions, scores: "WithFillers", spellings: list[Variants], fillers: list[int], decoded: bool
+) -> ForcedPath | None:
+    builder, first = GraphBuilder(scores.hmm.tying, fillers), scores.first
+    builder.add_graph(spellings)
     graph = builder.graphs([0])
     for beam in _BEAMS:
         (_, states, _), nodes, _ = sweep(scores, graph, beam)
@@ -97,13 +109,19 @@ def invites_filler(margins: np.ndarray, speech: np.ndarray) -> bool:
 
 
 def fit_of(words: np.ndarray, fitting: np.ndarray, untranscribed: int) -> float:
-    """The mean over the words of the share of their frames that fit, times the share of the speech that is theirs."""
+    """The mean over the words of the share of their frames that fit, times the share of the speech that is theirs.
+
+    A few frames decide the fit of a single word, so it is given some more frames that fit.
+    """
     known = words != PAUSE
     if not known.any():
         return float(untranscribed < _STRAY_FRAMES)
     _, word, lengths = np.unique(words[known], return_inverse=True, return_counts=True)
     against = untranscribed * min(1, _CONVINCING_FRAMES / len(word))
-    return float((np.bincount(word, fitting[known]) / lengths).mean() * len(word) / (len(word) + against))
+    frames = len(word) + untranscribed
+    doubt = max(0, min(frames / 2, (_DOUBTFUL_FRAMES - frames) / 4)) if len(lengths) == 1 else 0
+    share = (np.bincount(word, fitting[known]) / lengths).mean()
+    return float((share * len(word) + doubt) / (len(word) + against + doubt))
 
 
 @lru_cache(maxsize=8)

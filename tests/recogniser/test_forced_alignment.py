@@ -94,3 +94,13 @@ def test_a_ctm_has_the_recordings_id_channel_and_times(recogniser, digits, tmp_p
     name, _, start, *_ = ctm_text(recogniser.align([part])).split()
     assert name == "tape"
     assert float(start) == pytest.approx(float(rows[0][2]), abs=0.05)
+
+
+def test_single_words_are_kept_if_right_and_reported_if_wrong_or_not_spoken(digits):
+    sharp = asrkit.train(digits.train, lexicon=LEXICONS / "digits.dict")
+    assert len(sharp.align(digits.test)) == len(digits.test)
+    wrong = [replace(each, words=("six" if each.words != ("six",) else "one",)) for each in digits.test]
+    assert sum(timing.fit >= 0.6 for timing in sharp.align(wrong, min_fit=0).values()) <= 8
+    first = digits.test[0]
+    silent = Utterance.from_array("silent", np.tile(first.load().samples[:800], 10), 16000, ["two"], first.speaker)
+    assert "silent" not in sharp.align([*digits.test, silent])
