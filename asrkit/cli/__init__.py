@@ -57,7 +57,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run one command and exit. A user's mistake gives one message and status 1."""
     if arguments is None:
         # Numba and SciPy make so many lasting objects that collecting among them takes a third of a short run.
-        gc.set_threshold(20_000)
+        gc.set_threshold(600_000)
+        gc.callbacks.append(lambda *_: gc.set_threshold(20_000))  # Only the first collection waits so long.
         atexit.register(gc.freeze)
         keep_freed_memory()
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -70,7 +71,8 @@ def main(arguments: list[str] | None = None) -> None:
         pretty_exceptions_enable=False,
     )
     app.callback()(_options)
-    for name in COMMANDS:
+    first = (sys.argv[1:] if arguments is None else arguments)[:1]
+    for name in first if first and first[0] in COMMANDS else COMMANDS:  # Each takes time to set up.
         module = importlib.import_module(f"asrkit.cli.{name}")
         app.command(name, context_settings=getattr(module, "CONTEXT", None))(module.command)
     try:
