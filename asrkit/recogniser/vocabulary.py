@@ -87,7 +87,8 @@ def _whole_words(corpus: Corpus, tokens: list[str]) -> TrainingText:
 
 def reference_steps(settings: Settings, tokens: set[str], language: str | None, cache: Cache) -> str:
     """The text steps after which ``tokens`` are words that a recogniser of ``settings`` writes. Often none."""
-    odd = [token for token in tokens if not is_mark(token) and plain_words(tidy(token)) != [token]]
+    # A final apostrophe is spelling, as in LibriSpeech's "boys'", and is no reason to score another way.
+    odd = [token for token in tokens if not is_mark(token) and plain_words(tidy(token)) != [token.removesuffix("'")]]
     if settings.training.units == "word" or (source := settings.lexicon) is None:
         differ = bool(odd and consistency.word_spellings(tokens))
     elif differ := bool(odd := odd + [token for token in tokens if not is_written_in_letters(token)]):

@@ -149,3 +149,10 @@ def test_whisper_reads_past_thirty_seconds_and_its_encoder_gives_features(from_h
 def test_wav2vec2_reads_synthetic_digits(from_hub, spoken, tmp_path):
     heard = find_transcriber(from_hub("facebook/wav2vec2-base-960h"), tmp_path, "en")(Audio(spoken[0], 16000))
     assert asrkit.score({"u": spoken[1]}, {"u": heard}, "char").error_rate < 0.4, heard
+
+
+def test_a_shared_model_serves_every_system_that_does_not_take_it_back(run):
+    systems = 'plain = {}\nwiener = "wiener"\ntrained = { pretrained = "" }'
+    results = run(f'pretrained = "own.py:seven"\n[systems]\n{systems}')
+    said = {name: set(results.cells[name, "clean", "test"].hypotheses[0].values()) for name in results.systems}
+    assert said["plain"] == said["wiener"] == {"7."} != said["trained"]

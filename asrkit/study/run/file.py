@@ -123,7 +123,7 @@ def read_study(path: PathLike) -> Study:
         seeds = _seeds(top.get("seeds", 1))
         with located("[data]"):
             data = _data(top.get("data", {}), folder)
-        shared, settings = top.get("recogniser", {}), [field.name for field in fields(Settings)]
+        shared, settings = top.get("recogniser", {}), [*(field.name for field in fields(Settings)), "pretrained"]
         for key in shared:
             if key not in settings:
                 raise unknown("[recogniser] setting", key, settings)

@@ -62,13 +62,14 @@ def systems(
     """The systems that one entry of ``[systems]`` stands for. Its ``own`` settings override the ``shared`` ones."""
     if not isinstance(own, str | dict):
         raise AsrkitError('a system is a chain in quotes, or a table such as { frontend = "mfcc", mixtures = 8 }')
-    if isinstance(own, dict) and "combine" in own:
+    own = {"frontend": own} if isinstance(own, str) else own
+    if "combine" in own:
         return [Variant(entry, {}, CombinedSettings.read(own))]
     families, read = Settings.chain_families(), Settings.from_options
-    if isinstance(own, dict) and "pretrained" in own:
-        shared = {key: value for key, value in shared.items() if key in SHARED_SETTINGS}
+    if {**shared, **own}.get("pretrained", "") != "":
+        shared = {key: value for key, value in shared.items() if key in (*SHARED_SETTINGS, "pretrained")}
         read = partial(PretrainedSettings.read, language=language)
-    options = {**shared, **({"frontend": own} if isinstance(own, str) else own)}
+    options = {**shared, **own}
     # TOML has no null, so "" takes back a shared setting.
     options = {key: value for key, value in options.items() if value != "" or key in families or key not in shared}
     choices = {key: _choices(key, value, families.get(key)) for key, value in options.items()}
