@@ -102,9 +102,7 @@ class Recogniser:
     ) -> dict[str, Recognition]:
         """As :meth:`decode`, with word times and confidences, up to ``nbest`` alternatives, and perhaps lattices."""
         reader = replace(self.reader, nbest=nbest, keeps_lattice=lattices)
-        search = partial(self.search, read=reader, lattice_beam=reader.beam(self.lm_weight), sentences=nbest, jobs=jobs)
-        if lattices:
-            return search(corpus)
+        search = partial(self.search, read=reader, lattice_beam=reader.beam(self.lm_weight), sentences=nbest)
         return self._by_windows(corpus, search, partial(joined_recognition, nbest), jobs)
 
     def align(
@@ -281,14 +279,19 @@ class Recogniser:
     def rescorer(self) -> Rescorer | None:
         return self.rescore and Rescorer(self.language, self.rescore)
 
-    def search_options(self, lattice_beam: float = 0.0, sentences: int = 1) -> SearchOptions:
+    def search_options(
+        self, lattice_beam: float = 0.0, sentences: int = 1, weights: tuple[float, float] | None = None
+    ) -> SearchOptions:
+        """With its own LM weight and word penalty, or other ``weights``. Heavy ones widen the default beam."""
+        lm_weight, word_penalty = weights or (self.lm_weight, self.word_penalty)
         beam, most = _LIMITS[size := bisect((_SMALL_NETWORK, _LARGE_NETWORK), self.network.size)]
         if not size and sentences > 1:
             beam = np.inf  # Even the worst word may be asked for.
         elif not size and _is_ngram(self.language):
             beam = _SMALL_NGRAM_BEAM
+        beam *= max((lm_weight + abs(word_penalty) / 6) / 25, 1)
         limits = self.beam or beam, self.max_active or most, lattice_beam, sentences
-        options = SearchOptions(self.lm_weight, self.word_penalty, *limits, looks_ahead=size > 0)
+        options = SearchOptions(lm_weight, word_penalty, *limits, looks_ahead=size > 0)
         return replace(options, margin=options.beam / 9, first_share=0.6) if size > 1 else options
 
     def beam_search(self, options: SearchOptions) -> Search:

@@ -16,7 +16,7 @@ from asrkit.adaptation.pipeline import speaker_batches
 from asrkit.chain import Chain
 from asrkit.conditions import Additive, Noise, degrade
 from asrkit.corpus import Corpus
-from asrkit.frontends.data import sample_speakers
+from asrkit.frontends.data import evenly, sample_speakers
 from asrkit.hmm import Emissions
 from asrkit.lattice import Lattice, Search
 from asrkit.lattice.calibration import Calibration
@@ -56,16 +56,15 @@ def tuning_system(
 
 def tune(recogniser: Recogniser, dev: Corpus, lm_weight: float | None, word_penalty: float | None) -> dict[str, Any]:
     """The recogniser's fields that suit ``dev`` best. A weight that is given stays as it is."""
-    dev = dev.with_utterances(itertools.chain.from_iterable(sample_speakers(dev, _MINUTES)))
     adapting = functools.partial(_adapted, recogniser.decoding())
-    speech = list(parallel.each(adapting, speaker_batches(dev), "preparing to tune"))
+    speech = list(parallel.each(adapting, speaker_batches(_sample(dev)), "preparing to tune"))
     trials: dict[Weights, _Trial] = {}
     point, reader = (recogniser.lm_weight, recogniser.word_penalty), recogniser.reader
     while point not in trials and len(trials) < _SEARCHES:
         weights = point[0] + (_LM_STEPS if lm_weight is None else np.zeros(1))
         penalties = point[1] + (_PENALTY_STEPS if word_penalty is None else np.zeros(1))
         weights = weights[(weights >= 1) | (weights == point[0])]
-        options = replace(recogniser.search_options(reader.beam(point[0])), lm_weight=point[0], word_penalty=point[1])
+        options = recogniser.search_options(reader.beam(point[0]), weights=point)
         trying = functools.partial(_trial, recogniser.beam_search(options), reader, weights, penalties)
         trials[point] = trial = parallel.total(trying, speech, "tuning")
         best = min(reversed(trials), key=lambda each: trials[each].errors)
@@ -90,6 +89,12 @@ class _Trial:
         for name, value in vars(other).items():
             setattr(self, name, getattr(self, name) + value)
         return self
+
+
+def _sample(dev: Corpus) -> Corpus:
+    """About ``_MINUTES`` of it, or one utterance if they are longer. Its emissions stay in memory."""
+    dev = dev.with_utterances(itertools.chain.from_iterable(sample_speakers(dev, _MINUTES)))
+    return dev.with_utterances(evenly(list(dev), len(dev) * 60 * _MINUTES / max(dev.durations().sum(), 1)))
 
 
 def _adapted(decoding: Decoding, speakers: list[Corpus]) -> Speech:

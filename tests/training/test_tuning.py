@@ -1,12 +1,14 @@
 """Choosing the LM weight and the word penalty, on speech for which the defaults are wrong."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import asrkit
 from asrkit.conditions import degrade
+from asrkit.recogniser import tuning
 from tests.builders import connected
 from tests.training.known import corpus_of, errors, fit, gaussians, states_of
 
@@ -74,3 +76,9 @@ def test_a_suggestion_that_does_worse_in_a_search_of_its_own_is_not_kept(monkeyp
     tuned = fit(train, dev=corpus_of(dev, "dev"), **FREE)
     assert errors(tuned, dev) <= errors(tuned.with_search(**DEFAULTS), dev)
     assert errors(tuned, dev) < errors(tuned.with_search(word_penalty=400), dev)
+
+
+def test_only_a_sample_of_a_large_dev_set_is_kept_however_many_speakers_it_has(monkeypatch, digits):
+    dev = digits.test.with_utterances(replace(each, speaker=each.id) for each in digits.test)
+    monkeypatch.setattr(tuning, "_MINUTES", dev.durations().sum() / 600)
+    assert len(tuning._sample(dev)) == round(len(dev) / 10)
