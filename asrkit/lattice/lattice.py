@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrkit.lattice.paths import NO_WORD, best_path, forward_backward
+from asrkit.lattice.paths import ARC, NO_WORD, best_path, forward_backward
 
 _ROUNDING = 1e-4
 
@@ -130,6 +130,20 @@ def joined(pieces: Sequence[Lattice]) -> Lattice:
     arcs = np.concatenate([_moved(each.arcs, offset) for each, offset in zip(pieces, offsets, strict=True)])
     frames = np.concatenate([pieces[0].frames[:1], *(each.frames[1:] for each in pieces)])
     return replace(pieces[0], arcs=arcs, frames=frames, beam=min(each.beam for each in pieces))
+
+
+def in_sequence(parts: Sequence[tuple[float, Lattice]]) -> Lattice:
+    """One lattice from those of a recording's stretches, each with its start in seconds. Pauses fill the gaps."""
+    pieces, reached = [], 0
+    for seconds, lattice in parts:
+        start = max(round(seconds / lattice.shift), reached)
+        if start > reached:
+            pause = np.array([(0, 1, NO_WORD, reached, 0, 0)], ARC)
+            pieces.append(replace(lattice, arcs=pause, frames=np.array([reached, start], lattice.frames.dtype)))
+        pieces.append(replace(lattice, arcs=lattice.arcs.copy(), frames=lattice.frames + start))
+        pieces[-1].arcs["end"] += start
+        reached = int(pieces[-1].frames[-1])
+    return joined(pieces)
 
 
 def _moved(arcs: np.ndarray, offset: int) -> np.ndarray:

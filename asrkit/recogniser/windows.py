@@ -15,6 +15,7 @@ from asrkit.corpus.features.source import FeatureSource
 from asrkit.frontends import Frontend
 from asrkit.language import WordAutomaton
 from asrkit.lattice import Hypothesis
+from asrkit.lattice.lattice import in_sequence
 from asrkit.recogniser.recognition import Recognition
 from asrkit.runtime import parallel
 
@@ -65,7 +66,9 @@ def joined_recognition(count: int, utterance: Utterance, parts: list[tuple[float
         longer = ((total + score, (words, link)) for total, link in best for words, score in sentences)
         best = heapq.nlargest(count, longer, key=lambda each: each[0])
     nbest = [Hypothesis(_unlinked(link), total) for total, link in best if link]
-    return Recognition(tuple(span.label for span in spans), confidences, nbest, timing)
+    lattices = [(offset, each.lattice) for offset, each in parts if each.lattice]
+    lattice = in_sequence(lattices) if lattices else None
+    return Recognition(tuple(span.label for span in spans), confidences, nbest, timing, lattice)
 
 
 def _unlinked(link: Any) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ from asrkit.hmm import GaussianEmissions
 from asrkit.language import estimate_ngrams, write_arpa
 from asrkit.lattice import minimum_risk, oracle_errors
 from asrkit.lattice.calibration import Calibration
-from tests.builders import LEXICONS, connected
+from tests.builders import LEXICONS, connected, joined
 
 
 @pytest.fixture(scope="module")
@@ -123,3 +123,19 @@ def test_the_command_writes_ctm_and_lattices_beside_its_words(cli, folder, monke
         (["--rescore", "absent.lm"], "is not a file"),
     ]:
         assert message in cli(*line, *wrong).err
+
+
+def test_a_long_recording_has_one_lattice_of_its_windows_words_and_times(recogniser, digits, monkeypatch):
+    monkeypatch.setattr("asrkit.recogniser.windows.WHOLE_SECONDS", 40)
+    speech = joined(digits.test).load()
+    samples = np.r_[np.zeros(5 * speech.rate), np.resize(speech.samples, 45 * speech.rate)]
+    long, loop = [Utterance.from_array("long", samples, speech.rate)], recogniser.with_language(grammar="loop")
+    found = loop.recognise(long, nbest=3, lattices=True)["long"]
+    lattice = found.lattice
+    arcs = lattice.arcs[lattice.best_arcs()]
+    arcs = arcs[arcs["word"] >= 0]
+    assert lattice.best() == found.words == tuple(loop.decode(long)["long"].split())
+    assert [each.score for each in lattice.nbest(3)] == pytest.approx([each.score for each in found.nbest])
+    assert (lattice.frames[0], lattice.frames[-1]) == (0, pytest.approx(5000, abs=3))
+    times = np.stack([lattice.frames[arcs["source"]], arcs["end"]], axis=1) / 100
+    assert np.median(np.abs(times - [span[1:] for span in found.timing.words])) < 1e-6
