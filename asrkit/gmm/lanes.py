@@ -2,6 +2,7 @@
 
 numba vectorises long loops, but it cannot keep a tile of sums in registers, which a small matrix product needs. These
 are LLVM's own vectors, so they compile for any processor. A float32 operand stands for sixteen copies of itself.
+Values from :func:`load_half` and :func:`half_copies` have eight lanes.
 """
 
 import math
@@ -16,27 +17,43 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 WIDTH = 16
-_VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 _INDEX = ir.IntType(32)
 
 
 class Lanes(types.Type):
     """numba's name for the value."""
 
+    def __init__(self, width: int) -> None:
+        super().__init__(f"asrkit_lanes_{width}")
+        self.vector = ir.VectorType(ir.FloatType(), width)
 
-_LANES = Lanes("asrkit_lanes")
-_OPERANDS = (_LANES, _LANES), (_LANES, types.float32), (types.float32, _LANES)
-register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+_LANES, _HALF = Lanes(WIDTH), Lanes(WIDTH // 2)
+_RESULTS = {
+    pair: kind for kind in (_LANES, _HALF) for pair in ((kind, kind), (kind, types.float32), (types.float32, kind))
+}
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
-@intrinsic
-def load(_: Any, array: Any, row: Any) -> Any:
-    """A row of a C-ordered float32 array of (rows, ``WIDTH``)."""
+def _sources(kind: Lanes) -> tuple[Any, Any]:
+    @intrinsic
+    def load(_: Any, array: Any, row: Any) -> Any:
+        """A row of a C-ordered float32 array of (rows, lanes)."""
 
-    def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values), align=4)
+        def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return builder.load(_address(context, builder, signature, values, kind), align=4)
 
-    return _LANES(array, types.intp), code
+        return kind(array, types.intp), code
+
+    @intrinsic
+    def copies(_: Any, value: Any) -> Any:
+        """``value`` in every lane."""
+        return kind(types.float32), lambda context, builder, signature, values: _vector(builder, values[0], kind)
+
+    return load, copies
+
+
+(load, copies), (load_half, half_copies) = _sources(_LANES), _sources(_HALF)
 
 
 @intrinsic
@@ -44,38 +61,32 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     """Write such a row."""
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _address(context, builder, signature, values), align=4)
+        builder.store(values[2], _address(context, builder, signature, values, value), align=4)
 
-    return types.void(array, types.intp, _LANES), code
-
-
-@intrinsic
-def copies(_: Any, value: Any) -> Any:
-    """``value`` in every lane."""
-    return _LANES(types.float32), lambda context, builder, signature, values: _vector(builder, values[0])
+    return types.void(array, types.intp, value), code
 
 
-def _vector(builder: Any, value: Any) -> Any:
-    if value.type == _VECTOR:
+def _vector(builder: Any, value: Any, kind: Lanes) -> Any:
+    if value.type == kind.vector:
         return value
-    single = builder.insert_element(_VECTOR(None), value, _INDEX(0))
-    return builder.shuffle_vector(single, single, ir.VectorType(_INDEX, WIDTH)(None))
+    single = builder.insert_element(kind.vector(None), value, _INDEX(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(_INDEX, kind.vector.count)(None))
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Lanes) -> Any:
     data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    return builder.gep(builder.bitcast(data, _VECTOR.as_pointer()), [values[1]])
+    return builder.gep(builder.bitcast(data, kind.vector.as_pointer()), [values[1]])
 
 
 def _arithmetic(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
     @type_callable(function)
     def result(_: Any) -> Any:
-        return lambda first, second: _LANES if (first, second) in _OPERANDS else None
+        return lambda first, second: _RESULTS.get((first, second))
 
     def code(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return instruction(builder, *(_vector(builder, value) for value in values))
+        return instruction(builder, *(_vector(builder, value, signature.return_type) for value in values))
 
-    for operands in _OPERANDS:
+    for operands in _RESULTS:
         lower_builtin(function, *operands)(code)
 
 
@@ -97,5 +108,5 @@ def _root_type(_: Any) -> Any:
 
 @lower_builtin(math.sqrt, Lanes)
 def _root(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    kind = ir.FunctionType(_VECTOR, [_VECTOR])
+    kind = ir.FunctionType(_LANES.vector, [_LANES.vector])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{WIDTH}f32"), values)
