@@ -4,6 +4,8 @@ Paths run through a bigram of the states, so no lattices are needed: see :mod:`.
 alignment has its state within a few frames. A Gaussian's extended Baum-Welch update is the maximum-likelihood one for
 the frames that the right paths give it more of than all paths do, less those that they give it less of, plus D frames
 of its own distribution (Povey and others, 2008). Some frames' worth of the Gaussian that it began as keep it near that.
+
+Silence is not updated. That gains nothing on clean speech, and a sharper silence takes noise for words.
 """
 
 import logging
@@ -129,6 +131,7 @@ def _accumulate(model: GmmHmm, bigram: Bigram, offset: int, choices: _Choices) -
     excess, denominator = posteriors(first, state, boosted, bigram, choices.starts)
     shares, numerator = posteriors(np.searchsorted(right, first), state[right], boosted[right], bigram, choices.starts)
     excess[right] -= shares
+    excess[model.tying.silent[state]] = 0
     gained, lost = (
         Totals.of(model, frames, Occupancy(step[chosen], state[chosen], np.abs(excess[chosen])), block.weights)
         for chosen in (np.flatnonzero(excess < -_NEGLIGIBLE), np.flatnonzero(excess > _NEGLIGIBLE))

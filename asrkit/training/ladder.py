@@ -24,7 +24,7 @@ from asrkit.training.flat_start import first_hmm, flat_model
 from asrkit.training.fmllr import estimate_transforms, transform_frames
 from asrkit.training.options import TrainingOptions
 from asrkit.training.projection import Projection, estimate_lda, estimate_mllt
-from asrkit.training.pronunciations import count_pronunciations
+from asrkit.training.pronunciations import count_pronunciations, pause_odds
 from asrkit.training.reestimation import Aligned, Trainer
 from asrkit.training.tree import tie_states
 
@@ -66,7 +66,7 @@ class Ladder:
         options = self.options
         rungs = self._triphones, self._lda, self._speaker_adaptive
         wanted = options.units == "triphone", options.lda, options.speaker_adaptive
-        shared = key, replace(options, mmi=0)
+        shared = key, replace(options, mmi=0, pauses=False)
         rung = Rung(*cache.fetch("checkpoint", shared, self._first))
         for climb in compress(rungs, wanted):
             rung = Rung(*cache.fetch("checkpoint", (shared, climb.__name__), partial(climb, rung)))
@@ -104,9 +104,13 @@ class Ladder:
         return self._discriminative(rung) if self.options.mmi else rung
 
     def _counted(self, rung: Rung) -> Rung:
-        """With the counts of the pronunciations in its alignments."""
+        """With the counts of the pronunciations in its alignments, and perhaps of the pauses."""
         heard = count_pronunciations(self.blocks, rung.paths, rung.model.hmm, self.lexicon)
-        gmms = {name: replace(each, hmm=replace(each.hmm, heard=heard)) for name, each in rung.model.gmms().items()}
+        odds = pause_odds(self.blocks, rung.paths, rung.model.hmm) if self.options.pauses else 1.0
+        gmms = {
+            name: replace(each, hmm=replace(each.hmm, heard=heard, pause_odds=odds))
+            for name, each in rung.model.gmms().items()
+        }
         return rung._replace(model=replace(rung.model, **gmms))  # type: ignore[arg-type]
 
     def _first(self) -> Rung:

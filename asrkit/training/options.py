@@ -27,6 +27,7 @@ class TrainingOptions:
     lda: bool = False
     speaker_adaptive: bool = False
     mmi: int = 0
+    pauses: bool = False
     frames: int = 0  # If given, these two take the place of what the features would say. See sizes.py.
     word_states: tuple[int, ...] = ()
 
