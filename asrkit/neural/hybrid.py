@@ -5,15 +5,17 @@ With a joint weight j, the score is 1 - j of that plus j of the adapted Gaussian
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from asrkit.adaptation.stage import Guesser
 from asrkit.chain.probe import Probe
 from asrkit.errors import AsrkitError
 from asrkit.frontends import Features, Frontend
+from asrkit.gmm import lanes
 from asrkit.hmm import Emissions, GaussianEmissions, Hmm
 from asrkit.neural.design import Design
 from asrkit.neural.inputs import GAP, Inputs, fitted
@@ -89,19 +91,13 @@ class HybridModel(AcousticModel):
         self, speaker: Sequence[Features], weights: Weights, adapt: Sequence[Adapt], first_pass: FirstPass
     ) -> list[Emissions]:
         if not self.teacher:
-            return [self._utterance(each, None) for each in speaker]
-        theirs, own_pass = self.teacher.features(speaker), partial(self._first_pass, first_pass, speaker)
+            return [self.utterance(each, None) for each in speaker]
+        theirs, own_pass = self.teacher.features(speaker), _NetworkPass(self, speaker, first_pass)
         adapted = self.teacher.gaussians.emissions(theirs, [None] * len(speaker), adapt, own_pass)
-        return list(map(partial(self._utterance, joint=self.stage.joint), speaker, adapted))
+        return list(map(partial(self.utterance, joint=self.stage.joint), speaker, adapted))
 
-    def _first_pass(self, search: FirstPass, speaker: Sequence[Features], adapted: Sequence[Any]) -> list[np.ndarray]:
-        """The network finds the states to which the Gaussians adapt. Its scores are kept for a few utterances only."""
-        paths = []
-        for run in parallel.chunks(list(map(len, adapted)), _KEPT_FRAMES, _KEPT_FRAMES):
-            paths += search([self._utterance(speaker[index], adapted[index]).loaded() for index in run])
-        return list(map(fitted, paths, map(len, adapted)))
-
-    def _utterance(self, features: Features, adapted: GaussianEmissions | None, joint: float = 0) -> Emissions:
+    def utterance(self, features: Features, adapted: GaussianEmissions | None, joint: float = 0) -> Emissions:
+        """One utterance's emissions, with its ``adapted`` frames if the network hears those."""
         frames = features.values
         wanted = len(self.inputs.mean) - (0 if adapted is None else adapted.frames.shape[1])
         if frames.shape[1] != wanted:
@@ -130,6 +126,26 @@ class HybridModel(AcousticModel):
 
 
 @dataclass(frozen=True, eq=False)
+class _NetworkPass(Guesser):
+    """The network finds the states to which the Gaussians adapt. Its scores are kept for a few utterances only."""
+
+    model: HybridModel
+    speaker: Sequence[Features]
+    first_pass: FirstPass
+
+    def __call__(self, utterances: Sequence[Any]) -> list[np.ndarray]:
+        return self.roughly(utterances)
+
+    def roughly(self, utterances: Sequence[Any], frames: float = np.inf) -> list[np.ndarray]:
+        paths, lengths, search = [], list(map(len, utterances)), self.first_pass
+        for run in parallel.chunks(lengths, _KEPT_FRAMES, _KEPT_FRAMES):
+            heard = [self.model.utterance(self.speaker[index], utterances[index]).loaded() for index in run]
+            share = max(sum(map(len, heard)), 1) / max(sum(lengths), 1)
+            paths += search.roughly(heard, share * frames) if isinstance(search, Guesser) else search(heard)
+        return list(map(fitted, paths, lengths))
+
+
+@dataclass(frozen=True, eq=False)
 class NetworkEmissions(Emissions):
     """Once loaded, it keeps the scores of its latest windows."""
 
@@ -137,6 +153,7 @@ class NetworkEmissions(Emissions):
     frames: np.ndarray
     gaussians: GaussianEmissions | None = None
     windows: dict[int, np.ndarray] | None = None
+    margin: float = np.inf
 
     @property
     def hmm(self) -> Hmm:  # type: ignore[override]
@@ -146,7 +163,10 @@ class NetworkEmissions(Emissions):
         return len(self.frames)
 
     def loaded(self) -> "NetworkEmissions":
-        return self if self.windows is not None else NetworkEmissions(self.model, self.frames, self.gaussians, {})
+        return self if self.windows is not None else replace(self, windows={})
+
+    def shortlisted(self, margin: float) -> "NetworkEmissions":
+        return replace(self, margin=margin)
 
     def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:
         windows = {} if self.windows is None else self.windows
@@ -163,6 +183,23 @@ class NetworkEmissions(Emissions):
             wanted.take(steps[rows] - first, axis=0, out=scores[rows], mode="clip")
         if self.gaussians is not None:
             joint = np.float32(self.model.stage.joint)
-            scores *= 1 - joint
-            scores += joint * self.gaussians.block(start, stop, states)
+            if states is None and self.margin < np.inf:
+                _mix_likeliest(scores, self.gaussians, start, joint, self.margin)
+            else:
+                scores += joint * (self.gaussians.block(start, stop, states) - scores)
         return scores
+
+
+def _mix_likeliest(scores: np.ndarray, gaussians: Emissions, start: int, joint: np.float32, margin: float) -> None:
+    """In each run of frames, ask the Gaussians only about the states that come within ``margin`` of the best.
+
+    For another state, they are taken to give as much under their best as the network does.
+    """
+    best = scores.max(axis=1, keepdims=True)
+    near = scores >= best - np.float32(margin)
+    for first in range(0, len(scores), lanes.WIDTH):
+        run = slice(first, first + lanes.WIDTH)
+        rows, chosen = scores[run], np.flatnonzero(near[run].any(axis=0)).astype(np.int32)
+        theirs, ours = gaussians.block(start + first, start + first + len(rows), chosen), rows[:, chosen]
+        rows += joint * (theirs.max(axis=1, keepdims=True) - best[run])
+        rows[:, chosen] = ours + joint * (theirs - ours)
