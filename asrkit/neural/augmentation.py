@@ -22,6 +22,9 @@ class Augmentation:
     layout: Layout
     own: int
     inputs: Inputs
+    mixed: bool = False
+    """Whether each of a speaker's utterances has its own draw of a condition. In use they tend to share one, and the
+    speaker's mean then suits each of them better. So a random part of the utterance's own mean is removed."""
 
     def __call__(
         self, frames: np.ndarray, labels: np.ndarray, rng: np.random.Generator
@@ -35,6 +38,8 @@ class Augmentation:
         if filters:
             self._another_voice(frames, filters, rng)
         frames = self.inputs.standardised(frames)
+        if self.mixed:
+            frames[:, : self.own] -= np.float32(rng.random()) * frames[:, : self.own].mean(axis=0)
         if adapted := frames.shape[1] - self.own:
             mixing = rng.standard_normal((adapted, adapted), np.float32) * np.float32(_MIXING / np.sqrt(adapted))
             frames[:, self.own :] += frames[:, self.own :] @ mixing

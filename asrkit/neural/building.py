@@ -59,9 +59,10 @@ def _train(stage: Design, data: TrainingSet, checkpoint: Path | None) -> list[Hy
             trainer.Trainer(runner, offsets),
             examples,
             inputs,
-            Augmentation(layout, examples.shards[0].own, inputs) if stage.augment else None,
+            Augmentation(layout, examples.shards[0].own, inputs, any(data.conditions)) if stage.augment else None,
             {utterance.id for utterance in held},
             stage.epochs_for(hours, len(data.conditions)),
+            stage.sequence_for(hours),
             data.seed,
             checkpoint,
         )

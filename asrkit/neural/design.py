@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 # Sizes were chosen on held-out speakers at half an hour and four hours. Past that they follow common practice.
 _HOURS = 0.05, 0.6, 4, 40, 400
-_HEARD_HOURS = 3, 12, 48, 280, 1600  # in all the epochs together
+_HEARD_HOURS = 3, 12, 52, 280, 1600  # in all the epochs together
+_SEQUENCE_SHARES = 0.3, 0.3, 0.75, 0.75, 0.75
 _MOST_EPOCHS = 100
 
 
@@ -26,7 +27,7 @@ class Design(Acoustic, abstract=True):
 
     epochs: int | None = field(default=None, kw_only=True)
     augment: bool = field(default=True, kw_only=True)
-    sequence: float = field(default=0.6, kw_only=True)
+    sequence: float | None = field(default=None, kw_only=True)
     joint: float = field(default=0.3, kw_only=True)
     learning_rate: float = field(default=0.007, kw_only=True)
 
@@ -40,7 +41,7 @@ class Design(Acoustic, abstract=True):
 
     def check(self) -> None:
         self.require(self.epochs is None or 1 <= self.epochs <= 1000, "epochs must be 1 to 1000")
-        self.require(0 <= self.sequence <= 1, "sequence is a share of the training: 0 to 1")
+        self.require(0 <= (self.sequence or 0) <= 1, "sequence is a share of the training: 0 to 1")
         self.require(0 <= self.joint < 1, "joint must be at least 0 and under 1")
         self.require(self.learning_rate > 0, "learning_rate must be above 0")
         self.require(
@@ -64,6 +65,10 @@ class Design(Acoustic, abstract=True):
         """The passes over so many ``copies`` of ``hours`` of speech. A further copy is worth less than new speech."""
         heard = sized(hours, _HEARD_HOURS) * copies**0.3
         return self.epochs or int(np.clip(round(heard / (hours * copies)), 2, _MOST_EPOCHS))
+
+    def sequence_for(self, hours: float) -> float:
+        """The share of the training that uses MMI, which gains little on few ``hours`` of speech."""
+        return sized(hours, _SEQUENCE_SHARES) if self.sequence is None else self.sequence
 
 
 def sized(hours: float, sizes: tuple[float, ...]) -> float:

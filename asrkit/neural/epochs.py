@@ -25,6 +25,7 @@ _log = logging.getLogger(__name__)
 
 _WARM_UP = 0.03  # The share of the training in which the learning rate rises. It then falls to zero.
 _JOINING = 0.2  # The share of the epochs, at the end, in which the held-out utterances are trained on too.
+_HEARINGS = 2  # The epochs that hear one draw of the conditions, as a draw can cost a quarter of an epoch.
 _MEASURED = 60_000  # The most held-out frames that give the loss.
 
 
@@ -38,6 +39,7 @@ class Epochs:
     augment: Augmentation | None
     held: Container[str]
     count: int
+    sequence: float  # The share of them, at the end, that use MMI.
     seed: int
     checkpoint: Path | None
     history: list[dict[str, Any]] = field(default_factory=list)
@@ -49,8 +51,8 @@ class Epochs:
         runner, joining = self.trainer.runner, self.count - max(round(_JOINING * self.count), self.count > 1)
         self._resume()
         for epoch in range(len(self.history), self.count):
-            if self.augment and epoch:
-                self.examples.draw(epoch)
+            if self.augment:
+                self.examples.draw(epoch // _HEARINGS)
             with seeded(self.seed, epoch):
                 self._epoch(epoch, joined=epoch >= joining)
             weights = runner.weights()
@@ -72,7 +74,7 @@ class Epochs:
             stop_if_abandoned()
             done = (epoch + share) / self.count
             rate = stage.learning_rate * min(0.05 + done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
-            sequence = done >= 1 - stage.sequence
+            sequence = done >= 1 - self.sequence
             totals += self.trainer.update(batch, rate, self._denominator if sequence else None)
         loss = float(totals[0] / max(totals[1], 1))
         record = {"stage": "lattice-free MMI" if sequence else "cross-entropy", "log_likelihood": -loss}

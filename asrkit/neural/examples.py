@@ -52,7 +52,7 @@ class Examples:
     """``shards`` holds all parts and copies. ``clean`` is what the Gaussians were trained on."""
 
     def __init__(self, data: TrainingSet, clean: TrainingSet, teacher: Teacher, store: FrameStore) -> None:
-        self._data, self._teacher, self._store = data, teacher, store
+        self._data, self._teacher, self._store, self._drawn = data, teacher, store, 0
         self._groups = [speaker_groups(corpus) for [corpus] in clean.parts]
         self._speakers = [
             [corpus.subset(group) for group in groups]
@@ -71,9 +71,9 @@ class Examples:
         return [shard for copy in self._copies for shard in copy]
 
     def draw(self, number: int) -> None:
-        """Put another draw of each condition in the place of the last."""
-        if any(self._data.conditions):
-            data = self._data.drawn(number)
+        """Put that draw of each condition in the place of the last."""
+        if any(self._data.conditions) and number != self._drawn:
+            data, self._drawn = self._data.drawn(number), number
             for index in (index for index, condition in enumerate(data.conditions) if condition):
                 while self._copies[index]:
                     self._copies[index].pop().release()

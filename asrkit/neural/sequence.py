@@ -12,9 +12,11 @@ import numpy as np
 import scipy.sparse
 from numpy import float32
 
-from asrkit.neural.vectors import LANES, load, repeated, store
+from asrkit.gmm.lanes import WIDTH, half_copies, load_half, store
 from asrkit.runtime.jit import kernel
 
+LANES = WIDTH // 2
+"""The chunks that are worked on side by side, as one vector."""
 _LEAK = float32(1e-6)  # The weight with which any path may start afresh, shared among the states.
 _TOLERANCE = 4  # Frames.
 _IMPOSSIBLE = float32(1e-12)
@@ -80,33 +82,33 @@ def _subtract_denominator(
 ) -> None:
     """Forward-backward for all the chunks at once, with one in each lane of a vector."""
     (frames, states, _), stride = alpha.shape, len(alpha) // len(likelihoods)
-    leak, zero, scales = repeated(_LEAK / states), repeated(0), np.zeros((frames + 1, LANES), float32)
+    leak, zero, scales = half_copies(_LEAK / states), half_copies(0), np.zeros((frames + 1, LANES), float32)
     first, other, weight = into
     for t in range(frames):
         now, before, step = t * states, (t - 1) * states, t // stride * states
-        scale, total = load(scales, t), zero
+        scale, total = load_half(scales, t), zero
         for s in range(states):
             reached = zero
             for arc in range(first[s], first[s + 1] if t else first[s]):
-                reached = reached + repeated(weight[arc]) * load(alpha, before + other[arc])
-            reached = (reached * scale + leak) * load(likelihoods, step + s)
+                reached += weight[arc] * load_half(alpha, before + other[arc])
+            reached = (reached * scale + leak) * load_half(likelihoods, step + s)
             store(alpha, now + s, reached)
-            total = total + reached
-        store(scales, t + 1, repeated(1) / total)
+            total += reached
+        store(scales, t + 1, half_copies(1) / total)
     beta, ahead = np.ones((states, LANES), float32), np.empty((states, LANES), float32)
     first, other, weight = out_of
     for t in range(frames - 1, -1, -1):
         now, step = t * states, t // stride * states
-        scale, total = load(scales, t + 1), zero
+        scale, total = load_half(scales, t + 1), zero
         for s in range(states):
-            scaled = load(beta, s) * scale
-            store(gradient, step + s, load(gradient, step + s) - load(alpha, now + s) * scaled)
-            store(ahead, s, scaled * load(likelihoods, step + s))
-            total = total + load(ahead, s)
+            scaled = load_half(beta, s) * scale
+            store(gradient, step + s, load_half(gradient, step + s) - load_half(alpha, now + s) * scaled)
+            store(ahead, s, scaled * load_half(likelihoods, step + s))
+            total += load_half(ahead, s)
         for s in range(states):
             onward = leak * total
             for arc in range(first[s], first[s + 1]):
-                onward = onward + repeated(weight[arc]) * load(ahead, other[arc])
+                onward += weight[arc] * load_half(ahead, other[arc])
             store(beta, s, onward)
 
 

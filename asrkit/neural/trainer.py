@@ -16,8 +16,7 @@ from asrkit.errors import AsrkitError
 from asrkit.neural.batches import Batch
 from asrkit.neural.optimiser import Gradients, Optimiser
 from asrkit.neural.running import Divisible, Runner, device, threads
-from asrkit.neural.sequence import Denominator
-from asrkit.neural.vectors import LANES
+from asrkit.neural.sequence import LANES, Denominator
 from asrkit.runtime import parallel
 from asrkit.runtime.threads import each
 
@@ -27,6 +26,7 @@ R = TypeVar("R")
 ACOUSTIC_SCALE = 1 / 7
 """What a frame's score counts for beside the log probabilities of the states' bigram."""
 _CROSS_ENTROPY = 0.2  # Its weight beside MMI, which alone overfits.
+_MARGIN = 0.5  # In MMI, each frame's own state loses so much, which boosts the paths with errors.
 _FLOOR = -15.0  # The least scaled score, under the best state's.
 _NEGLIGIBLE = -40.0  # A log posterior. Far smaller ones would give denormal gradients, which are slow.
 
@@ -96,7 +96,8 @@ class Trainer:
         return np.array([loss, count])
 
     def _mmi_gradient(self, log_posteriors: torch.Tensor, batch: Batch, denominator: Denominator) -> torch.Tensor:
-        scores = log_posteriors - self._offsets
+        scores, labels = log_posteriors - self._offsets, torch.from_numpy(batch.labels).long().to(device())
+        scores.scatter_add_(2, labels.clamp(min=0), torch.full(labels.shape, -_MARGIN / labels.shape[2]).to(scores))
         scores.sub_(scores.amax(dim=2, keepdim=True)).mul_(ACOUSTIC_SCALE).clamp_(min=_FLOOR).exp_()
         return torch.from_numpy(denominator.gradient(scores.cpu().numpy(), batch.labels)).to(device())
 

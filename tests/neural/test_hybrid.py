@@ -8,10 +8,12 @@ import numpy as np
 import pytest
 
 import asrkit
+from asrkit.adaptation.stage import Guesser
 from asrkit.chain import load_plugin
 from asrkit.corpus import Audio, Corpus, Utterance
 from asrkit.errors import AsrkitError
-from asrkit.neural import examples, hybrid
+from asrkit.neural import Tdnn, examples, hybrid
+from asrkit.neural.batches import Batch
 from asrkit.runtime.cache import Cache
 from asrkit.training import Ladder
 from tests.builders import LEXICONS
@@ -73,6 +75,18 @@ def test_sequence_training_alone_learns_the_words(few, monkeypatch):
     assert not same_weights(alone, frames)
 
 
+def test_sequence_training_pushes_a_frame_s_own_state_past_a_margin(torch, monkeypatch):
+    from asrkit.neural import running, sequence, trainer
+
+    labels = np.arange(24, dtype=np.int32).repeat(2).reshape(1, 16, 3) % 4
+    batch, denominator = Batch(np.zeros((1, 16, 5), np.float32), labels), sequence.Denominator([labels.ravel()], 4)
+    learner = trainer.Trainer(running.Runner(Tdnn(layers=1, width=8), 5, 4, None), np.zeros(4, np.float32))
+    seen = []
+    monkeypatch.setattr(denominator, "gradient", lambda likelihoods, labels: seen.append(likelihoods) or likelihoods)
+    learner._mmi_gradient(torch.zeros(1, 16, 4), batch, denominator)
+    assert np.log(seen[0][0, 0]) / trainer.ACOUSTIC_SCALE == pytest.approx([-1 / 3, -1 / 6, 0, 0], abs=1e-5)
+
+
 def test_the_network_hears_the_adapted_frames_and_is_scored_with_the_gaussians(adapted, digits):
     speaker = digits.test.subset(digits.test.by_speaker()[0])
     audio = [each.load() for each in speaker]
@@ -82,6 +96,27 @@ def test_the_network_hears_the_adapted_frames_and_is_scored_with_the_gaussians(a
     assert np.abs(joint.frames[:, 40:] - plain.frames[:, 40:]).mean() > 0.05
     alone, gaussians = replace(joint, gaussians=None).block(0, 30), joint.gaussians.block(0, 30)
     assert joint.block(0, 30) == pytest.approx(0.75 * alone + 0.25 * gaussians, abs=1e-3)
+
+
+def test_a_shortlist_keeps_the_joint_scores_of_the_states_that_the_network_favours(adapted, digits):
+    joint = adapted.decoding().emissions([digits.test[0].load()])[0]
+    exact, alone, quick = (each.block(3, 40) for each in (joint, replace(joint, gaussians=None), joint.shortlisted(6)))
+    favoured = alone > alone.max(axis=1, keepdims=True) - 6
+    assert quick[favoured] == pytest.approx(exact[favoured], abs=1e-3)
+    assert 0.1 < np.isclose(quick, exact, atol=1e-3).mean() < 0.9
+    assert np.median(np.abs(quick - exact)) < 10
+
+
+def test_the_network_makes_the_first_passes_and_an_early_one_may_be_short(adapted, digits):
+    class Noting(Guesser):
+        def roughly(self, utterances, frames=np.inf):
+            asked.append((type(utterances[0]), frames))
+            return [np.zeros(len(each), np.int32) for each in utterances]
+
+    asked, speaker = [], digits.test.subset(digits.test.by_speaker()[0])
+    adapted.pipeline.emissions([each.load() for each in speaker], Noting())
+    assert [kind for kind, _ in asked] == [hybrid.NetworkEmissions] * 2
+    assert asked[0][1] < asked[1][1]
 
 
 def test_a_long_recording_scores_in_windows_as_it_would_whole(words, monkeypatch):
@@ -136,8 +171,8 @@ def test_a_killed_training_resumes_to_the_same_model(few, tmp_path, monkeypatch,
     assert resumed.history == whole.history
 
 
-@pytest.mark.parametrize(("augment", "draws"), [(True, 3), (False, 1)])
-def test_noise_is_drawn_for_each_epoch_unless_augmentation_is_off(few, monkeypatch, augment, draws):
+@pytest.mark.parametrize(("augment", "draws"), [(True, 2), (False, 1)])
+def test_noise_is_drawn_again_unless_augmentation_is_off(few, monkeypatch, augment, draws):
     from asrkit.neural import epochs
 
     heard, stream = set(), epochs.batches

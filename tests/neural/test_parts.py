@@ -88,9 +88,17 @@ def test_augmentation_is_fresh_each_time_and_keeps_frames_with_their_labels():
     assert set(frames.ravel()) == {100, 200}
 
 
+def test_an_utterance_with_a_condition_of_its_own_loses_a_part_of_its_mean():
+    layout, rng = Frontend.plan("mfcc", 16000).layout, np.random.default_rng(0)
+    frames, labels = np.ones((400, 13), np.float32), np.zeros(400, np.int32)
+    levels = [Augmentation(layout, 13, plain(13), mixed=True)(frames, labels, rng)[0].max() for _ in range(30)]
+    assert 0 <= min(levels) < 0.2 < 0.8 < max(levels) <= 1
+
+
 def test_sizes_and_epochs_follow_the_data_unless_they_are_given():
     small, large = Tdnn().sized_for(0.1), Tdnn().sized_for(100)
     assert small.width < large.width
     assert small.layers < large.layers
     assert Tdnn().epochs_for(0.1, 1) > Tdnn().epochs_for(0.1, 4) > Tdnn().epochs_for(100, 1) >= 2
     assert (Tdnn(width=40).sized_for(100).width, Tdnn(epochs=7).epochs_for(100, 1)) == (40, 7)
+    assert Tdnn().sequence_for(100) > Tdnn().sequence_for(0.1) > Tdnn(sequence=0).sequence_for(100) == 0
