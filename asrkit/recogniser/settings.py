@@ -76,6 +76,7 @@ class Settings:
     acoustic: Chain[Acoustic] = field(default_factory=Chain)  # One stage, or none for Gaussians.
     rescore: Path | None = None  # A second ARPA model, for the lattices.
     mbr: bool | None = None
+    pauses: bool | None = None
 
     def __post_init__(self) -> None:
         for name, (lowest, highest) in _RANGES.items():
@@ -128,7 +129,7 @@ class Settings:
         values: dict[str, Any] = {
             "units": units,
             "lda": units == "triphone",
-            "mmi": 4 * (units == "monophone"),
+            "mmi": 6 * (units != "word"),
         } | self._defaults()
         values |= {name: value for name, value in vars(self).items() if value is not None}
         return TrainingOptions(**{name: values[name] for name in TrainingOptions.__annotations__ if name in values})

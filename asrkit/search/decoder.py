@@ -134,7 +134,7 @@ class Decoder:
         network, work = self._network, self._work
         limits = options.beam, options.max_active, options.lattice_beam
         settings = tuple(map(float, (options.lm_weight, options.word_penalty, *limits)))
-        fixed = network.arcs, emissions.hmm.transitions, network.language, settings
+        fixed = network.arcs, emissions.hmm.search_transitions(options.lm_weight), network.language, settings
         work.tokens[: len(tokens)], work.traces[: len(traces)] = tokens, traces
         work.counts[[TOKENS, TRACES, BEAM]] = len(tokens), len(traces), 0
         depth = DEPTH * options.looks_ahead

@@ -128,3 +128,14 @@ def test_mmi_makes_a_weak_model_surer_of_its_training_words(digits):
         return np.mean([found[each.id].confidences[0] * (found[each.id].words == each.words) for each in noisy])
 
     assert margin(4) > margin(0)
+
+
+def test_silence_is_left_as_it_was(confusable):
+    plain, trained = (fit(confusable, states=2, silence=True, mmi=mmi) for mmi in (0, 3))
+    moved = np.abs(gaussians(trained).means - gaussians(plain).means).max(axis=1) > 1e-6
+    assert moved.tolist() == (~plain.hmm.tying.silent).tolist()
+
+
+def test_phone_models_get_it_by_default_with_or_without_fmllr():
+    asked = [{}, {"lexicon": "graphemes"}, {"lexicon": "graphemes", "units": "triphone", "adapt": "fmllr"}]
+    assert [asrkit.Settings.from_options(each).training.mmi for each in asked] == [0, 6, 6]

@@ -63,3 +63,19 @@ def test_a_new_lexicon_brings_its_own_and_keeps_the_counts_of_the_same_phones(tr
 def test_weights_that_may_not_be_probabilities_are_not_used(tmp_path, text):
     (tmp_path / "lexicon").write_text(text)
     assert read_lexicon(tmp_path / "lexicon").probabilities == {}
+
+
+def test_the_odds_of_a_pause_are_counted_if_asked_for_and_cost_their_log_in_the_search():
+    rng = np.random.default_rng(0)
+
+    def example(pause):
+        means = np.repeat([-12, 0, -12, 6, -12], [9, 12, 9 * pause, 12, 9])
+        return "a b", rng.normal(means, 0.5)[:, None]
+
+    examples = [example(index % 5 == 0) for index in range(50)] + said("a", "B", 20) + said("b", "C", 21)
+    plain, counted = (fit(examples, silence=True, lm_weight=3, pauses=pauses) for pauses in (None, True))
+    assert plain.hmm.pause_odds == 1 and counted.hmm.pause_odds == pytest.approx(11 / 41)
+    for pause in 0, 1:
+        corpus = corpus_of([example(pause)])
+        before, after = (each.recognise(corpus)["u0000"].nbest[0].score for each in (plain, counted))
+        assert after - before == pytest.approx((2 + pause) * 3 * np.log(11 / 41), abs=0.01)

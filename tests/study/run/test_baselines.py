@@ -56,7 +56,8 @@ def test_adaptations_combine_and_a_default_that_they_turn_off_is_said(study, tmp
     assert [str(each.value.adapt) for each in found.systems.values()] == ["vts | fmllr", "fmllr"]
     (tmp_path / "lexicon.txt").write_text("one W AH N\n")
     found = checked(study("[recogniser]\nunits = 'triphone'\nlexicon = 'lexicon.txt'", 'baselines = ["model_vts"]'))
-    assert found.notes == ("The baseline model_vts is trained without lda, which it cannot take.",)
+    said = "The baseline model_vts is trained without {}, which it cannot take."
+    assert found.notes == (said.format("lda"), said.format("mmi"))
 
 
 def test_a_baseline_runs_as_the_same_system_written_out(study, cli):
