@@ -21,7 +21,7 @@ TASKS = {
 
 
 def main() -> int:
-    if sys.version_info < (3, 15):
+    if sys.version_info < (3, 15):  # noqa: UP036 (this runs before pip can check)
         sys.exit("asrkit needs Python 3.15 or later")
     if len(sys.argv) < 2 or sys.argv[1] not in TASKS:
         sys.exit(__doc__)

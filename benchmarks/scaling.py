@@ -35,7 +35,9 @@ def run(bench: Bench) -> None:
         if cluster:
             iterations = len(recogniser.history)
             sizes = zip(
-                ("sent", "received", "stored"), map(operator.sub, astuple(cluster.traffic), before), strict=True
+                ("sent", "received", "stored"),
+                map(operator.sub, astuple(cluster.traffic), before, strict=True),
+                strict=True,
             )
             traffic = ", ".join(f"{size / iterations / 1e6:.1f} MB {name}" for name, size in sizes)
             bench.note(f"traffic for each of {iterations} iterations, {recogniser}", traffic)

@@ -39,7 +39,7 @@ def write_pair(folder: Path, words: int, length: int, alternatives: bool) -> tup
     for index in range(words // length):
         said = generator.choices(VOCABULARY, cum_weights=ZIPF, k=length)
         edits = generator.choices(["{0}", "{1}", "", "{0} {1}"], [85, 9, 3, 3], k=length)
-        heard = " ".join(map(str.format, edits, said, generator.choices(VOCABULARY, k=length))).split()
+        heard = " ".join(map(str.format, edits, said, generator.choices(VOCABULARY, k=length), strict=False)).split()
         if alternatives:
             place = generator.randrange(length)
             said[place] = f"{{ {said[place]} / uh / @ }}"

@@ -35,7 +35,7 @@ class CompensatedModel(SpeakerModel):
 
     def refitted(
         self, model: GmmHmm, utterances: Sequence[np.ndarray], paths: list[np.ndarray], iterations: int = 1
-    ) -> "CompensatedModel":
+    ) -> CompensatedModel:
         paths = [np.where(frames, path, np.int32(-1)) for frames, path in zip(self.audible, paths, strict=True)]
         batches = AlignedBatch.of(model.streams[0], utterances, paths)
         environment = self.environment

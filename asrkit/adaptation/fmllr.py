@@ -34,7 +34,7 @@ class Fmllr(Adaptation):
     def check_training(self, options: TrainingOptions) -> None:
         """It works with any Gaussian model, MMI's included."""
 
-    def for_known_words(self) -> "Fmllr":
+    def for_known_words(self) -> Fmllr:
         return replace(self, passes=1)
 
     def adapt(

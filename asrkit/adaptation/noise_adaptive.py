@@ -69,7 +69,7 @@ def _level(mean: np.ndarray, store: FrameStore, block: Block) -> Block:
     return replace(block, stored=store.put(frames))
 
 
-def _refined(model: GaussianModel, blocks: Iterable[list["_Estimates"]]) -> GaussianModel:
+def _refined(model: GaussianModel, blocks: Iterable[list[_Estimates]]) -> GaussianModel:
     history, trained = list(model.history), {}
     for (which, gmm), estimates in zip(model.gmms().items(), map(list, zip(*blocks, strict=True)), strict=True):
         name = "noise-adaptive" if which == "gmm" else "noise- and speaker-adaptive"
@@ -98,7 +98,7 @@ class _Totals:
     log_likelihood: float
     estimates: list[_Estimates]
 
-    def __iadd__(self, other: "_Totals") -> "_Totals":
+    def __iadd__(self, other: _Totals) -> _Totals:
         return _Totals(
             self.sums + other.sums, self.log_likelihood + other.log_likelihood, self.estimates + other.estimates
         )

@@ -33,7 +33,7 @@ class SpeakerModel:
     model: GmmHmm
     paths: list[np.ndarray] | None = None  # The last first pass's.
 
-    def refitted(self, model: GmmHmm, utterances: Sequence[np.ndarray], paths: list[np.ndarray]) -> "SpeakerModel":
+    def refitted(self, model: GmmHmm, utterances: Sequence[np.ndarray], paths: list[np.ndarray]) -> SpeakerModel:
         """For another ``model`` of the same states, and for these frames of the same utterances."""
         return SpeakerModel(model, paths)
 
@@ -80,14 +80,14 @@ class Adaptation(Stage):
         """Override to refuse a model that the method cannot work with."""
         self.require(not options.mmi, "it cannot be used with mmi")
 
-    def check_features(self, layouts: list[Layout], before: tuple["Adaptation", ...]) -> None:
+    def check_features(self, layouts: list[Layout], before: tuple[Adaptation, ...]) -> None:
         """Override to refuse features, or earlier stages, that the method cannot work with."""
 
     def train(self, data: TrainingSet) -> list[GaussianModel] | None:
         """Override to train the model in another way than :meth:`TrainingSet.gaussians`."""
         return None
 
-    def for_known_words(self) -> "Adaptation":
+    def for_known_words(self) -> Adaptation:
         """Override to do less when aligning, where the first pass has the right words from the start."""
         return self
 

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import scipy.sparse
@@ -22,7 +21,6 @@ from asrkit.hmm.fillers import MIN_FIT, SURE_FIT, ForcedPath, force
 from asrkit.language import Lexicon, pronounced
 from asrkit.runtime import parallel
 
-T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 _SAMPLE_FRAMES = 6000
@@ -49,7 +47,7 @@ class Aligner:
     lexicon: Lexicon
     min_fit: float = MIN_FIT
 
-    def reading(self, corpus: Corpus, normalise: ChainLike | None = None) -> tuple["Aligner", Corpus]:
+    def reading(self, corpus: Corpus, normalise: ChainLike | None = None) -> tuple[Aligner, Corpus]:
         """This aligner with phones for the corpus's tokens as they are written, and the corpus without lone marks."""
         lexicon, corpus = pronounced(self.lexicon, load_transcribed(corpus), normalise)
         aligner = replace(self, lexicon=lexicon)
@@ -68,7 +66,7 @@ class Aligner:
         kept = fitting({name: each and each[0] for name, each in found.items()}, self.min_fit)
         return {name: each[1] for name, each in found.items() if each and name in kept}
 
-    def each(self, corpus: Corpus, read: Callable[[Utterance, Emissions, ForcedPath], T]) -> dict[str, T | None]:
+    def each[T](self, corpus: Corpus, read: Callable[[Utterance, Emissions, ForcedPath], T]) -> dict[str, T | None]:
         """``read`` of each utterance that has a path."""
         found = dict(parallel.total(partial(_read_speakers, self, read), speaker_batches(corpus), "aligning"))
         return {utterance.id: found[utterance.id] for utterance in corpus}
@@ -133,7 +131,7 @@ class Aligner:
         return self.timing(utterance, emissions, path), labels
 
 
-def _read_speakers(
+def _read_speakers[T](
     aligner: Aligner, read: Callable[[Utterance, Emissions, ForcedPath], T], speakers: list[Corpus]
 ) -> list[tuple[str, T | None]]:
     rows = (row for speaker in speakers for row in zip(speaker, aligner.paths(speaker), strict=True))

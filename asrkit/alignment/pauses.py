@@ -15,7 +15,7 @@ def phrases(starts: np.ndarray, ends: np.ndarray, pause: float, longest: float =
     """
     gaps = starts[1:] - ends[:-1]
     cuts = [0, *(np.flatnonzero(gaps >= pause) + 1).tolist(), len(starts)]
-    pending = list(map(range, cuts, cuts[1:]))[::-1] if len(starts) else []
+    pending = list(map(range, cuts, cuts[1:], strict=False))[::-1] if len(starts) else []
     while pending:
         run = pending.pop()
         start, end = starts[run[0]], ends[run[-1]]

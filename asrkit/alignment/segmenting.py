@@ -40,7 +40,7 @@ class Windowed(NamedTuple):
     windows: list[Window]
 
     @staticmethod
-    def of(utterance: Utterance) -> "Windowed":
+    def of(utterance: Utterance) -> Windowed:
         utterance = ready_to_cut(utterance)
         return Windowed(utterance, windows(utterance))
 

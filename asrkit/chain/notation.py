@@ -8,7 +8,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from asrkit.chain.stage import Chain, S, Stage, stage_class
+from asrkit.chain.stage import Chain, Stage, stage_class
 from asrkit.errors import AsrkitError, unknown
 
 ChainLike = str | Stage | Chain[Any]
@@ -18,7 +18,9 @@ MAX_STAGES = 64
 MAX_SWEEP = 1000
 
 
-def parse(chain: ChainLike | None, family: type[S], folder: Path | None = None, *, built_in: bool = False) -> Chain[S]:
+def parse[S: Stage](
+    chain: ChainLike | None, family: type[S], folder: Path | None = None, *, built_in: bool = False
+) -> Chain[S]:
     """A chain of one family's stages, from text or from stages. File options are taken relative to ``folder``.
 
     ``built_in`` is for asrkit's own chains, in which a user's stage of the same name must not take a place.
@@ -78,7 +80,7 @@ def _calls(text: str) -> list[ast.Call]:
         # A backslash in a Windows path is a backslash, not an escape.
         with warnings.catch_warnings(action="ignore"):
             node = ast.parse("({}\n)".format(text.replace("\\", "/")), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except SyntaxError, ValueError, RecursionError, MemoryError:
         raise AsrkitError(usage) from None
     terms = []
     while isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
@@ -102,7 +104,7 @@ def _arguments(call: ast.Call, cls: type[Stage]) -> dict[str, ast.keyword]:
     options = list(cls.option_types())
     if len(call.args) > len(options):
         raise AsrkitError(f"{cls.name} takes at most {len(options)} options: {', '.join(options) or '(none)'}")
-    call.keywords[:0] = map(ast.keyword, options, call.args)
+    call.keywords[:0] = map(ast.keyword, options, call.args, strict=False)
     call.args = []
     arguments = {}
     for keyword in call.keywords:
@@ -121,7 +123,7 @@ def _literal(node: ast.expr, text: str) -> Any:
         return node.id == "true"
     try:
         return ast.literal_eval(node)
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         found = ast.get_source_segment(f"({text}\n)", node)
         raise AsrkitError(f"\"{text}\": {found} is not a number, tuple or quoted text such as 'white'") from None
 

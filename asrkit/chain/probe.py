@@ -37,7 +37,7 @@ class Probe:
         allowed = _ROUNDING * _size(self.response) + 3 * self.spread
         return any(_distance(self.response, flattened(respond())) <= allowed for _ in range(_RANDOM_RUNS))
 
-    def without_response(self) -> "Probe":
+    def without_response(self) -> Probe:
         """For a response to the user's own audio, which a model file neither holds nor can repeat."""
         return replace(self, response=None)
 

@@ -28,7 +28,7 @@ def module_sources(name: str) -> Sources:
     try:
         found = vars(sys.modules[name])
         return found.get("__sources__") or with_imports(_read(found["__file__"]), found.get("__package__"))
-    except (KeyError, OSError, TypeError, SyntaxError, ValueError):
+    except KeyError, OSError, TypeError, SyntaxError, ValueError:
         return {}
 
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from asrkit.chain.identity import plugin_identity
 from asrkit.chain.probe import Probe
@@ -21,8 +21,8 @@ from asrkit.chain.sources import module_text
 from asrkit.errors import AsrkitError, unknown
 
 # By family, then name. A user's stage hides a built-in of its name, whichever was defined first.
-_built_in: defaultdict[str, dict[str, type["Stage"]]] = defaultdict(dict)
-_users: defaultdict[str, dict[str, type["Stage"]]] = defaultdict(dict)
+_built_in: defaultdict[str, dict[str, type[Stage]]] = defaultdict(dict)
+_users: defaultdict[str, dict[str, type[Stage]]] = defaultdict(dict)
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ class Stage:
         """Each option's value, in order."""
         return {option: getattr(self, option) for option in self.option_types()}
 
-    def __or__(self, other: "Stage | Chain[Any]") -> "Chain[Any]":
+    def __or__(self, other: Stage | Chain[Any]) -> Chain[Any]:
         return Chain((self,)) | other
 
     def __str__(self) -> str:
@@ -124,16 +124,13 @@ class Stage:
         return f"{self.name}({', '.join(changed)})" if changed else self.name
 
 
-S = TypeVar("S", bound=Stage)
-
-
 @dataclass(frozen=True)
-class Chain(Generic[S]):
+class Chain[S: Stage]:
     """Stages applied one after another."""
 
     stages: tuple[S, ...] = ()
 
-    def __or__(self, other: "Stage | Chain[Any]") -> "Chain[Any]":
+    def __or__(self, other: Stage | Chain[Any]) -> Chain[Any]:
         if not isinstance(other, Stage | Chain):
             raise AsrkitError(f"only stages can be chained, and {other!r} is not one. Write Mfcc(), not Mfcc")
         return Chain((*self.stages, *(other if isinstance(other, Chain) else [other])))

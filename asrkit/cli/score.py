@@ -124,7 +124,7 @@ def command(
     print("\n\n".join(sections), report.method(scores[0]), sep="\n")
 
 
-def _groupings(reference: str, texts: list[str], score: "Score") -> dict[str, dict[str, list[str]]]:
+def _groupings(reference: str, texts: list[str], score: Score) -> dict[str, dict[str, list[str]]]:
     if not texts:
         return {}
     from asrkit.scoring.groups import reference_groups
@@ -133,7 +133,7 @@ def _groupings(reference: str, texts: list[str], score: "Score") -> dict[str, di
     return {name: reference_groups(reference, name, score) for name in names}
 
 
-def _record(score: "Score", by_speaker: bool, alignments: bool, confusions: int) -> dict[str, Any]:
+def _record(score: Score, by_speaker: bool, alignments: bool, confusions: int) -> dict[str, Any]:
     record = score.to_dict()
     if by_speaker:
         record["speakers"] = {name: part.to_dict() for name, part in score.by_speaker().items()}
@@ -147,7 +147,7 @@ def _record(score: "Score", by_speaker: bool, alignments: bool, confusions: int)
     return record
 
 
-def _details(score: "Score", by_speaker: bool, alignments: bool, confusions: int) -> list[str]:
+def _details(score: Score, by_speaker: bool, alignments: bool, confusions: int) -> list[str]:
     from asrkit.scoring import report
 
     sections = []

@@ -30,7 +30,7 @@ def command(
         show(run_study(study, out, split, cache=Cache(None) if no_cache else None), out)
 
 
-def show(results: "Results", out: Path) -> None:
+def show(results: Results, out: Path) -> None:
     """Print the tables, and where the rest is."""
     from rich.filesize import decimal
 

@@ -44,7 +44,7 @@ class _Step:
     def draw(self, id: str, position: int) -> Draw:
         return Draw(self.seed, id, position, self.role, self.model_rate or SPEECH_RATE)
 
-    def of(self, utterance: Utterance, position: int) -> "_Step | _OwnShape":
+    def of(self, utterance: Utterance, position: int) -> _Step | _OwnShape:
         """The step for one utterance, which is shared unless a range may decide the duration."""
         if self._ranged and type(self.condition).shape is not Condition.shape:
             return _OwnShape(self, utterance.id, position)

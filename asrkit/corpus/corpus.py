@@ -40,18 +40,18 @@ class Corpus(Sequence[Utterance]):
     @overload
     def __getitem__(self, index: int) -> Utterance: ...
     @overload
-    def __getitem__(self, index: slice) -> "Corpus": ...
-    def __getitem__(self, index: int | slice) -> "Utterance | Corpus":
+    def __getitem__(self, index: slice) -> Corpus: ...
+    def __getitem__(self, index: int | slice) -> Utterance | Corpus:
         return self.with_utterances(self._utterances[index]) if isinstance(index, slice) else self._utterances[index]
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self)} utterances: {self.name}>"
 
-    def with_utterances(self, utterances: Iterable[Utterance]) -> "Corpus":
+    def with_utterances(self, utterances: Iterable[Utterance]) -> Corpus:
         """A corpus of other utterances that came from the same manifests."""
         return Corpus(utterances, self.manifests, self.name)
 
-    def subset(self, indices: Iterable[int]) -> "Corpus":
+    def subset(self, indices: Iterable[int]) -> Corpus:
         """The utterances at ``indices``, in that order."""
         indices = list(indices)
         part = self.with_utterances(self._utterances[index] for index in indices)
@@ -92,7 +92,7 @@ class Corpus(Sequence[Utterance]):
         """The audio file of each utterance that has one."""
         return (each.source.recording for each in self if isinstance(each.source, Segment))
 
-    def hold_out(self) -> tuple["Corpus", "Corpus"]:
+    def hold_out(self) -> tuple[Corpus, Corpus]:
         """(the rest, about a tenth): whole speakers if there are five or more, or else every tenth utterance.
 
         Names such as ``Theo`` and ``theo`` stay on one side. Nothing is held out of a corpus of one utterance.

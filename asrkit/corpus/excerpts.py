@@ -44,8 +44,8 @@ def excerpt(utterance: Utterance, start: float, end: float) -> Utterance:
         assert isinstance(source.origin, np.ndarray)
         source = FeatureSource(source.origin[round(start * _TICKS) : round(end * _TICKS)])
     elif isinstance(source, Segment):
-        times = (round(source.start + each, 6) for each in (start, min(end, source.seconds)))
-        source = Segment(source.recording, *times, recording_name(source) or utterance.id, source.channel_name)
+        first, last = (round(source.start + each, 6) for each in (start, min(end, source.seconds)))
+        source = Segment(source.recording, first, last, recording_name(source) or utterance.id, source.channel_name)
     else:
         source = _cut(source, start, end)
     return replace(utterance, id=name, source=source)
@@ -88,7 +88,7 @@ def _sounds(activity: np.ndarray) -> list[list[int]]:
     floor, loud = np.percentile(activity, [2, 99])
     quiet = activity < min(4 * floor + 1e-7 * loud, 0.01 * loud)
     silences = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2)
-    silences = silences[silences[:, 1] - silences[:, 0] >= _SILENCE] + [_PAUSE, -_PAUSE]
+    silences = silences[silences[:, 1] - silences[:, 0] >= _SILENCE] + np.array([_PAUSE, -_PAUSE])
     sounds = np.r_[0, silences.ravel(), len(activity)].reshape(-1, 2)
     return sounds[sounds[:, 1] - sounds[:, 0] > _PAUSE].tolist()
 

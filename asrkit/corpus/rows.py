@@ -11,12 +11,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from asrkit.errors import AsrkitError, listing
 from asrkit.runtime.files import PathLike, read_text
 
-Value = TypeVar("Value")
 Columns = Mapping[str, Sequence[str]]
 Choice = Callable[[str], bool] | None
 
@@ -124,7 +123,7 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     return ((number, line) for number, line in enumerate(map(str.strip, text.split("\n")), 1) if line)
 
 
-def by_id(path: PathLike, entries: Iterable[tuple[int, str, Value]]) -> dict[str, Value]:
+def by_id[Value](path: PathLike, entries: Iterable[tuple[int, str, Value]]) -> dict[str, Value]:
     """The values of ``(line, id, value)`` entries, refusing an id that comes twice."""
     found, lines = dict[str, Value](), dict[str, int]()
     for line, name, value in entries:

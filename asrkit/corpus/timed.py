@@ -43,7 +43,7 @@ class TimedWord(NamedTuple):
     start: float
     end: float
     text: str
-    branches: tuple[tuple["TimedWord", ...], ...] = ()
+    branches: tuple[tuple[TimedWord, ...], ...] = ()
     confidence: float | None = None
 
 

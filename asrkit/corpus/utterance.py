@@ -55,7 +55,7 @@ class Utterance:
         words: str | Sequence[str] | None = None,
         speaker: str = "",
         channel: int | None = None,
-    ) -> "Utterance":
+    ) -> Utterance:
         """An utterance from an array of integers or floats, or from one ``channel`` of it. The array is copied."""
         audio = Audio(as_samples(samples, valid_rate(rate, id), id, channel), rate, id)
         require_finite(audio.samples, id)
@@ -71,7 +71,7 @@ class Utterance:
         start: float = 0.0,
         end: float | None = None,
         channel: int | None = None,
-    ) -> "Utterance":
+    ) -> Utterance:
         """An utterance from an audio file, or from its seconds ``start`` to ``end`` and its ``channel``."""
         return cls(id, Segment(Recording(str(Path(path).absolute()), channel), start, end), _words(words), str(speaker))
 

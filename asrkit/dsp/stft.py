@@ -131,7 +131,7 @@ class Stft(Framing):
 
     @classmethod
     @lru_cache(maxsize=64)
-    def of(cls, rate: int, shift: float = 0.016, overlap: int = 2) -> "Stft":
+    def of(cls, rate: int, shift: float = 0.016, overlap: int = 2) -> Stft:
         """Frames of ``overlap`` shifts, with the shift raised to a number of samples that suits the FFT."""
         hop = scipy.fft.next_fast_len(round(shift * rate), real=True)
         return cls(rate, overlap * hop / rate, hop / rate)

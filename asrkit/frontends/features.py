@@ -39,7 +39,7 @@ class Layout:
     def __post_init__(self) -> None:
         expect(1000 <= self.rate <= 768_000 and self.shift > 0 and self.orders >= 1, "feature layout")
 
-    def widened(self, columns: int) -> "Layout":
+    def widened(self, columns: int) -> Layout:
         """This layout with so many more columns."""
         return replace(self, width=self.width and self.width + columns)
 
@@ -58,7 +58,7 @@ class Features:
     layout: Layout
     audio: Audio
     notes: dict[str, Any] = field(default_factory=dict)  # What stages found on the way, such as a noise estimate.
-    streams: tuple["Features", ...] = ()  # If there are several, ``values`` holds theirs side by side.
+    streams: tuple[Features, ...] = ()  # If there are several, ``values`` holds theirs side by side.
 
     @property
     def times(self) -> np.ndarray:

@@ -38,12 +38,12 @@ class Frontend:
         expect(self.streams and self.source.domain == "audio" and self.layouts, "front end")
 
     @classmethod
-    def plan(cls, chain: ChainLike, rate: int, model: "Frontend | None" = None) -> Self:
+    def plan(cls, chain: ChainLike, rate: int, model: Frontend | None = None) -> Self:
         """The unfitted front end, or an error if the chain is wrong. A test front end is given its ``model``'s."""
         return cls.declared(chain, rate, model).probed()
 
     @classmethod
-    def declared(cls, chain: ChainLike, rate: int, model: "Frontend | None" = None) -> Self:
+    def declared(cls, chain: ChainLike, rate: int, model: Frontend | None = None) -> Self:
         """As :meth:`plan`, but no stage is run: users' stages are taken at their word."""
         stages = parse(chain, FeatureStage)
         streams: list[Stages] = [()]
@@ -126,7 +126,7 @@ class Frontend:
         pairs = (pair for row in zip(self.streams, self.steps, strict=True) for pair in zip(*row, strict=False))
         return all(self.streams) and all(stage.any_rate for stage, before in pairs if before.domain == "audio")
 
-    def for_training(self) -> "Frontend":
+    def for_training(self) -> Frontend:
         """This front end without the test-only stages that it can do without."""
         streams = [
             tuple(stage for stage, before in zip(stages, steps, strict=False) if not _optional(stage, before))
@@ -158,7 +158,11 @@ class Frontend:
                 if watch:
                     watch(len(streams), stage, batch)
             streams.append(batch)
-        return streams[0] if len(streams) == 1 else list(map(_side_by_side, utterances, zip(*streams, strict=True)))
+        return (
+            streams[0]
+            if len(streams) == 1
+            else list(map(_side_by_side, utterances, zip(*streams, strict=True), strict=True))
+        )
 
 
 def _tailored(earlier: Stages, stage: FeatureStage) -> Stages:

@@ -74,14 +74,14 @@ class FeatureStage(Stage):
             place = _PLACES.get(tuple(self.takes), "after mfcc")
             self.require(False, f"it takes {' or '.join(wanted)}, but is given {given}. Put it {place}")
 
-    def expand(self) -> tuple["FeatureStage", ...]:
+    def expand(self) -> tuple[FeatureStage, ...]:
         """The stages that this one is short for."""
         return (self,)
 
-    def tailor(self, later: "FeatureStage") -> tuple["FeatureStage", ...]:
+    def tailor(self, later: FeatureStage) -> tuple[FeatureStage, ...]:
         """What a ``later`` stage of this one's stream becomes: perhaps itself with defaults that suit the stream."""
         return (later,)
 
-    def branches(self) -> tuple["FeatureStage", ...]:
+    def branches(self) -> tuple[FeatureStage, ...]:
         """To split the signal into streams: one stage for each. The rest of the chain is then run on each."""
         return (self,)

@@ -21,7 +21,7 @@ class GsmFrames:
     parameters: np.ndarray
     offset: int = 0
     length: int = -1
-    whole: "GsmFrames | None" = None
+    whole: GsmFrames | None = None
 
     def __post_init__(self) -> None:
         if self.whole is None:
@@ -36,7 +36,7 @@ class GsmFrames:
         if not 0 <= self.offset <= self.offset + self.length <= total:
             raise AsrkitError(f"GSM frames of {total} samples have none from {self.offset} to {self._span.stop}")
 
-    def segment(self, start: int, stop: int) -> "GsmFrames":
+    def segment(self, start: int, stop: int) -> GsmFrames:
         """The frames of this audio's samples from ``start`` up to ``stop``."""
         return GsmFrames(self.parameters, self.offset + start, stop - start, self.whole or self)
 

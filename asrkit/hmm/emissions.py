@@ -22,11 +22,11 @@ class Emissions:
         """A new float32 (frames, states) for the frames ``start:stop``, and for the int32 ``states`` or else all."""
         raise NotImplementedError
 
-    def loaded(self) -> "Emissions":
+    def loaded(self) -> Emissions:
         """What to ask for blocks. Override to prepare something that is too large to keep for every utterance."""
         return self
 
-    def shortlisted(self, margin: float) -> "Emissions":
+    def shortlisted(self, margin: float) -> Emissions:
         """Override if it is far cheaper to guess the scores that are over ``margin`` below their frame's best."""
         return self
 

@@ -67,7 +67,7 @@ def force(emissions: Emissions, words: Sequence[str], lexicon: Lexicon, decoded:
 
 
 def _best_path(
-    emissions: Emissions, scores: "WithFillers", spellings: list[Variants], fillers: list[int], decoded: bool
+    emissions: Emissions, scores: WithFillers, spellings: list[Variants], fillers: list[int], decoded: bool
 ) -> ForcedPath | None:
     builder, first = GraphBuilder(scores.hmm.tying, fillers), scores.first
     builder.add_graph(spellings)

@@ -40,7 +40,7 @@ class GmmHmm:
         return pack(self.streams)
 
     @cached_property
-    def merged(self) -> "GmmHmm":
+    def merged(self) -> GmmHmm:
         """With one Gaussian for each mixture, of the same mean and variance."""
         streams = []
         for each in self.streams:
@@ -49,7 +49,7 @@ class GmmHmm:
             streams.append(Mixtures.single(means, each.by_state(each.weights[:, None] * spreads)))
         return self.with_streams(streams)
 
-    def with_streams(self, streams: Iterable[Mixtures]) -> "GmmHmm":
+    def with_streams(self, streams: Iterable[Mixtures]) -> GmmHmm:
         return GmmHmm(self.hmm, tuple(streams))
 
     def split_streams(self, frames: np.ndarray) -> list[np.ndarray]:
@@ -86,7 +86,7 @@ class GaussianEmissions(Emissions):
     def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:
         return log_likelihoods(self.frames[start:stop], self.model.packed, self._weights, states)
 
-    def loaded(self) -> "GaussianEmissions":
+    def loaded(self) -> GaussianEmissions:
         return self
 
     def shortlisted(self, margin: float) -> Emissions:

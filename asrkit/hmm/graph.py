@@ -31,7 +31,7 @@ class Graphs:
     contexts: np.ndarray  # (nodes, 4), as Tying takes them
     word: np.ndarray  # (nodes,): the position in the transcript, or PAUSE between words
 
-    def subset(self, utterances: Sequence[int] | np.ndarray) -> "Graphs":
+    def subset(self, utterances: Sequence[int] | np.ndarray) -> Graphs:
         """The graphs of those utterances, which may repeat."""
         return replace(self, graph_of=self.graph_of[utterances])
 

@@ -52,7 +52,7 @@ class Tying:
         classes = np.zeros(len(models)) if classes is None else classes
         return cls(roots.astype(np.int32), classes.astype(np.int32), nodes, np.zeros((0, max(len(models), 4)), bool))
 
-    def with_phones(self, count: int) -> "Tying":
+    def with_phones(self, count: int) -> Tying:
         """This tying with ``count`` more phones, each of one new state, which are as silence to their neighbours."""
         roots, leaves = np.full((count, self.roots.shape[1]), -1, np.int32), np.zeros((count, 4), np.int32)
         roots[:, 0], leaves[:, 0], leaves[:, 1] = len(self.nodes) + np.arange(count), -1, self.states + np.arange(count)

@@ -146,7 +146,7 @@ class _Reader:
         except UnicodeEncodeError as error:
             lines_on = error.object.count("\n", 0, error.start)
             raise self._error("not UTF-8 text. Convert the model to ARPA text, as UTF-8", lines_on) from None
-        except (EOFError, zlib.error, gzip.BadGzipFile):
+        except EOFError, zlib.error, gzip.BadGzipFile:
             raise self._error("the gzip data is truncated or damaged after here. Copy or make it again") from None
         except OSError as error:
             raise AsrkitError(f"cannot read {self.path}: {error.strerror}") from None

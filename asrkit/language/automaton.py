@@ -51,7 +51,7 @@ class WordAutomaton:
     @classmethod
     def from_arcs(
         cls, words: list[str], arcs: Sequence[Mapping[int, tuple[float, int]]], final_weight: Sequence[float]
-    ) -> "WordAutomaton":
+    ) -> WordAutomaton:
         """An automaton that starts in state 0 and never backs off. ``arcs[state][word]`` is (weight, next state)."""
         flat = [(word, *leaving[word]) for leaving in arcs for word in sorted(leaving)]
         word, weight, target = np.array(flat, np.float64).reshape(-1, 3).T

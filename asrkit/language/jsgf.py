@@ -49,14 +49,14 @@ class Reference:
 class Choice:
     """One of ``options``, each with its log probability."""
 
-    options: list[tuple[float, "Expansion"]]
+    options: list[tuple[float, Expansion]]
 
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Repeat:
     """``body`` once or more."""
 
-    body: "Expansion"
+    body: Expansion
 
 
 # A string is a word, and a list is a sequence.

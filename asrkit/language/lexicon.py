@@ -49,7 +49,7 @@ class Lexicon:
             expect(places == sorted(set(places)) and places[0] > 0 and places[-1] <= phones.count(" "), "breaks")
 
     @classmethod
-    def from_entries(cls, entries: Iterable[tuple[str, str | Sequence[str]]]) -> "Lexicon":
+    def from_entries(cls, entries: Iterable[tuple[str, str | Sequence[str]]]) -> Lexicon:
         """From (word, phones) pairs, without duplicates. Words and their variants keep their order."""
         numbers: dict[str, int] = {}
         distinct: dict[tuple[int, str], None] = {}
@@ -86,11 +86,11 @@ class Lexicon:
         found = self.find(words)
         return np.where(found < 0, np.int32(self._index.position(UNKNOWN)), found)
 
-    def updated(self, other: "Lexicon") -> "Lexicon":
+    def updated(self, other: Lexicon) -> Lexicon:
         """This lexicon with the words of ``other``, whose pronunciations replace those of the words that both have."""
         return self.only(other.find(self.words) < 0).joined(other)
 
-    def only(self, kept: np.ndarray) -> "Lexicon":
+    def only(self, kept: np.ndarray) -> Lexicon:
         """With just the words that are true in ``kept``, and the phones that they use."""
         entries, lengths = kept[self.entry_word], np.diff(self.first_phone)
         used, phone_ids = np.unique(self.phone_ids[np.repeat(entries, lengths)], return_inverse=True)
@@ -104,7 +104,7 @@ class Lexicon:
             breaks={word: own for word, own in self.breaks.items() if kept[self._index.position(word)]},
         )
 
-    def joined(self, other: "Lexicon") -> "Lexicon":
+    def joined(self, other: Lexicon) -> Lexicon:
         """This lexicon, followed by ``other``, which has none of its words."""
         if not other.words:
             return self
@@ -120,7 +120,7 @@ class Lexicon:
             breaks=self.breaks | other.breaks,
         )
 
-    def with_unknown(self) -> "Lexicon":
+    def with_unknown(self) -> Lexicon:
         """This lexicon with an entry for ``<unk>``: its own, or the one phone SPN, for spoken noise."""
         return self if UNKNOWN in self else self.joined(Lexicon.from_entries([(UNKNOWN, "SPN")]))
 

@@ -57,7 +57,7 @@ def read_sentences(
         if "<" in line:
             words = [word for word in words if word.lower() not in (BEGIN, END)]
         if words:
-            sentences.append(list(map(shared.setdefault, words, words)))
+            sentences.append(list(map(shared.setdefault, words, words, strict=True)))
     if not sentences:
         name = source if isinstance(source, str | os.PathLike) else "the corpus"
         raise AsrkitError(f"{name} has no sentences. Write one on each line")

@@ -31,7 +31,7 @@ class Calibration:
         return _CEILING * expit(self.bias + self.slope * evidence)
 
     @classmethod
-    def fit(cls, evidence: np.ndarray, right: np.ndarray) -> "Calibration":
+    def fit(cls, evidence: np.ndarray, right: np.ndarray) -> Calibration:
         """By logistic regression on words that are known to be ``right`` or wrong."""
         design, usual = np.stack([np.ones_like(evidence), evidence], axis=1), np.array([cls.bias, cls.slope])
         weights = usual

@@ -36,7 +36,7 @@ class Lattice:
     beam: float = np.inf
     shift: float = 0.01
 
-    def lattice(self) -> "Lattice":
+    def lattice(self) -> Lattice:
         return self
 
     def best(self, weights: tuple[float, float] | None = None) -> tuple[str, ...]:
@@ -68,7 +68,7 @@ class Lattice:
         """Each arc's share of the probability of all paths."""
         return np.exp(self._through(self.scale * self.scores(), soft=True))
 
-    def pruned(self, beam: float) -> "Lattice":
+    def pruned(self, beam: float) -> Lattice:
         """With only the arcs that are on a path within ``beam`` of the best."""
         costs = -self._through(self.scores(), soft=False)
         arcs = self.arcs[(costs <= beam + _ROUNDING) & (costs < np.inf)]
@@ -82,7 +82,7 @@ class Lattice:
         """Node n is the source of the arcs ``first[n]:first[n + 1]``."""
         return np.searchsorted(self.arcs["source"], np.arange(len(self.frames) + 1))
 
-    def pieces(self, frames: int) -> Iterator["Lattice"]:
+    def pieces(self, frames: int) -> Iterator[Lattice]:
         """This lattice cut at nodes that every path has, into pieces of at least ``frames`` frames, and a last one."""
         first, last, start = self.first_arcs(), len(self.frames) - 1, 0
         furthest = np.maximum.accumulate(self.arcs["target"])[first[1:-1] - 1]

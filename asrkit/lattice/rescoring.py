@@ -57,7 +57,7 @@ class _Model(NamedTuple):
     numbers: np.ndarray
 
     @classmethod
-    def of(cls, automaton: WordAutomaton, words: Sequence[str]) -> "_Model":
+    def of(cls, automaton: WordAutomaton, words: Sequence[str]) -> _Model:
         return cls(*(getattr(automaton, name) for name in cls._fields[:-1]), automaton.index.find(words))  # type: ignore[call-arg]
 
 

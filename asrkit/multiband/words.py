@@ -64,7 +64,7 @@ class BandModels(AcousticModel):
     def parts(self) -> Sequence[GaussianModel]:
         return self.bands
 
-    def with_parts(self, parts: Sequence[Any]) -> "BandModels":
+    def with_parts(self, parts: Sequence[Any]) -> BandModels:
         return BandModels(tuple(parts))
 
     def emissions(
@@ -89,7 +89,7 @@ class BandModels(AcousticModel):
 
     def search(
         self, lexicon: Lexicon, language: WordAutomaton, lm_weight: float, word_penalty: float
-    ) -> "SentenceSearch":
+    ) -> SentenceSearch:
         allowed = list_sentences(language)
         graphs = [
             [build_graphs([words], Pronunciations(lexicon, band.hmm)) for words in allowed] for band in self.bands
@@ -106,7 +106,9 @@ class SentenceSearch:
 
     def __call__(self, utterances: Sequence[Any], first_pass: bool = False) -> list[Ranking | None]:
         """A band has no say if it has no weight or no sentence fits it."""
-        scores = np.array(list(map(_scores, zip(*(each.bands for each in utterances), strict=True), self.graphs)))
+        scores = np.array(
+            list(map(_scores, zip(*(each.bands for each in utterances), strict=True), self.graphs, strict=True))
+        )
         weights = np.array([each.weights for each in utterances]).T
         counted = (weights > 0) & np.isfinite(scores).any(axis=2)
         totals = np.einsum("bu,bus->us", weights, np.where(counted[..., None], scores, 0))

@@ -31,7 +31,7 @@ class Design(Acoustic, abstract=True):
     joint: float = field(default=0.3, kw_only=True)
     learning_rate: float = field(default=0.007, kw_only=True)
 
-    def module(self, inputs: int, states: int) -> "torch.nn.Module":
+    def module(self, inputs: int, states: int) -> torch.nn.Module:
         """A new module from (batch, steps, inputs) to logits of (batch, steps, states)."""
         raise AsrkitError(f"{self.name}: define the method module(self, inputs, states)")
 

@@ -104,11 +104,11 @@ class _Aligner:
         features = self.frontend.apply_speaker(audio or [utterance.load() for utterance in corpus])
         transcripts = list(corpus.transcripts().values())
         emissions = list(map(self.model.unadapted, features))
-        labels = list(map(self._states, emissions, transcripts))
+        labels = list(map(self._states, emissions, transcripts, strict=True))
         if gmm := self.model.speaker_adaptive:
             transforms = _transforms(gmm, np.concatenate([each.frames for each in emissions]), np.concatenate(labels))
             adapted = [GaussianEmissions(gmm, transform_frames(transforms, each.frames)) for each in emissions]
-            labels = list(map(self._states, adapted, transcripts))
+            labels = list(map(self._states, adapted, transcripts, strict=True))
         return labels
 
     def _states(self, emissions: GaussianEmissions, words: Sequence[str]) -> np.ndarray:

@@ -73,7 +73,7 @@ class HybridModel(AcousticModel):
         return {name: value for name, value in vars(self).items() if name != "runner"}
 
     @cached_property
-    def runner(self) -> "Runner":
+    def runner(self) -> Runner:
         from asrkit.neural.running import Runner
 
         runner = Runner(self.stage, self.inputs.width, self.hmm.states, self.weights)
@@ -94,7 +94,7 @@ class HybridModel(AcousticModel):
             return [self.utterance(each, None) for each in speaker]
         theirs, own_pass = self.teacher.features(speaker), _NetworkPass(self, speaker, first_pass)
         adapted = self.teacher.gaussians.emissions(theirs, [None] * len(speaker), adapt, own_pass)
-        return list(map(partial(self.utterance, joint=self.stage.joint), speaker, adapted))
+        return list(map(partial(self.utterance, joint=self.stage.joint), speaker, adapted, strict=False))
 
     def utterance(self, features: Features, adapted: GaussianEmissions | None, joint: float = 0) -> Emissions:
         """One utterance's emissions, with its ``adapted`` frames if the network hears those."""
@@ -142,7 +142,7 @@ class _NetworkPass(Guesser):
             heard = [self.model.utterance(self.speaker[index], utterances[index]).loaded() for index in run]
             share = max(sum(map(len, heard)), 1) / max(sum(lengths), 1)
             paths += search.roughly(heard, share * frames) if isinstance(search, Guesser) else search(heard)
-        return list(map(fitted, paths, lengths))
+        return list(map(fitted, paths, lengths, strict=False))
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,10 +162,10 @@ class NetworkEmissions(Emissions):
     def __len__(self) -> int:
         return len(self.frames)
 
-    def loaded(self) -> "NetworkEmissions":
+    def loaded(self) -> NetworkEmissions:
         return self if self.windows is not None else replace(self, windows={})
 
-    def shortlisted(self, margin: float) -> "NetworkEmissions":
+    def shortlisted(self, margin: float) -> NetworkEmissions:
         return replace(self, margin=margin)
 
     def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:

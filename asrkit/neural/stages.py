@@ -49,7 +49,7 @@ class Tdnn(Network):
         width = self.width or 32 * round(sized(hours, _WIDTHS) / 32)
         return replace(self, layers=self.layers or round(sized(hours, _LAYERS)), width=width)
 
-    def module(self, inputs: int, states: int) -> "torch.nn.Module":
+    def module(self, inputs: int, states: int) -> torch.nn.Module:
         from asrkit.neural.tdnn import TimeDelayNetwork
 
         assert self.layers and self.width

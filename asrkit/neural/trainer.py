@@ -7,7 +7,6 @@ the minibatch. The parts do not depend on the number of threads, and so neither 
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -19,9 +18,6 @@ from asrkit.neural.running import Divisible, Runner, device, threads
 from asrkit.neural.sequence import LANES, Denominator
 from asrkit.runtime import parallel
 from asrkit.runtime.threads import each
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 ACOUSTIC_SCALE = 1 / 7
 """What a frame's score counts for beside the log probabilities of the states' bigram."""
@@ -65,7 +61,7 @@ class Trainer:
         size = LANES if self._divides else len(batch.steps)
         return [Batch(*(rows[first : first + size] for rows in batch)) for first in range(0, len(batch.steps), size)]
 
-    def _map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def _map[T, R](self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         if not self._divides:
             return list(map(function, items))
         return list(each(threads(1)(function), items, parallel.jobs()))

@@ -37,7 +37,7 @@ class Checkpoint:
     revision: str
 
     @staticmethod
-    def find(name: str, revision: str | None, folder: Path) -> "Checkpoint":
+    def find(name: str, revision: str | None, folder: Path) -> Checkpoint:
         """The model as it is today, or at a ``revision``. A folder, relative to ``folder``, comes before the hub."""
         require_extra()
         path = folder / Path(name).expanduser()
@@ -61,7 +61,7 @@ class Checkpoint:
         require_extra()
         return [self.revision, "" if self.is_folder else self.name, *map(_version, _PACKAGES)]
 
-    def verified(self) -> "Checkpoint":
+    def verified(self) -> Checkpoint:
         """This checkpoint, unless its folder has other contents."""
         if self.is_folder and (found := _folder_revision(Path(self.name))) != self.revision:
             raise AsrkitError(
@@ -83,7 +83,7 @@ class Checkpoint:
         except AsrkitError as error:
             try:
                 return self._json("processor_config.json")["feature_extractor"]
-            except (AsrkitError, KeyError):
+            except AsrkitError, KeyError:
                 raise error from None
 
     @property

@@ -5,14 +5,12 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from asrkit.errors import AsrkitError
 from asrkit.runtime import threads
-
-T = TypeVar("T")
 
 LONGEST, CONTEXT = 30.0, 3.0
 """Seconds: the most audio that a network is given, and what a window has on each side of the part that is kept."""
@@ -20,7 +18,7 @@ LONGEST, CONTEXT = 30.0, 3.0
 _loading = threading.RLock()
 
 
-def loaded_once(load: Callable[..., T]) -> Callable[..., T]:
+def loaded_once[T](load: Callable[..., T]) -> Callable[..., T]:
     """Keep the last few results of ``load``. Threads that want one wait for the first of them."""
     kept = functools.lru_cache(maxsize=4)(load)
 

@@ -22,7 +22,7 @@ from asrkit.pretrained.running import LONGEST, at_least, by_windows, inference, 
 _one_call = threading.Lock()  # A user's function need not be safe on threads.
 
 
-def find_transcriber(text: str, folder: Path, language: str) -> "Network | Function":
+def find_transcriber(text: str, folder: Path, language: str) -> Network | Function:
     """What ``owner/name``, ``owner/name@revision``, a folder or ``file.py:function`` stands for."""
     file, _, name = text.rpartition(":")
     if file.endswith(".py"):

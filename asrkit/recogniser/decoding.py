@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -18,7 +17,6 @@ from asrkit.lattice import Hypotheses, Search
 from asrkit.recogniser.bandwidth import lacks_band
 from asrkit.runtime import parallel
 
-T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 
@@ -35,7 +33,7 @@ class Decoding:
     upper_band: float
     large: bool = False
 
-    def run(self, corpus: Corpus, read: Callable[[Utterance, Hypotheses | None], T]) -> dict[str, T]:
+    def run[T](self, corpus: Corpus, read: Callable[[Utterance, Hypotheses | None], T]) -> dict[str, T]:
         """``read`` of each utterance and its hypotheses, which are ``None`` if there is no path."""
         rows = (
             parallel.total(partial(_decode_speakers, self, read), speaker_batches(corpus), "decoding") if corpus else []
@@ -69,7 +67,7 @@ class _FirstPass(Guesser):
     lexicon: Lexicon
 
     def __call__(self, utterances: Sequence[Emissions]) -> list[np.ndarray]:
-        return list(map(self._states, utterances, self.search(utterances, first_pass=True)))
+        return list(map(self._states, utterances, self.search(utterances, first_pass=True), strict=True))
 
     def _states(self, emissions: Emissions, found: Hypotheses | None) -> np.ndarray:
         if not found:
@@ -96,7 +94,7 @@ def report_failures(failed: list[str], count: int) -> None:
         )
 
 
-def _decode_speakers(
+def _decode_speakers[T](
     decoding: Decoding, read: Callable[[Utterance, Hypotheses | None], T], speakers: list[Corpus]
 ) -> list[tuple[str, T, bool, bool]]:
     rows = []

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -40,7 +40,6 @@ from asrkit.runtime.files import PathLike
 from asrkit.search import BeamSearch, Network, SearchOptions, build_network
 from asrkit.training import AcousticModel
 
-T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 _REACH, _ONE_WORD_REACH = 8.0, 25.0  # Of a lattice, in log odds.
@@ -126,7 +125,7 @@ class Recogniser:
         with parallel.using(jobs):
             return segment(Aligner(self.pipeline, self.lexicon), load_corpus(corpus))
 
-    def adapted(self, corpus: CorpusLike, method: str = "mllr | map", *, jobs: int | None = None) -> "Recogniser":
+    def adapted(self, corpus: CorpusLike, method: str = "mllr | map", *, jobs: int | None = None) -> Recogniser:
         """This recogniser after supervised adaptation to ``corpus``, by "mllr", "map", or both in turn."""
         if self.bands:
             parts = [band.adapted(corpus, method, jobs=jobs).model for band in self.bands]
@@ -162,7 +161,7 @@ class Recogniser:
         """As :meth:`align`, for your own (frames, states) log scores of each utterance."""
         return fitting(scores.align(Aligner(self.pipeline, self.lexicon), matrices, transcripts), min_fit)
 
-    def with_lexicon(self, lexicon: PathLike | Lexicon | None) -> "Recogniser":
+    def with_lexicon(self, lexicon: PathLike | Lexicon | None) -> Recogniser:
         """This recogniser with the pronunciations of ``lexicon``, which add to its own and replace those of its words.
 
         The grammars "isolated" and "loop" then range over the new words too. Any other language stays as it is.
@@ -175,7 +174,7 @@ class Recogniser:
 
     def with_language(
         self, *, lm: PathLike | None = None, grammar: PathLike | None = None, rescore: PathLike | None = None
-    ) -> "Recogniser":
+    ) -> Recogniser:
         """This recogniser with another ARPA model, or another grammar: a JSGF file, "isolated" or "loop".
 
         ``rescore`` is a second ARPA model, for the lattices. Any earlier one goes with the earlier language.
@@ -190,14 +189,14 @@ class Recogniser:
 
     def with_test_frontend(
         self, chain: ChainLike, fit_on: CorpusLike | None = None, *, jobs: int | None = None
-    ) -> "Recogniser":
+    ) -> Recogniser:
         """This recogniser, fed by another chain. Stages that the model lacks learn from the audio of ``fit_on``."""
         plan = Frontend.plan(chain, self.frontend.source.rate, self.frontend)
         corpus = None if fit_on is None else load_corpus(fit_on)
         with parallel.using(jobs):
             return replace(self, test_frontend=fit_frontend(plan, corpus, cache=Cache(), model=self.frontend))
 
-    def with_search(self, **options: Any) -> "Recogniser":
+    def with_search(self, **options: Any) -> Recogniser:
         """With another ``lm_weight``, ``word_penalty``, ``beam``, ``max_active``, ``mbr`` or ``weights``."""
         for name in options:
             if name not in _SEARCH_SETTINGS:
@@ -215,7 +214,7 @@ class Recogniser:
             )
         archive.save(path, "model", self.probed())
 
-    def probed(self, corpus: Corpus | None = None) -> "Recogniser":
+    def probed(self, corpus: Corpus | None = None) -> Recogniser:
         """With a record of what each user's weighting and adaptation does: on ``corpus``, if no other audio will do."""
         weights, adapt = probing.probed(replace(self.pipeline, frontend=self.frontend), corpus)
         built_in = all(stage.built_in() for stage in (*weights, *adapt))
@@ -237,7 +236,7 @@ class Recogniser:
         return self.model.history
 
     @cached_property
-    def bands(self) -> list["Recogniser"]:
+    def bands(self) -> list[Recogniser]:
         """If each stream has its own acoustic model, the recogniser of each."""
         tested = each_stream(self.test_frontend) if self.test_frontend else [None] * len(self.frontend.streams)
         rows = zip(self.model.parts(), each_stream(self.frontend), tested, strict=False)
@@ -306,7 +305,7 @@ class Recogniser:
         large = not own and self.network.size >= _LARGE_NETWORK
         return Decoding(self.pipeline, self.decoding_lexicon, search, self.upper_band, large)
 
-    def search(
+    def search[T](
         self,
         corpus: CorpusLike,
         read: Callable[[Utterance, Hypotheses | None], T],
@@ -321,7 +320,7 @@ class Recogniser:
             self._report_unspoken()
             return decoding.run(corpus, read)
 
-    def _by_windows(
+    def _by_windows[T](
         self, corpus: CorpusLike, search: Callable[[Corpus], dict[str, T]], join: Callable[..., T], jobs: int | None
     ) -> dict[str, T]:
         with parallel.using(jobs):

@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Callable
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,13 +19,11 @@ from asrkit.lattice.lattice import in_sequence
 from asrkit.recogniser.recognition import Recognition
 from asrkit.runtime import parallel
 
-T = TypeVar("T")
-
 WHOLE_SECONDS = 120.0
 """A recording up to this long is decoded whole."""
 
 
-def by_windows(
+def by_windows[T](
     corpus: Corpus,
     frontend: Frontend,
     language: WordAutomaton,

@@ -10,7 +10,7 @@ import types
 import typing
 import zipfile
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,6 @@ from asrkit.runtime.migration import MIGRATIONS
 VERSION = 2
 _TREE = "contents.json"
 
-C = TypeVar("C", bound=type)
 Fields = dict[str, Any]
 _writers: dict[type, tuple[str, Callable[[Any], Fields]]] = {}
 _readers: dict[str, Callable[[Fields], Any]] = {}
@@ -36,7 +35,7 @@ def register(cls: type, tag: str, write: Callable[[Any], Fields], read: Callable
     _writers[cls], _readers[tag] = (tag, write), read
 
 
-def storable(tag: str, keys: str) -> Callable[[C], C]:
+def storable[C: type](tag: str, keys: str) -> Callable[[C], C]:
     """Store a dataclass as the type ``tag``. ``keys`` name its fields in the file, in their order.
 
     A field with a default may be added at the end. ``__post_init__`` is the place to refuse inconsistent values.

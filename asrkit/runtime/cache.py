@@ -14,14 +14,12 @@ from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from contextvars import Context
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from asrkit.errors import AsrkitError
 from asrkit.runtime import archive, housekeeping, parallel, progress
-
-T = TypeVar("T")
 
 _turns: weakref.WeakValueDictionary[Path, Any] = weakref.WeakValueDictionary()
 _turns_lock = threading.Lock()
@@ -82,7 +80,7 @@ class Cache:
         key = self.folder and fingerprint(code_digest(), inputs)
         return self.folder / kind / (key + housekeeping.ENTRY) if self.folder and key else None
 
-    def fetch(self, kind: str, inputs: Any, make: Callable[[], T]) -> T:
+    def fetch[T](self, kind: str, inputs: Any, make: Callable[[], T]) -> T:
         """The stored result for ``inputs``; if it is absent or damaged, ``make()``, which is then stored.
 
         The warnings of ``make`` are given either way. Threads that want the same result wait for the first of them.
@@ -116,7 +114,7 @@ class Cache:
             yield folder
 
     @contextmanager
-    def with_folder(self) -> Iterator["Cache"]:
+    def with_folder(self) -> Iterator[Cache]:
         """This cache; or if it keeps nothing, one that keeps things until the block ends."""
         with nullcontext(self.folder) if self.folder else self.scratch() as folder:
             yield Cache(folder)

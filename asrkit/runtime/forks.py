@@ -13,13 +13,10 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from asrkit.errors import AsrkitError
 from asrkit.runtime import progress
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _FORK_UNSAFE = "torch", "tensorflow", "jax", "cupy", "onnxruntime"  # A plugin's GPU or thread pool does not survive.
 _inherited: list[Any] = []  # In a forked process: the function and the items.
@@ -37,7 +34,7 @@ def are_safe() -> bool:
     )
 
 
-def each(function: Callable[[T], R], items: Sequence[T], count: int) -> Iterator[R]:
+def each[T, R](function: Callable[[T], R], items: Sequence[T], count: int) -> Iterator[R]:
     """``function`` of each item, in order, in ``count`` processes."""
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
@@ -86,5 +83,5 @@ def _run(index: int) -> tuple[bytes | None, list[str]]:
         result = function(items[index])
     try:
         return pickle.dumps(result, pickle.HIGHEST_PROTOCOL), said
-    except (pickle.PicklingError, AttributeError, TypeError):
+    except pickle.PicklingError, AttributeError, TypeError:
         return None, []  # It holds a stage defined inside a function, say. The parent gets it from the cache.

@@ -12,15 +12,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 
 from asrkit.errors import AsrkitError
 from asrkit.runtime import forks, progress, threads
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Workers(Protocol):
@@ -31,10 +28,10 @@ class Workers(Protocol):
     def threads(self) -> int:
         """How many items they can work on at once."""
 
-    def each(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    def each[T, R](self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """``function`` of each item, in order."""
 
-    def subtotals(self, function: Callable[[T], R], items: Sequence[T], label: str | None) -> Iterator[R]:
+    def subtotals[T, R](self, function: Callable[[T], R], items: Sequence[T], label: str | None) -> Iterator[R]:
         """:func:`add_up` of each run of the results, for runs whose length is one power of two."""
 
 
@@ -69,7 +66,9 @@ def workers() -> Workers | None:
     return _workers.get()
 
 
-def each(function: Callable[[T], R], items: Sequence[T], label: str | None = None, nested: bool = False) -> Iterator[R]:
+def each[T, R](
+    function: Callable[[T], R], items: Sequence[T], label: str | None = None, nested: bool = False
+) -> Iterator[R]:
     """``function`` of each item, in order. Maps may nest. On a cluster, inner ones stay on their worker.
 
     ``nested`` says that each item is a whole job, with maps of its own. Such items run in forked processes where that
@@ -85,14 +84,14 @@ def each(function: Callable[[T], R], items: Sequence[T], label: str | None = Non
     return progress.track(results, label, len(items))
 
 
-def total(function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> R:
+def total[T, R](function: Callable[[T], R], items: Sequence[T], label: str | None = None) -> R:
     """:func:`add_up` of the results of :func:`each`."""
     if (cluster := _workers.get()) and len(items) > 1:
         return add_up(cluster.subtotals(function, items, label))
     return add_up(each(function, items, label))
 
 
-def add_up(values: Iterable[R]) -> R:
+def add_up[R](values: Iterable[R]) -> R:
     """Join neighbours with ``+=``, then neighbouring pairs, and so on. Any run of 2ᵏ can so be summed elsewhere.
 
     >>> add_up([letter] for letter in "abcde")
@@ -113,4 +112,4 @@ def chunks(sizes: Sequence[float] | np.ndarray, smallest: float, largest: float,
         return []
     runs = max(1, round(ends[-1] / min(max(ends[-1] / count, smallest), largest)))
     cuts = sorted({0, *np.searchsorted(ends, ends[-1] * np.arange(1, runs) / runs, "right").tolist(), len(ends)})
-    return list(map(range, cuts[:-1], cuts[1:]))
+    return list(map(range, cuts[:-1], cuts[1:], strict=True))

@@ -4,9 +4,6 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
-
-T = TypeVar("T")
 
 Display = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 """Given a step's label and its number of parts, opens a bar and yields the function that advances it by one."""
@@ -25,7 +22,7 @@ def shown_by(display: Display | None) -> Iterator[None]:
         _display.reset(token)
 
 
-def track(items: Iterable[T], label: str | None, total: int) -> Iterator[T]:
+def track[T](items: Iterable[T], label: str | None, total: int) -> Iterator[T]:
     """Yield ``items``, advancing a bar after each. No label means no bar."""
     display = _display.get()
     if display is None or label is None:

@@ -8,12 +8,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextvars import Context, ContextVar, copy_context
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 # For each threaded map that this code runs inside, the sign that nobody waits for its results any more.
 _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
@@ -25,7 +21,7 @@ def stop_if_abandoned() -> None:
         raise CancelledError
 
 
-def each(function: Callable[[T], R], items: Sequence[T], threads: int) -> Iterator[R]:
+def each[T, R](function: Callable[[T], R], items: Sequence[T], threads: int) -> Iterator[R]:
     """``function`` of each item, in order. An inner map uses threads that have gone idle."""
     with single_threaded_blas:
         if threads == 1 or len(items) <= 1:
@@ -55,16 +51,16 @@ def each(function: Callable[[T], R], items: Sequence[T], threads: int) -> Iterat
             raise
 
 
-def _run_in(context: Context, function: Callable[[T], R], item: T) -> R:
+def _run_in[T, R](context: Context, function: Callable[[T], R], item: T) -> R:
     return context.copy().run(_run, function, item)
 
 
-def _run(function: Callable[[T], R], item: T) -> R:
+def _run[T, R](function: Callable[[T], R], item: T) -> R:
     stop_if_abandoned()
     return function(item)
 
 
-def _run_unstarted(function: Callable[[T], R], started: deque[tuple[Future[R], T]]) -> None:
+def _run_unstarted[T, R](function: Callable[[T], R], started: deque[tuple[Future[R], T]]) -> None:
     """A pool thread must not wait for work that has no thread, so it takes back and does what has not begun."""
     for index, (future, item) in enumerate(list(started)):
         if started[0][0].done():

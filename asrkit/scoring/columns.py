@@ -173,7 +173,7 @@ def _one_object(path: Path) -> dict[str, str] | None:
         return None
     try:
         pairs = json.loads(text, object_pairs_hook=tuple)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     if not isinstance(pairs, tuple) or not pairs:
         return None

@@ -46,7 +46,7 @@ def _winner(slot: Slot, alpha: float, null_confidence: float) -> TimedWord | Non
 
     if not (said := list(filter(None, best := max(votes.values(), key=score)))):
         return None
-    start, end = (sum(word[side] for word in said) / len(said) for side in (0, 1))
+    start, end = sum(word.start for word in said) / len(said), sum(word.end for word in said) / len(said)
     return TimedWord(start, end, said[0].text, confidence=score(best))
 
 
@@ -90,7 +90,7 @@ def _pieces(systems: Systems) -> Iterator[Systems]:
     longest = max(texts, key=len)
     agreement, places = np.zeros(len(longest)), np.zeros((len(texts), len(longest)), int)
     for own, text in zip(places, texts, strict=True):
-        for tag, low, high, start, stop in Levenshtein.opcodes(longest, text):
+        for tag, low, high, start, stop in Levenshtein.opcodes(longest, text).as_list():
             own[low:high] = np.minimum(start + np.arange(high - low), stop)
             agreement[low:high] += tag == "equal"
     quarter = len(longest) // 4

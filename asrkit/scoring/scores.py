@@ -73,17 +73,17 @@ class Score:
         """``"WER"``, ``"CER"`` or ``"MER"`` (mixed error rate)."""
         return UNITS[self.normalisation.unit][0]
 
-    def by_speaker(self) -> dict[str, "Score"]:
+    def by_speaker(self) -> dict[str, Score]:
         """Each speaker's score, in order of name. Utterances with no speaker come under ``"unknown"``."""
         return dict(sorted(self._split(lambda utterance: utterance.speaker or "unknown").items()))
 
-    def by_group(self, groups: Mapping[str, Iterable[str]]) -> dict[str, "Score"]:
+    def by_group(self, groups: Mapping[str, Iterable[str]]) -> dict[str, Score]:
         """The score of each named group of ids that has any of these utterances."""
         names = {utterance: name for name, ids in groups.items() for utterance in ids}
         found = self._split(lambda utterance: names.get(utterance.id, ""))
         return {name: found[name] for name in groups if name in found}
 
-    def _split(self, name_of: Callable[[Alignment], str]) -> dict[str, "Score"]:
+    def _split(self, name_of: Callable[[Alignment], str]) -> dict[str, Score]:
         groups, missing = defaultdict(list), set(self.missing)
         for utterance in self.utterances:
             groups[name_of(utterance)].append(utterance)

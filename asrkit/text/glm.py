@@ -45,7 +45,7 @@ class Rules:
         text = f"  {' '.join(text.split())}  ".replace("(", "( ").replace(")", " )")
         key, done, at = text.translate(_UPPER) if self.folds else text, [], 0
         while at < len(text):
-            lengths = self._lengths.get(key[at : at + 2]) or self._lengths.get(key[at], ())
+            lengths = self._lengths.get(key[at : at + 2]) or self._lengths.get(key[at], set())
             hits = [
                 (rule, length)
                 for length in lengths
@@ -61,7 +61,7 @@ class Rules:
     @cached_property
     def _lengths(self) -> dict[str, set[int]]:
         """Of the rules that may match at two characters, or at one."""
-        lengths = defaultdict(set)
+        lengths: dict[str, set[int]] = defaultdict(set)
         for old in self.rules:
             lengths[old[:2]] |= {len(old), 1} if old[0] in self.rules else {len(old)}
         return lengths

@@ -136,7 +136,7 @@ def _words(value: int | Decimal, language: str, kind: str = "cardinal") -> str:
 
     try:
         return str(num2words(value, lang=language, to=kind))
-    except (ArithmeticError, AttributeError, LookupError, NotImplementedError, TypeError, ValueError):
+    except ArithmeticError, AttributeError, LookupError, NotImplementedError, TypeError, ValueError:
         return ""
 
 

@@ -45,11 +45,11 @@ class AcousticModel:
         """Override if the emissions need another search than the usual beam search."""
         return None
 
-    def parts(self) -> Sequence["AcousticModel"]:
+    def parts(self) -> Sequence[AcousticModel]:
         """If each stream of the front end has a model that also works alone, those models."""
         return ()
 
-    def with_parts(self, parts: Sequence[Any]) -> "AcousticModel":
+    def with_parts(self, parts: Sequence[Any]) -> AcousticModel:
         """This model with other :meth:`parts`."""
         raise NotImplementedError
 
@@ -91,7 +91,7 @@ class GaussianModel(AcousticModel):
     def emissions(
         self, speaker: Sequence[Features], weights: Weights, adapt: Sequence[Adapt], first_pass: FirstPass
     ) -> list[GaussianEmissions]:
-        emissions = list(map(self.unadapted, speaker, weights))
+        emissions = list(map(self.unadapted, speaker, weights, strict=True))
         for stage in adapt:
             emissions = stage(emissions, self, speaker[0].layout, first_pass)
         return emissions

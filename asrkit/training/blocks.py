@@ -80,13 +80,13 @@ class Block:
     def speaker_frames(self) -> list[slice]:
         return [slice(start, stop) for start, stop in pairwise(self.starts[self.speakers].tolist())]
 
-    def shortest(self, share: float) -> "Block":
+    def shortest(self, share: float) -> Block:
         """The shortest utterances, up to about ``share`` of the frames, as if of one speaker."""
         lengths = np.diff(self.starts)
         order = np.argsort(lengths, kind="stable")
         return self.subset(np.sort(order[: 1 + np.searchsorted(np.cumsum(lengths[order]), share * self.size)]))
 
-    def subset(self, kept: np.ndarray) -> "Block":
+    def subset(self, kept: np.ndarray) -> Block:
         """Those utterances in memory, as if of one speaker."""
         lengths = np.diff(self.starts)[kept]
         return Block(

@@ -45,11 +45,11 @@ class TrainingSet:
         """All that decides the ladder's result, for the cache."""
         return self.sources(), self.lexicon, self.options
 
-    def drawn(self, number: int) -> "TrainingSet":
+    def drawn(self, number: int) -> TrainingSet:
         """With other random numbers in the conditions. Draw 0 is this one."""
         return replace(self, parts=[self.copies(each, number) for each in self.originals])
 
-    def only(self, chosen: Iterable[bool]) -> "TrainingSet":
+    def only(self, chosen: Iterable[bool]) -> TrainingSet:
         """With just the ``chosen`` conditions."""
         chosen = list(chosen)
         parts = [list(compress(part, chosen)) for part in self.parts]

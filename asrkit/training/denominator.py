@@ -31,7 +31,7 @@ class Bigram(NamedTuple):
     moves: np.ndarray
 
     @classmethod
-    def of(cls, counts: scipy.sparse.csr_array) -> "Bigram":
+    def of(cls, counts: scipy.sparse.csr_array) -> Bigram:
         moves = counts.data / np.repeat(counts.sum(axis=1), np.diff(counts.indptr))
         return cls(counts.indptr.astype(np.uint32), counts.indices.astype(np.uint32), moves.astype(float32))
 

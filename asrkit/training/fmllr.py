@@ -48,7 +48,7 @@ def speech_occupancy(model: GmmHmm, states: np.ndarray) -> Occupancy:
 def transform_frames(transforms: Sequence[np.ndarray], frames: np.ndarray) -> np.ndarray:
     """Map each stream's columns by its transform."""
     parts = np.split(frames, np.cumsum(list(map(len, transforms)))[:-1], axis=1)
-    return np.hstack(list(map(apply_affine, transforms, parts)))
+    return np.hstack(list(map(apply_affine, transforms, parts, strict=True)))
 
 
 @lru_cache(maxsize=8)

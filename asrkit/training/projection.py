@@ -53,8 +53,8 @@ class Projection:
                 part[rows] = apply_affine(transform, spliced)
         return result
 
-    def rotated(self, rotations: Sequence[np.ndarray]) -> "Projection":
-        return replace(self, transforms=tuple(map(np.matmul, rotations, self.transforms)))
+    def rotated(self, rotations: Sequence[np.ndarray]) -> Projection:
+        return replace(self, transforms=tuple(map(np.matmul, rotations, self.transforms, strict=True)))
 
 
 def estimate_lda(data: Sequence[Aligned], states: int, orders: Sequence[int]) -> Projection:

@@ -57,7 +57,7 @@ class Totals:
         return cls(streams, None, model.stream_weights(weights) @ [each.log_likelihood for each in streams])
 
     def __iadd__(self, other: Self) -> Self:
-        self.streams = list(map(operator.iadd, self.streams, other.streams))
+        self.streams = list(map(operator.iadd, self.streams, other.streams, strict=True))
         if self.exits is not None:
             self.exits += other.exits
         self.log_likelihood += other.log_likelihood
@@ -94,7 +94,9 @@ def global_gaussians(blocks: Sequence[Block]) -> list[Mixtures]:
     variance = second / np.maximum(count, 1) - mean**2
     variance = np.maximum(variance, gmm.variance_floor(mean, variance))
     cuts = np.cumsum(blocks[0].widths)[:-1]
-    return list(map(Mixtures.single, np.split(mean[None], cuts, axis=1), np.split(variance[None], cuts, axis=1)))
+    return list(
+        map(Mixtures.single, np.split(mean[None], cuts, axis=1), np.split(variance[None], cuts, axis=1), strict=True)
+    )
 
 
 def _moments(block: Block) -> np.ndarray:

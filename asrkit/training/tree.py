@@ -61,7 +61,7 @@ def tie_states(data: Sequence[Aligned], hmm: Hmm, leaves: int) -> GmmHmm:
     spreads = np.maximum(moments[:, 1 + width :] / moments[:, :1] - centres**2, _FLOOR)
     cuts = np.cumsum(data[0].block.widths)[:-1]
     parts = np.split(mean + centres * variance**0.5, cuts, axis=1), np.split(spreads * variance, cuts, axis=1)
-    return GmmHmm(Hmm(phones, tying, np.full(tying.states, 0.65)), tuple(map(Mixtures.single, *parts)))
+    return GmmHmm(Hmm(phones, tying, np.full(tying.states, 0.65)), tuple(map(Mixtures.single, *parts, strict=True)))
 
 
 def _events(longest: int, mean: np.ndarray, gain: np.ndarray, data: Aligned) -> _Events:

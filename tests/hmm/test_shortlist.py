@@ -15,7 +15,7 @@ def test_silence_and_the_states_near_the_best_get_true_scores_and_the_rest_rough
     rng = np.random.default_rng(0)
     model, frames = large_model(rng, len(weights)), rng.normal(size=(42, 3 * len(weights)))
     true, rough = (
-        np.average(list(map(naive_scores, each.streams, np.hsplit(frames[2:], len(weights)))), 0, weights)
+        np.average(list(map(naive_scores, each.streams, np.hsplit(frames[2:], len(weights)), strict=True)), 0, weights)
         for each in (model, model.merged)
     )
     gaps = rough.max(axis=1, keepdims=True) - rough

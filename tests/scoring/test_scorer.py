@@ -33,7 +33,7 @@ def test_counts_equal_jiwers_on_random_pairs():
     result, theirs = score(dict(enumerate(said)), dict(enumerate(heard))), jiwer.process_words(said, heard)
     assert counts(result)[:3] == (theirs.substitutions, theirs.deletions, theirs.insertions)
     assert result.error_rate == theirs.wer
-    assert list(map(count_errors, said, heard)) == [utterance.errors for utterance in result.utterances]
+    assert list(map(count_errors, said, heard, strict=True)) == [utterance.errors for utterance in result.utterances]
 
 
 @pytest.mark.parametrize("name", FORMS)

@@ -19,7 +19,7 @@ class Origin:
         """The samples that it stands for."""
         return np.empty(0, np.float32)
 
-    def changed(self) -> "Origin":
+    def changed(self) -> Origin:
         """What still holds once the samples have been changed."""
         return self
 

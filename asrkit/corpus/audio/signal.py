@@ -29,7 +29,7 @@ class Audio:
     samples: np.ndarray
     rate: int
     id: str = ""
-    clean: "Audio | None" = None
+    clean: Audio | None = None
     """The signal before the degrading conditions, at its own rate and padded alike."""
     noise: np.ndarray | None = None
     """The added noise, after any later linear filters and resampling."""
@@ -46,7 +46,7 @@ class Audio:
         object.__setattr__(self, "samples", as_samples(self.samples, self.rate, name))
 
     @staticmethod
-    def from_origin(origin: Origin, rate: int, **fields: Any) -> "Audio":
+    def from_origin(origin: Origin, rate: int, **fields: Any) -> Audio:
         """The audio that ``origin`` holds. It is decoded only if something asks for the samples."""
         audio = object.__new__(_Undecoded)
         vars(audio).update(fields, rate=rate, origin=origin)
@@ -72,22 +72,22 @@ class Audio:
         """The samples that are not padding."""
         return slice(*self.span) if self.span else slice(0, len(self.samples))
 
-    def with_fields(self, **changes: Any) -> "Audio":
+    def with_fields(self, **changes: Any) -> Audio:
         """Like ``dataclasses.replace`` but faster: it neither checks the changes nor decodes the samples."""
         audio = object.__new__(type(self))
         vars(audio).update(vars(self), **changes)
         return audio
 
-    def with_samples(self, samples: np.ndarray, **changes: Any) -> "Audio":
+    def with_samples(self, samples: np.ndarray, **changes: Any) -> Audio:
         """This audio with other samples at the same times, and what still holds of its origin."""
         return Audio(**{**vars(self), "samples": samples, "origin": self.origin and self.origin.changed(), **changes})
 
-    def filtered(self, linear: Callable[[np.ndarray], np.ndarray], **changes: Any) -> "Audio":
+    def filtered(self, linear: Callable[[np.ndarray], np.ndarray], **changes: Any) -> Audio:
         """This audio, and the noise in it, through a linear filter."""
         noise = None if self.noise is None else linear(self.noise)
         return self.with_samples(linear(self.samples), noise=noise, **changes)
 
-    def resampled(self, rate: int) -> "Audio":
+    def resampled(self, rate: int) -> Audio:
         """This audio at another sample rate."""
         if rate == self.rate:
             return self
@@ -97,7 +97,7 @@ class Audio:
 
 class _Undecoded(Audio):
     def __getattr__(self, name: str) -> np.ndarray:
-        """Not a ``cached_property``, which in Python 3.11 would let only one thread decode at a time."""
+        """The samples are decoded when they are first asked for."""
         if name != "samples" or self.origin is None:
             raise AttributeError(name)
         return vars(self).setdefault(name, self.origin.decode())

@@ -47,7 +47,7 @@ def read_packing(file: BinaryIO, end: int) -> Packing:
             raise ValueError("it is a pickle, which could run code")
         else:
             raise ValueError("it is not a whole Kaldi, HTK or NumPy matrix")
-    except (struct.error, tokenize.TokenError, SyntaxError, TypeError):
+    except struct.error, tokenize.TokenError, SyntaxError, TypeError:
         raise ValueError("its header is damaged") from None
     if packing.frames < 0 or not 0 <= packing.size <= end - file.tell():
         raise ValueError("it is cut short, or its header is damaged")

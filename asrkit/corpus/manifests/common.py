@@ -20,7 +20,7 @@ _SIDES = {"A": 0, "B": 1, "L": 0, "R": 1, "LEFT": 0, "RIGHT": 1}
 class Problems(list[str]):
     """Faults found so far. Readers note one and go on, so that all can be reported at once."""
 
-    def at(self, place: object = "", line: int | None = None) -> "_Noting":
+    def at(self, place: object = "", line: int | None = None) -> _Noting:
         """A block whose error is noted, with the ``place`` and ``line`` that caused it, instead of raised."""
         return _Noting(self, place, line)
 

@@ -107,5 +107,5 @@ def _tiers(path: Path) -> list[tuple[str, list[Label]]]:
         ]
     except OSError as error:
         raise AsrkitError(f"cannot read {path}: {error.strerror}") from None
-    except (errors.PraatioException, ValueError, LookupError, TypeError, AttributeError):
+    except errors.PraatioException, ValueError, LookupError, TypeError, AttributeError:
         raise AsrkitError(f"{path} is not a TextGrid in text form. In Praat, use Save as text file") from None

@@ -120,7 +120,7 @@ class Precomputed(FeatureStage):
         return self._index.find(audio).values(audio.id)
 
     @cached_property
-    def _index(self) -> "_FeatureIndex":
+    def _index(self) -> _FeatureIndex:
         return _FeatureIndex((self.path,) if isinstance(self.path, str) else self.path)
 
 

@@ -43,7 +43,7 @@ class AlignedBatch:
     occupancy: Occupancy
 
     @classmethod
-    def of(cls, clean: Mixtures, utterances: Sequence[np.ndarray], paths: Sequence[np.ndarray]) -> list["AlignedBatch"]:
+    def of(cls, clean: Mixtures, utterances: Sequence[np.ndarray], paths: Sequence[np.ndarray]) -> list[AlignedBatch]:
         """``paths`` are each frame's state, or -1 for none."""
         runs = parallel.chunks([len(frames) + 50 for frames in utterances], _BATCH, _BATCH)
         return [cls._run(clean, utterances, paths, slice(run.start, run.stop)) for run in runs]
@@ -51,7 +51,7 @@ class AlignedBatch:
     @classmethod
     def _run(
         cls, clean: Mixtures, utterances: Sequence[np.ndarray], paths: Sequence[np.ndarray], span: slice
-    ) -> "AlignedBatch":
+    ) -> AlignedBatch:
         frame, state, weight = Occupancy.of(np.concatenate(paths[span]))
         offsets = np.arange(span.stop - span.start + 1) * clean.states
         keys = np.repeat(offsets[:-1], list(map(len, paths[span])))[frame] + state
@@ -158,7 +158,7 @@ class CepstralVts:
         frames = sum(len(run.frames) for run in batches)
         return refine(start, expect, precision, self._units, iterations, settled * frames)
 
-    def residuals(self, run: AlignedBatch, environment: Environment) -> "Residuals":
+    def residuals(self, run: AlignedBatch, environment: Environment) -> Residuals:
         """How the frames differ from the Gaussians that they are expected to follow."""
         noisy, jacobians = self.linearise(run.clean, run.spread(environment))
         statistics = gmm.accumulate(noisy, run.frames, run.occupancy)

@@ -27,10 +27,10 @@ class Environment:
     noise_variance: np.ndarray  # likewise, with those of any deltas after the statics'
     channel: np.ndarray  # (dimensions,)
 
-    def __getitem__(self, index: int | slice | np.ndarray) -> "Environment":
+    def __getitem__(self, index: int | slice | np.ndarray) -> Environment:
         return Environment(self.noise_mean[index], self.noise_variance[index], self.channel)
 
-    def halfway(self, other: "Environment") -> "Environment":
+    def halfway(self, other: Environment) -> Environment:
         return Environment(
             (self.noise_mean + other.noise_mean) / 2,
             np.sqrt(self.noise_variance * other.noise_variance),

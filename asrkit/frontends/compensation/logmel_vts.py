@@ -43,7 +43,7 @@ class Enhancer:
     @classmethod
     def of(
         cls, prior: Mixtures, environment: Environment, approximation: Approximation = taylor, order: int = 1
-    ) -> "Enhancer":
+    ) -> Enhancer:
         """``environment`` is one utterance's. ``order`` is that of the estimate: 0 or 1."""
         means, variances, line = _noisy(prior, environment, approximation)
         gains = (1 - line.slope) * prior.variances / variances if order else np.ones_like(means)
@@ -140,7 +140,7 @@ class _Batch:
     occupancy: Occupancy
 
     @classmethod
-    def of(cls, utterances: Sequence[np.ndarray], span: slice) -> "_Batch":
+    def of(cls, utterances: Sequence[np.ndarray], span: slice) -> _Batch:
         owners = np.repeat(np.arange(span.stop - span.start), [len(frames) for frames in utterances[span]])
         return cls(span, np.concatenate(utterances[span]), Occupancy.of(owners))
 

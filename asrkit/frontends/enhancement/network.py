@@ -3,7 +3,6 @@
 import math
 import sys
 from collections import defaultdict
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -57,7 +56,8 @@ class NeuralEnhancer(FeatureStage, abstract=True):
         torch = optional_module("torch", "neural")
         made_from = type(self), fingerprint(self.options(), self.learned) or id(self), self._weights()
         network, step = _network(_Source(made_from, self)), round(_STEP * self.rate)
-        by_length, results = defaultdict(list), {}
+        by_length = defaultdict(list)
+        results: dict[int, np.ndarray] = {}
         for index, piece in enumerate(pieces):
             by_length[step * math.ceil(len(piece) / step)].append(index)
         for length, indices in by_length.items():
@@ -88,7 +88,7 @@ class NeuralEnhancer(FeatureStage, abstract=True):
 class _Source:
     """A stage, known by all that decides its network."""
 
-    made_from: Hashable
+    made_from: tuple[Any, ...]
     stage: NeuralEnhancer = field(compare=False)
 
 

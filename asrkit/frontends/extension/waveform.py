@@ -28,7 +28,10 @@ _LEAST_GAIN = 1e-3  # Of H.
 _BOTTOM, _LOW, _HIGH = np.searchsorted(FREQUENCIES, [*BANDS["low"], BANDS["high"][0]]).tolist()
 _SHIFT = 80  # 2500 Hz
 _SOURCES = _HIGH - _SHIFT + np.arange(len(FREQUENCIES) - _HIGH) % _SHIFT
-_NEW_BANDS = [slice(_BOTTOM, _LOW), *map(slice, *zip(*pairwise([_HIGH, 136, 168, 208, len(FREQUENCIES)]), strict=True))]
+_NEW_BANDS = [
+    slice(_BOTTOM, _LOW),
+    *map(slice, *zip(*pairwise([_HIGH, 136, 168, 208, len(FREQUENCIES)]), strict=True), strict=True),
+]
 
 
 def synthesise(samples: np.ndarray, envelope: np.ndarray, noisy: tuple[Analysis, np.ndarray] | None) -> np.ndarray:

@@ -114,7 +114,7 @@ class BandWeighting(Weighting, abstract=True):
         best, weights = max(reliabilities) or 1, np.zeros(len(streams))
         if len(bands) < len(streams):
             snrs = reliabilities if self.is_snr else [estimated_snr(band.audio) for band in bands.values()]
-            weights[:] = (self.full * min(map(_snr_share, bands.values(), snrs))) ** 3
+            weights[:] = (self.full * min(map(_snr_share, bands.values(), snrs, strict=False))) ** 3
         weights[list(bands)] = [(reliability / best) ** self.power for reliability in reliabilities]
         return weights
 

@@ -25,7 +25,7 @@ class Arcs(NamedTuple):
     final_weight: np.ndarray
 
     @classmethod
-    def of(cls, automaton: WordAutomaton) -> "Arcs":
+    def of(cls, automaton: WordAutomaton) -> Arcs:
         return cls(*(getattr(automaton, name) for name in cls._fields))
 
 

@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from asrkit.errors import AsrkitError, optional_module
 from asrkit.runtime import housekeeping, parallel, progress
@@ -18,9 +18,6 @@ from asrkit.runtime.cluster import tasks
 from asrkit.runtime.cluster.messages import Message, SharedStore, pack
 from asrkit.runtime.files import PathLike
 from asrkit.runtime.threads import stop_if_abandoned
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 LOOPBACK = "--host 127.0.0.1 --dashboard-address 127.0.0.1:0"
 """Dask's HTTP servers ignore ``--host``, and listen on every interface unless they are given an address."""
@@ -33,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 
 @contextmanager
-def on_cluster(scheduler: Any, *, folder: PathLike | None = None, wait: float = 30) -> Iterator["Cluster"]:
+def on_cluster(scheduler: Any, *, folder: PathLike | None = None, wait: float = 30) -> Iterator[Cluster]:
     """Run this block's training, decoding and studies on a Dask cluster: its scheduler's address, or the object.
 
     Workers must have the audio, and ``folder`` (by default the cache's), at the same paths. Whenever there is no
@@ -124,7 +121,7 @@ class Cluster:
             said = True
             time.sleep(0.1)
 
-    def each(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    def each[T, R](self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         """``function`` of each item, in order. Of a few, each waits for a free thread, lest two long ones share one."""
         threads = self.threads()
         ahead = 4 * threads
@@ -139,7 +136,7 @@ class Cluster:
             while started:
                 yield collect(started.popleft())
 
-    def subtotals(self, function: Callable[[T], R], items: Sequence[T], label: str | None) -> Iterator[R]:
+    def subtotals[T, R](self, function: Callable[[T], R], items: Sequence[T], label: str | None) -> Iterator[R]:
         """Statistics are as large as the model, so workers add them up: two to four runs a thread, then in a tree."""
         length = 1 << max(len(items) // (2 * self.threads()), 1).bit_length() - 1
         with self._map(function) as (submit, collect):
@@ -149,7 +146,9 @@ class Cluster:
             yield from progress.track(map(collect, sums), label, len(sums))
 
     @contextmanager
-    def _map(self, function: Callable[[T], R]) -> Iterator[tuple[Callable[[Sequence[T]], Any], Callable[[Any], R]]]:
+    def _map[R, T](
+        self, function: Callable[[T], R]
+    ) -> Iterator[tuple[Callable[[Sequence[T]], Any], Callable[[Any], R]]]:
         """Yields the function that submits a run of items, and the one that waits for their sum."""
         said: set[str] = set()
 
@@ -214,5 +213,5 @@ class Cluster:
             ) from None
 
 
-def _runs(items: Sequence[T], length: int) -> list[Sequence[T]]:
+def _runs[T](items: Sequence[T], length: int) -> list[Sequence[T]]:
     return [items[start : start + length] for start in range(0, len(items), length)]

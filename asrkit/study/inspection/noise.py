@@ -31,7 +31,7 @@ def stage_noise(stage: FeatureStage, before: Features, after: Features) -> Noise
     if isinstance(stage, GainRule):
         return _enhancers(stage, before)
     mean, bank = after.notes.get("noise_mean"), before.layout.bank
-    if bank and mean is not before.notes.get("noise_mean") and np.shape(mean) == (bank.filters,):
+    if bank and mean is not before.notes.get("noise_mean") and np.asarray(mean).shape == (bank.filters,):
         return _in_filters(stage.name, np.asarray(mean), before)
     return None
 

@@ -74,7 +74,7 @@ def _draw(subject: Subject, condition: str, hearings: list[Hearing], start: floa
                 "rows": painter.steps(trace.streams[0][: trace.shared], trace) + painter.extended(trace),
                 "streams": _streams(trace, painter),
                 "words": timed_words(
-                    alignment, hearing.score.normalisation, best and best.words, trace.hypothesis, window
+                    alignment, hearing.score.normalisation, best.words if best else None, trace.hypothesis, window
                 ),
                 "borrowed": trace.hypothesis is None,
                 "noises": list(map(charts.noise_chart, trace.noises)),
@@ -115,7 +115,7 @@ def _streams(trace: Trace, painter: Painter) -> list[dict[str, Any]]:
 
 
 @functools.cache
-def _environment() -> "jinja2.Environment":
+def _environment() -> jinja2.Environment:
     import jinja2
 
     environment = jinja2.Environment(

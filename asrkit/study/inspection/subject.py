@@ -42,7 +42,7 @@ class Subject:
     """By fold and name. Subjects of one seed can share this, so that each recogniser is loaded once."""
 
     @staticmethod
-    def find(study: Study, split: Split, cache: Cache, id: str, test: str | None, seed: int | None) -> "Subject":
+    def find(study: Study, split: Split, cache: Cache, id: str, test: str | None, seed: int | None) -> Subject:
         """``test`` is needed only if several sets have the id. The first seed is the default."""
         tests = split.whole.tests
         if test is not None and test not in tests:

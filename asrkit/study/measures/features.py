@@ -18,7 +18,7 @@ class Lsd(Measure):
     title = "RMS log-spectral distortion (dB)"
     higher_is_better = False
 
-    def means(self, recogniser: "Recogniser", corpus: Corpus) -> Means:
+    def means(self, recogniser: Recogniser, corpus: Corpus) -> Means:
         from asrkit.frontends import mean_distortion
 
         bands = mean_distortion(corpus, recogniser.test_frontend or recogniser.frontend)
@@ -31,7 +31,7 @@ class Nmse(Measure):
     title = "Normalised mean-square error of the features"
     higher_is_better = False
 
-    def means(self, recogniser: "Recogniser", corpus: Corpus) -> Means:
+    def means(self, recogniser: Recogniser, corpus: Corpus) -> Means:
         from asrkit.frontends.feature_error import ideal_frontend, nmse
 
         model = recogniser.frontend

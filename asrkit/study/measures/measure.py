@@ -54,7 +54,7 @@ class Measure(Stage):
         """The sample rate to measure at, given the lower of the model's and the clean audio's."""
         return highest
 
-    def means(self, recogniser: "Recogniser", corpus: Corpus) -> Means | None:
+    def means(self, recogniser: Recogniser, corpus: Corpus) -> Means | None:
         """A cell's mean at each sample rate, or ``None`` if the system's output cannot be aligned."""
         from asrkit.frontends.data import speaker_groups
 
@@ -94,7 +94,7 @@ class Measure(Stage):
             probe = take_probe(respond)
         return probe if probe.response is None or probe.response.size else Probe()
 
-    def _speaker_values(self, frontend: "Frontend", speaker: Corpus) -> list[tuple[int, float]] | None:
+    def _speaker_values(self, frontend: Frontend, speaker: Corpus) -> list[tuple[int, float]] | None:
         from asrkit.frontends.enhancement.output import output_audio
 
         inputs, pairs, values = [utterance.load() for utterance in speaker], [], []

@@ -85,7 +85,7 @@ def _manifest(folder: Path) -> dict[str, str]:
     """The digest of each file that a study wrote. A damaged manifest claims none."""
     try:
         return dict(json.loads(read_text(folder / MANIFEST)))
-    except (AsrkitError, ValueError, TypeError):
+    except AsrkitError, ValueError, TypeError:
         return {}
 
 

@@ -65,7 +65,7 @@ def _groups(results: Results, key: Key, grouping: str) -> dict[str, dict[str, An
 def _standing(results: Results, system: str, test: str, judged: list[Verdict]) -> dict[str, dict[str, Any]]:
     """By condition, the fields ``verdict`` and ``ranking``."""
     by_scope = {verdict.scope: _verdict(results, verdict) for verdict in judged}
-    found = {}
+    found: dict[str, dict[str, Any]] = {}
     for scope, conditions in results.scopes.items():
         ranking = results.ranking(conditions, test=test)
         others = [name for name in ranking.rates if name != system]

@@ -9,7 +9,6 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -27,9 +26,6 @@ from asrkit.study.run.results import Cell, Key, Results, Training
 from asrkit.study.run.splits import Fold, Split
 from asrkit.study.run.steps import Step, WarningLog
 from asrkit.study.run.system import DegradedSet, System, run_cells, system_for
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 SMALL_TRAINING = 2 * 3600.0
 """Seconds of audio, up to which trainings run side by side."""
@@ -206,7 +202,7 @@ def _cells(systems: list[System], test_sets: list[DegradedSet], run: str) -> dic
     return cells
 
 
-def _map(function: Callable[[T], R], items: Sequence[T], label: str | None, small: bool) -> Iterator[R]:
+def _map[T, R](function: Callable[[T], R], items: Sequence[T], label: str | None, small: bool) -> Iterator[R]:
     if small:
         return parallel.each(function, items, label, nested=True)
     return progress.track(map(function, items), label, len(items))

@@ -25,7 +25,7 @@ class CombinedSettings(Settings):
     voters: tuple[Settings, ...] = dataclasses.field(default=(), kw_only=True)
 
     @staticmethod
-    def read(options: Mapping[str, Any]) -> "CombinedSettings":
+    def read(options: Mapping[str, Any]) -> CombinedSettings:
         """From a system's table."""
         names = options["combine"]
         if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
@@ -38,18 +38,18 @@ class CombinedSettings(Settings):
         return {"combine": list(self.members)}
 
 
-def combinations(study: "Study") -> dict[str, CombinedSettings]:
+def combinations(study: Study) -> dict[str, CombinedSettings]:
     """The study's combinations, by name."""
     return {name: each.value for name, each in study.systems.items() if isinstance(each.value, CombinedSettings)}
 
 
-def without_combinations(study: "Study") -> "Study":
+def without_combinations(study: Study) -> Study:
     """The study with only the systems that decode."""
     votes = combinations(study)
     return replace(study, systems={name: each for name, each in study.systems.items() if name not in votes})
 
 
-def with_combinations(checked: "Study", given: "Study") -> "Study":
+def with_combinations(checked: Study, given: Study) -> Study:
     """``checked`` with the combinations that were ``given``, in their places. A sweep's name stands for all of it."""
     votes = {}
     for name, settings in combinations(given).items():
@@ -70,7 +70,7 @@ def with_combinations(checked: "Study", given: "Study") -> "Study":
     return replace(checked, systems=systems, own=checked.own and tuple(given.systems))
 
 
-def with_votes(results: "Results", study: "Study") -> "Results":
+def with_votes(results: Results, study: Study) -> Results:
     """The ``results`` of the systems that decode, with a row for each of the study's combinations."""
     cells, trainings = dict(results.cells), dict(results.trainings)
     for name, settings in combinations(study).items():

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -27,7 +27,6 @@ from asrkit.study.run.sweeps import Variant
 MAX_BYTES = 200_000
 _NORMALISE = (*NORMALISERS, "punctuation", "none")
 
-T = TypeVar("T")
 
 # Each key's type, and how to write it.
 _Keys = Mapping[str, tuple[Any, str]]
@@ -260,7 +259,7 @@ def _name(name: str) -> str:
     return name
 
 
-def _variants(
+def _variants[T](
     table: str, entries: dict[str, Any], expand: Callable[[str, Any], list[Variant[T]]], cells_each: int
 ) -> dict[str, Variant[T]]:
     variants: list[Variant[T]] = []

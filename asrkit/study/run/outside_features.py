@@ -2,7 +2,7 @@
 
 import itertools
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from asrkit.chain import Chain
@@ -23,7 +23,7 @@ _MOST_SHOWN = 30
 
 def check_features(study: Study, split: Split, settings: Settings) -> None:
     """Refuse a system whose features are missing, with each command that writes the audio to compute them from."""
-    missing = {}
+    missing: dict[str, None] = {}
     for stage, use, corpus, role, chain, seed, own_seed in _uses(study, split, settings):
         clean = preparation(study, split.whole.train)
         train = clean(one_of_each_rate([split.whole.train]), role="train")
@@ -76,7 +76,7 @@ def _stage(chain: Chain[FeatureStage]) -> Precomputed | None:
     return next((stage for stage in chain if isinstance(stage, Precomputed) and stage.path), None)
 
 
-def _command(corpus: Corpus, folder: Path, options: dict[str, object], plugins: list[Path]) -> str:
+def _command(corpus: Corpus, folder: Path, options: Mapping[str, object], plugins: list[Path]) -> str:
     defaults = {"prepare": "", "role": "test", "seed": "0", "rate": "16000"}
     words = ["asrkit", "corrupt", corpus.name, str(folder)]
     for name, value in options.items():

@@ -38,7 +38,7 @@ class PretrainedSettings(Settings):
     pretrained: Network | Function = dataclasses.field(kw_only=True)
 
     @staticmethod
-    def read(options: Mapping[str, Any], folder: Path, language: str | None) -> "PretrainedSettings":
+    def read(options: Mapping[str, Any], folder: Path, language: str | None) -> PretrainedSettings:
         """From a system's table. ``language`` is the code of what is spoken."""
         options = dict(options)
         if not isinstance(name := options.pop("pretrained"), str) or not name.strip():
@@ -80,7 +80,7 @@ class PretrainedRecogniser:
     test_frontend = None
 
     @staticmethod
-    def build(settings: PretrainedSettings, train: Corpus, seed: int, cache: Cache) -> "PretrainedRecogniser":
+    def build(settings: PretrainedSettings, train: Corpus, seed: int, cache: Cache) -> PretrainedRecogniser:
         """At the rate, and with the stages, that a recogniser trained with these settings would have."""
         chains = list(settings.train_on)
         copies = [

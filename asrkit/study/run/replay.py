@@ -18,7 +18,7 @@ Trial = tuple[FeatureStage, Layout, list[np.ndarray], int]
 """A stage, the layout and values that the probe gives it, and the probe's sample rate."""
 
 
-def record_trials(recogniser: "Recogniser") -> list[Trial] | None:
+def record_trials(recogniser: Recogniser) -> list[Trial] | None:
     """One for each user's stage, or ``None`` unless replaying them tells all that probing the recogniser would."""
     if not all(stage.built_in() for stage in (*recogniser.weights, *recogniser.adapt)):
         return None

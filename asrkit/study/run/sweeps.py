@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from asrkit.chain import Chain, Stage, parse, sweep
 from asrkit.conditions import Condition
@@ -17,12 +17,11 @@ from asrkit.study.run.pretrained import SHARED_SETTINGS, PretrainedSettings
 
 MAX_CELLS = 5000
 
-T = TypeVar("T")
 Swept = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Variant(Generic[T]):
+class Variant[T]:
     """One setting of an entry in the study file. ``swept`` holds the value that each of its lists takes."""
 
     entry: str

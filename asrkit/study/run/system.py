@@ -46,21 +46,21 @@ class System:
 
     name: str
     where: str
-    settings: "Settings"
+    settings: Settings
     train: Corpus
     dev: Corpus | None
     seed: int
     measures: list[Measure]
     cache: Cache
     training: Step | None = None
-    recogniser: "Recogniser | None" = None
+    recogniser: Recogniser | None = None
 
-    def with_cached_training(self) -> "System":
+    def with_cached_training(self) -> System:
         """This system with its ``training``, if the cache has that."""
         kind = "trials" if self.settings.has_plugins() else "training"
         return self.trained() if is_cached(self.cache, kind, [self._digest()]) else self
 
-    def trained(self) -> "System":
+    def trained(self) -> System:
         """This system with its ``training``: the history, the summary and a hash of the recogniser."""
         recogniser, digest, plugins = None, self._digest(), self.settings.has_plugins()
 
@@ -81,7 +81,7 @@ class System:
                 training = store_step(self.cache, "training", [digest, *seen], training)
         return replace(self, training=training, recogniser=recogniser)
 
-    def loaded(self) -> "System":
+    def loaded(self) -> System:
         """This system with its ``recogniser``."""
         with progress.held_warnings(), located(self.where):  # The training's step has the same warnings.
             return replace(self, recogniser=self._recogniser())
@@ -127,13 +127,13 @@ class System:
         )
         return [run_step(self.cache, kind, where, digests, partial(compute, each)) for (kind, digests), each in steps]
 
-    def _means(self, measure: Measure, recogniser: "Recogniser", corpus: Corpus) -> Any:
+    def _means(self, measure: Measure, recogniser: Recogniser, corpus: Corpus) -> Any:
         return measure.means(recogniser, corpus)
 
     def _digest(self) -> str | None:
         return fingerprint(self.settings, self.settings.imports(), self.train, self.dev, self.seed)
 
-    def _trials(self, digest: str | None, recogniser: "Recogniser | None") -> list[Trial] | None:
+    def _trials(self, digest: str | None, recogniser: Recogniser | None) -> list[Trial] | None:
         return self.cache.fetch("trials", [digest], lambda: record_trials(recogniser) if recogniser else None)
 
     def _cell_keys(self, test_set: DegradedSet) -> list[tuple[str, list[str | None]]]:
@@ -142,7 +142,7 @@ class System:
         digests = [self.training.result[2], test_set.corpus.audio_fingerprint()]
         return [("hypotheses", digests), *(("measure", [*digests, measure.digest]) for measure in self.measures)]
 
-    def _recogniser(self) -> "Recogniser":
+    def _recogniser(self) -> Recogniser:
         return self.recogniser or asrkit.recogniser.train(
             self.train, settings=self.settings, dev=self.dev, seed=self.seed, cache=self.cache
         )
@@ -151,10 +151,10 @@ class System:
 class PretrainedSystem(System):
     """Its only training is that of its audio stages. It is known by them and by its model, and so not by the corpus."""
 
-    def with_cached_training(self) -> "System":
+    def with_cached_training(self) -> System:
         return self.trained()
 
-    def trained(self) -> "System":
+    def trained(self) -> System:
         built: list[Any] = []
 
         def describe() -> tuple[Any, Any, str | None]:
@@ -176,12 +176,12 @@ class PretrainedSystem(System):
         assert isinstance(self.settings, PretrainedSettings)
         return self.recogniser or PretrainedRecogniser.build(self.settings, self.train, self.seed, self.cache)
 
-    def _means(self, measure: Measure, recogniser: "Recogniser", corpus: Corpus) -> Any:
+    def _means(self, measure: Measure, recogniser: Recogniser, corpus: Corpus) -> Any:
         """It has no features to measure."""
         return None if isinstance(measure, Lsd | Nmse) else super()._means(measure, recogniser, corpus)
 
 
-def system_for(name: str, where: str, settings: "Settings", *shared: Any) -> System:
+def system_for(name: str, where: str, settings: Settings, *shared: Any) -> System:
     """A system of the kind that ``settings`` ask for. ``shared`` are its fields after those."""
     return (PretrainedSystem if isinstance(settings, PretrainedSettings) else System)(name, where, settings, *shared)
 
