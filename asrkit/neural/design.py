@@ -62,9 +62,8 @@ class Design(Acoustic, abstract=True):
         self.require(recombination in (None, "features"), 'a network hears all streams. Use recombine = "features"')
 
     def epochs_for(self, hours: float, copies: int) -> int:
-        """The passes over so many ``copies`` of ``hours`` of speech. A further copy is worth less than new speech."""
-        heard = sized(hours, _HEARD_HOURS) * copies**0.3
-        return self.epochs or int(np.clip(round(heard / (hours * copies)), 2, _MOST_EPOCHS))
+        """The passes over so many ``copies`` of ``hours`` of speech. More copies take no longer to train on."""
+        return self.epochs or int(np.clip(round(sized(hours, _HEARD_HOURS) / (hours * copies)), 2, _MOST_EPOCHS))
 
     def sequence_for(self, hours: float) -> float:
         """The share of the training that uses MMI, which gains little on few ``hours`` of speech."""
