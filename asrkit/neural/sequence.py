@@ -50,7 +50,8 @@ class Denominator:
         lanes = np.empty((steps, states, LANES), float32)
         _spread(likelihoods, labels[:, :, 0] < 0, lanes)
         gradient = np.zeros_like(lanes)
-        _subtract_denominator(lanes, *self._arcs, np.empty((steps * stride, states, LANES), float32), gradient)
+        into, out_of = self._arcs
+        _subtract_denominator(lanes, into, out_of, np.empty((steps * stride, states, LANES), float32), gradient)
         _add_numerator(lanes, labels.reshape(chunks, -1) % states, gradient)
         _gather(gradient, likelihoods)
 

@@ -73,7 +73,7 @@ class Taps(torch.autograd.Function):
         return y
 
     @staticmethod
-    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor, None]:  # type: ignore[override]
+    def backward(context: Any, gradient: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor, None]:
         (z, weight, y), lag = context.saved_tensors, context.lag
         before, now, after = weight.chunk(3, dim=1)
         dy = torch.ops.aten.threshold_backward(gradient, y, 0)
