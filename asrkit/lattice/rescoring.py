@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -121,7 +121,7 @@ def _step(model: _Model, state: int, word: int) -> tuple[float, int]:
 @kernel
 def _compose(arcs: np.ndarray, nodes: int, old: _Model, new: _Model) -> tuple[np.ndarray, np.ndarray]:
     """Rows of (arc, source copy, target copy, change of its language score), and the node of each copy."""
-    copies = [(0, old.start, new.start, -1), (nodes - 1, 0, 0, -1)]  # The last field chains the copies of one node.
+    copies: list[Any] = [(0, old.start, new.start, -1), (nodes - 1, 0, 0, -1)]  # The last field chains a node's copies.
     newest, found = np.full(nodes, -1), [(0, 0, 0, 0.0)]
     newest[0], newest[nodes - 1] = 0, 1
     for index in range(len(arcs)):

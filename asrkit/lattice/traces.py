@@ -116,13 +116,14 @@ def best_links(traces: np.ndarray, beam: float, budget: int) -> tuple[np.ndarray
     for label in range(len(chain)):
         chain[label] = -1
     node_trace, node_cost, first_node, spent, older = [last], [0.0], [0, 1], [0.0], [-1]
-    links, heap, found, members = [(0, 0, 0, 0.0, 0.0)], [0], [0], [0]
+    links: list[Any] = [(0, 0, 0, 0.0, 0.0)]
+    heap, found, members = [0], [0], [0]
     links.clear()
     heap.clear()
     newest[last] = 0
 
     for top in range(last, 0, -1):
-        state = np.int64(newest[top])
+        state: Any = np.int64(newest[top])
         while state >= 0:
             for node in range(first_node[state], first_node[state + 1]):
                 trace = traces[node_trace[node]]
@@ -159,7 +160,7 @@ def best_links(traces: np.ndarray, beam: float, budget: int) -> tuple[np.ndarray
                 if not size:
                     continue
 
-                target = np.int64(newest[members[size - 1]])
+                target: Any = np.int64(newest[members[size - 1]])
                 while target >= 0:
                     node, same = first_node[target], first_node[target + 1] - first_node[target] == size
                     for place in range(size):

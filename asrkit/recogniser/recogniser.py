@@ -12,8 +12,6 @@ import numpy as np
 from asrkit.adaptation import Adaptation
 from asrkit.adaptation.pipeline import Pipeline
 from asrkit.alignment import Aligner, FrameLabels, Segmentation, Timing
-from asrkit.alignment.adapting import adapt_model
-from asrkit.alignment.segmenting import segment
 from asrkit.alignment.timing import fitting
 from asrkit.chain import Chain, ChainLike
 from asrkit.corpus import Corpus, CorpusLike, Utterance, load_corpus
@@ -25,7 +23,6 @@ from asrkit.hmm.fillers import MIN_FIT
 from asrkit.language import Lexicon, WordAutomaton, read_lexicon
 from asrkit.lattice import Hypotheses, Search
 from asrkit.lattice.calibration import Calibration
-from asrkit.lattice.rescoring import RescoredSearch, Rescorer, read_rescoring
 from asrkit.multiband import each_stream
 from asrkit.recogniser import probing, scores
 from asrkit.recogniser.decoding import Decoding
@@ -39,6 +36,9 @@ from asrkit.runtime.cache import Cache
 from asrkit.runtime.files import PathLike
 from asrkit.search import BeamSearch, Network, SearchOptions, build_network
 from asrkit.training import AcousticModel
+lazy from asrkit.alignment.adapting import adapt_model
+lazy from asrkit.alignment.segmenting import segment
+lazy from asrkit.lattice.rescoring import RescoredSearch, Rescorer, read_rescoring
 
 _log = logging.getLogger(__name__)
 
@@ -276,7 +276,7 @@ class Recogniser:
 
     @cached_property
     def rescorer(self) -> Rescorer | None:
-        return self.rescore and Rescorer(self.language, self.rescore)
+        return Rescorer(self.language, self.rescore) if self.rescore else None
 
     def search_options(
         self, lattice_beam: float = 0.0, sentences: int = 1, weights: tuple[float, float] | None = None

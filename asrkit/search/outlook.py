@@ -40,7 +40,8 @@ def state_graph(tying: Tying, contexts: np.ndarray) -> StateGraph:
     steps = np.stack([states[:, :-1].ravel(), states[:, 1:].ravel()], axis=1)
     last = states[np.arange(len(states)), (states >= 0).sum(axis=1) - 1]
     rows = steps[steps[:, 1] >= 0], np.stack([last, after], axis=1), np.stack([before, states[:, 0]], axis=1)
-    return StateGraph(*map(_interleaved, rows), int(classes**2))
+    inside, leaving, entering = map(_interleaved, rows)
+    return StateGraph(inside, leaving, entering, int(classes**2))
 
 
 def _interleaved(rows: np.ndarray) -> np.ndarray:

@@ -83,7 +83,7 @@ def with_votes(results: Results, study: Study) -> Results:
             if key.system == settings.members[0]:
                 voters = [results.cells[key._replace(system=member)].hypotheses for member in settings.members]
                 voted = {seed: combine([each[seed] for each in voters]).texts for seed in first.hypotheses}
-                values = {measure: [None] * len(runs) for measure, runs in first.values.items()}
+                values: dict[str, list[Any]] = {measure: [None] * len(runs) for measure, runs in first.values.items()}
                 cells[key._replace(system=name)] = replace(first, hypotheses=voted, values=values, seconds=0.0)
     order = {name: place for place, name in enumerate(study.systems)}
     keys = sorted(cells, key=lambda key: (results.tests.index(key.test), order[key.system]))
