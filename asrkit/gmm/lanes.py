@@ -35,8 +35,13 @@ _RESULTS = {
 register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
+def _instruction(typed: Callable[..., Any]) -> Any:
+    """numba's ``intrinsic``. Kernels call the result without the first argument, which type checkers cannot follow."""
+    return intrinsic(typed)
+
+
 def _sources(kind: Lanes) -> tuple[Any, Any]:
-    @intrinsic
+    @_instruction
     def load(_: Any, array: Any, row: Any) -> Any:
         """A row of a C-ordered float32 array of (rows, lanes)."""
 
@@ -45,7 +50,7 @@ def _sources(kind: Lanes) -> tuple[Any, Any]:
 
         return kind(array, types.intp), code
 
-    @intrinsic
+    @_instruction
     def copies(_: Any, value: Any) -> Any:
         """``value`` in every lane."""
         return kind(types.float32), lambda context, builder, signature, values: _vector(builder, values[0], kind)
@@ -56,7 +61,7 @@ def _sources(kind: Lanes) -> tuple[Any, Any]:
 (load, copies), (load_half, half_copies) = _sources(_LANES), _sources(_HALF)
 
 
-@intrinsic
+@_instruction
 def store(_: Any, array: Any, row: Any, value: Any) -> Any:
     """Write such a row."""
 

@@ -76,7 +76,8 @@ def discriminate(trainer: Trainer, iterations: int, store: FrameStore) -> None:
     coarse = trainer.model.merged
     choices = list(parallel.each(partial(_choices, coarse, bigram, store), trainer.aligned, "training: denominator"))
     likeliest = trainer.model.streams
-    steps = sum(np.bincount(data.states + 1, minlength=len(bigram.first))[1:] for data in trainer.aligned) / STRIDE
+    counts = (np.bincount(data.states + 1, minlength=len(bigram.first))[1:] for data in trainer.aligned)
+    steps = parallel.add_up(counts) / STRIDE
     for iteration in trainer.iterations(iterations):
         totals = parallel.total(partial(_accumulate, trainer.model, bigram, iteration % STRIDE), choices)
         trainer.record(totals.log_likelihood, totals.steps)
