@@ -127,7 +127,7 @@ def _expand_across(frames: np.ndarray, start: int, packed: Packed, stream: int, 
     """Fill ``design`` (size, lanes) with a column for each frame from ``start`` on. The last frame may repeat."""
     column, width = np.uint64(packed.columns[stream]), np.uint64(len(design) // 2)
     for t in range(np.uint64(lanes.WIDTH)):
-        frame = np.uint64(min(start + np.int64(t), len(frames) - 1))
+        frame = np.uint64(min(start + np.int64(t), len(frames) - 1))  # type: ignore[arg-type]
         for d in range(width):
             design[np.uint64(1) + d, t] = frames[frame, column + d]
     lanes.store(design, 0, lanes.copies(1))
