@@ -33,8 +33,11 @@ class TrainingOptions:
 
     @property
     def smoothing(self) -> float:
-        """By how many frames' worth a variance is drawn toward the average. Few speakers give too narrow ones."""
-        return 100.0 if self.units == "word" else 50.0
+        """By how many frames' worth a variance is drawn toward the average. Few speakers give too narrow ones.
+
+        That matters less when fMLLR maps each speaker to the model.
+        """
+        return 100.0 if self.units == "word" else 20.0 if self.speaker_adaptive else 50.0
 
     def tied_states(self, frames: int) -> int:
         """The most triphone states for so much data."""
