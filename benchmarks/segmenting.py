@@ -10,29 +10,35 @@ import soundfile
 
 import asrkit
 from asrkit.alignment import Timing
+from asrkit.alignment.cutting import cut_long
 from asrkit.corpus import Corpus, Utterance, load_corpus
-from benchmarks.alignment import LADDER
+from asrkit.recogniser.settings import Settings
+from asrkit.recogniser.vocabulary import training_text
+from asrkit.runtime.cache import Cache
 from benchmarks.harness import Bench
 
 WRONG_WORDS, MISSING_SENTENCES = 0.05, 0.1
+LADDER = {"units": "triphone", "lm_weight": 14, "word_penalty": 0}
 
 
 def run(bench: Bench) -> None:
     data = bench.data / "librispeech"
     train, test = (load_corpus(data / split) for split in ("train", "test"))
     spoilt = chapters(train, bench.scratch)
-    models = {
-        name: asrkit.train(corpus, lexicon=data / "lexicon.txt", lm=data / "lm.arpa", **LADDER)
-        for name, corpus in (("utterances", train), ("chapters", [each.utterance for each in spoilt]))
-    }
-    for name, model in models.items():
+    options = {"lexicon": data / "lexicon.txt", "lm": data / "lm.arpa", **LADDER}
+    usual, cut = (asrkit.train(corpus, **options) for corpus in (train, [each.utterance for each in spoilt]))
+    for name, model in ("utterances", usual), ("chapters", cut):
         bench.note(f"WER when trained from {name}", f"{asrkit.score(test, model.decode(test)).error_rate:.1%}")
-    for name, corpus, own in ("training", train, spoilt), ("test", test, chapters(test, bench.scratch)):
-        kept = models["chapters"].segment([each.utterance for each in own]).corpus
-        shares = judged(kept, own, models["utterances"].align(corpus, min_fit=0))
-        bench.note(f"{name} chapters", "{:.1%} of the transcribed speech kept, {:.2%} of it wrong".format(*shares))
+    unseen = chapters(test, bench.scratch)
+    rows = (
+        ("training chapters, as training cuts them", as_cut(spoilt, Settings.from_options(options)), spoilt, train),
+        ("test chapters", cut.segment([each.utterance for each in unseen]).corpus, unseen, test),
+    )
+    for name, kept, own, corpus in rows:
+        shares = judged(kept, own, usual.align(corpus, min_fit=0))
+        bench.note(name, "{:.1%} of the transcribed speech kept, {:.2%} of it wrong".format(*shares))
 
-    models["chapters"].save(bench.scratch / "model")
+    usual.save(bench.scratch / "model")
     seconds = end_to_end([each.utterance for each in spoilt], bench.scratch / "long.wav", 10 * 3600)
     bench.once("segment 10 hours", "-m", "asrkit", "segment", "model", "long.wav", "segments", audio=seconds)
 
@@ -76,6 +82,12 @@ def chapters(corpus: Corpus, folder: Path, seed: int = 0) -> list[Chapter]:
         starts = np.cumsum([0, *Corpus(parts).durations()[:-1]])
         found.append(Chapter(Utterance.from_file(name, path, words, parts[0].speaker), parts, starts, transcribed))
     return found
+
+
+def as_cut(chapters: list[Chapter], settings: Settings) -> Corpus:
+    """The utterances that training made of the chapters, which it has cached."""
+    text = training_text(settings, Corpus(each.utterance for each in chapters), Cache())
+    return cut_long(text.corpus, text.lexicon, settings.training, settings.chain, Cache())
 
 
 def judged(kept: Corpus, chapters: list[Chapter], truth: dict[str, Timing]) -> tuple[float, float]:

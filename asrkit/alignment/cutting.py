@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -35,7 +36,8 @@ from asrkit.training.rough_alignment import STARTS, Start, rough_words
 _log = logging.getLogger(__name__)
 
 _FRONTEND, _RATE = "mfcc | cms | deltas", 16000
-_SEED_SECONDS, _SAMPLE_SECONDS = 1200.0, 3600.0  # The speech for the first models, and for the last.
+_SEED_SECONDS = 1200.0  # The speech for the first models.
+_ROUNDS = (1800.0, False), (3600.0, True)  # The speech for each later model, and whether it has LDA+MLLT.
 _ROUGH_SECONDS = 600.0  # Of a longer recording, only the two ends are aligned roughly.
 _GOOD_SHARE = 0.5  # If so many of the words are kept, no other start is tried.
 
@@ -79,8 +81,8 @@ class _Seeding:
     options: TrainingOptions
     frontend: Frontend
 
-    def trained(self, pieces: Sequence[Utterance], triphones: bool = False) -> Pipeline:
-        options = replace(self.options, iterations=12, units="triphone" if triphones else self.options.units)
+    def trained(self, pieces: Sequence[Utterance], **changes: Any) -> Pipeline:
+        options = replace(self.options, iterations=12, **changes)
         blocks = self._blocks([*self.short, *pieces])
         ladder = Ladder([blocks], self.lexicon, self.frontend.layouts, options, FrameStore())
         return Pipeline(self.frontend, Chain(), ladder.climb(Cache(None), None).model, Chain())
@@ -153,11 +155,11 @@ def _stretches(
     seed_short, seed_long = _seed_data(short, long, lexicon)
     seeding = _Seeding(seed_short, lexicon, options, fit_frontend(plan, heard, [heard], Cache(None)))
     model = seeding.from_scratch(seed_long) if seed_long else seeding.trained([])
-    if options.units != "word":
-        share = _SAMPLE_SECONDS / long.durations().sum()
+    for seconds, lda in _ROUNDS if options.units != "word" else ():
+        share = seconds / long.durations().sum()
         sample = [each._replace(windows=evenly(each.windows, share * len(each.windows))) for each in recordings]
         if pieces := agreeing(model, lexicon, sample).corpus:
-            model = seeding.trained(pieces, triphones=True)
+            model = seeding.trained(pieces, units="triphone", lda=lda)
     return agreeing(model, lexicon, recordings).stretches
 
 

@@ -74,7 +74,7 @@ class Listener:
 
         One with few words may be music, which would have misled the adaptation. Each such is heard again apart.
         """
-        rows = {}
+        rows: dict[str, list[Heard]] = {}
         for speaker in speakers:
             found = self._together(speaker)
             odd = [index for index, words in enumerate(found.values()) if _spoken_share(words) < _LEAST_SPEECH]
@@ -110,7 +110,7 @@ class Listener:
                 if index not in decoded:
                     decoded[index] = self._decoded(texts[index], utterances[index])
                 if path := force(utterances[index], decoded[index], self.lexicon, decoded=True):
-                    found[index], speech = path.states, speech + (path.phones > 0).sum()
+                    found[index], speech = path.states, speech + int((path.phones > 0).sum())
         return found
 
 

@@ -19,6 +19,7 @@ _SEED, _SHORTEST_ANCHOR = 4, 6  # Words.
 _NEAREST = 100  # Occurrences of a seed that are tried on each side of the place where the last run ended.
 _ANCHOR_MARGIN, _GAP_MARGIN = 9.0, 0.5
 _REACH = 200  # Words, into a gap from each of its ends.
+_SWALLOWED, _SHORTEST_RUN = 3, 3  # Words.
 
 
 class Run(NamedTuple):
@@ -44,6 +45,19 @@ def common_runs(heard: Sequence[str | None], text: Sequence[str], vocabulary: in
                 if evidence >= math.log((len(said) - length + 1) * (len(written) - length + 1)) + _GAP_MARGIN:
                     runs.append(Run(said[i], written[j], length))
     return runs[1:]
+
+
+def sure_runs(runs: Sequence[Run], heard: int, text: int) -> Iterator[Run]:
+    """``runs``, among so many words heard and written, without the words that are often wrong.
+
+    Where a few words fewer are heard than written, the word on either side may have swallowed the sound of one. A very
+    short run may be the language model's doing, unless it is a quarter of the text.
+    """
+    bounds = [Run(0, 0, 0), *runs, Run(heard, text, 0)]
+    lost = [0 < (b.text - a.text) - (b.heard - a.heard) <= _SWALLOWED for a, b in pairwise(bounds)]
+    for (at, place, length), (first, last) in zip(runs, pairwise(lost), strict=True):
+        if length - first - last >= min(_SHORTEST_RUN, math.ceil(text / 4)):
+            yield Run(at + first, place + first, length - first - last)
 
 
 def _anchors(heard: Sequence[str | None], text: Sequence[str], surprise: np.ndarray) -> Iterator[Run]:

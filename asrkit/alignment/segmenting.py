@@ -11,7 +11,7 @@ import numpy as np
 from asrkit.adaptation.pipeline import Pipeline, speaker_batches
 from asrkit.alignment.forced import Aligner
 from asrkit.alignment.hearing import FILLER, Heard, Listener
-from asrkit.alignment.matching import common_runs
+from asrkit.alignment.matching import common_runs, sure_runs
 from asrkit.alignment.pauses import phrases
 from asrkit.alignment.segmentation import Segmentation, Stretch, Verdict, misfit_message
 from asrkit.alignment.timing import UNTRANSCRIBED_SECONDS
@@ -59,7 +59,7 @@ def segment(aligner: Aligner, corpus: Corpus) -> Segmentation:
     aligner, corpus = aligner.reading(corpus)
     found = agreeing(aligner.pipeline, aligner.lexicon, list(parallel.each(Windowed.of, corpus, "finding pauses")))
     if not found.corpus:
-        raise AsrkitError(misfit_message(found.misfits()))
+        raise AsrkitError(f"{misfit_message(found.misfits())}. If so, use a model that suits the audio")
     found.warn()
     return found
 
@@ -99,7 +99,7 @@ def _pieces(words: list[tuple[float, Heard]], text: Sequence[str], vocabulary: i
     opens = np.maximum((earliest + starts) / 2, starts - _MARGIN_SECONDS).round(2)
     closes = np.minimum((ends + latest) / 2, ends + _MARGIN_SECONDS).round(2)
     trusted = [word.word if word.word != FILLER and word.fit >= _WORD_FIT else None for _, word in words]
-    for at, place, length in common_runs(trusted, text, vocabulary):
+    for at, place, length in sure_runs(common_runs(trusted, text, vocabulary), len(words), len(text)):
         for run in phrases(starts[at : at + length], ends[at : at + length], 2 * _MARGIN_SECONDS):
             heard = range(at + run.start, at + run.stop)
             yield Piece(

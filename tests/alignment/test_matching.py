@@ -1,7 +1,9 @@
+from difflib import SequenceMatcher
+
 import numpy as np
 import pytest
 
-from asrkit.alignment.matching import Run, common_runs
+from asrkit.alignment.matching import Run, common_runs, sure_runs
 
 
 def prose(rng, count):
@@ -31,3 +33,21 @@ def test_unrelated_texts_have_next_to_nothing_in_common():
 def test_a_repeated_passage_is_matched_in_turn():
     verse = prose(np.random.default_rng(0), 30)
     assert common_runs([*verse, None, *verse], [*verse, "and", *verse], 100) == [Run(0, 0, 30), Run(31, 31, 30)]
+
+
+@pytest.mark.parametrize(
+    ("heard", "expected"),
+    [
+        ("abcde-ghijk", ["abcde", "ghijk"]),
+        ("abcde--ghijk", ["abcde", "ghijk"]),
+        ("abcdeghijk", ["abcd", "hijk"]),
+        ("abc-ef-hijk", ["abc", "hijk"]),
+        ("bcdefghijk", ["cdefghijk"]),
+        ("abcijk", ["abc", "ijk"]),
+    ],
+)
+def test_very_short_runs_and_words_beside_a_swallowed_one_are_not_trusted(heard, expected):
+    text = "abcdefghijk"
+    runs = [Run(*each) for each in SequenceMatcher(None, heard, text).get_matching_blocks()[:-1]]
+    found = list(sure_runs(runs, len(heard), len(text)))
+    assert [heard[at : at + n] for at, _, n in found] == [text[at : at + n] for _, at, n in found] == expected
