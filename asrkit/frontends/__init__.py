@@ -44,6 +44,7 @@ from asrkit.frontends.normalisation.vtln import Vtln
 from asrkit.frontends.stage import FeatureStage
 from asrkit.frontends.streams.concatenation import Concatenated
 from asrkit.frontends.streams.subbands import Subband, Subbands
+from asrkit.frontends.streams.vpp_pncc import VppPncc
 from asrkit.frontends.streams.weighting import Equal, EstimatedSnr, Fixed, OracleSnr, Weighting, Wth, stream_weights
 
 __all__ = [
@@ -98,6 +99,7 @@ __all__ = [
     "Subbands",
     "TrainingData",
     "Vpp",
+    "VppPncc",
     "Vtln",
     "Vts",
     "Weighting",

@@ -166,7 +166,7 @@ class Frontend:
 
 
 def _tailored(earlier: Stages, stage: FeatureStage) -> Stages:
-    stages: Stages = (stage,)
+    stages = stage.expand()
     for each in earlier:
         stages = tuple(part for whole in stages for part in each.tailor(whole))
     return stages

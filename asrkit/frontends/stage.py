@@ -83,5 +83,5 @@ class FeatureStage(Stage):
         return (later,)
 
     def branches(self) -> tuple[FeatureStage, ...]:
-        """To split the signal into streams: one stage for each. The rest of the chain is then run on each."""
+        """To split the signal into streams: one stage for each, which may expand. The rest is then run on each."""
         return (self,)

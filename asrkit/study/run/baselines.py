@@ -19,11 +19,11 @@ BASELINES = {
     # Normalisers
     "cmvn": Baseline("mfcc | cmvn | deltas"),
     "mva": Baseline("mfcc | deltas | cmvn | arma"),
-    "heq": Baseline("mfcc | deltas | heq", standard=True),
+    "heq": Baseline("mfcc | deltas | heq"),
     "vtln": Baseline("mfcc | vtln | cms | deltas"),
     "rasta": Baseline("mfcc | rasta | deltas"),
     "sbr": Baseline("mfcc | sbr | deltas"),
-    "floor": Baseline("logmel | floor | dct | cmvn | deltas"),
+    "floor": Baseline("logmel | floor | dct | cmvn | deltas", standard=True),
     # Features
     "plp": Baseline("plp | cms | deltas"),
     "rasta_plp": Baseline("plp(rasta=True) | cmvn | deltas"),
@@ -44,7 +44,7 @@ BASELINES = {
     # Adaptation
     "model_vts": Baseline("mfcc | deltas", "vts", standard=True),
     "fmllr": Baseline("mfcc | cms | deltas", "fmllr"),
-    "robust": Baseline("logmel | vpp | floor(depth=12) | dct | cms | deltas", "fmllr", standard=True),
+    "robust": Baseline("vpp_pncc | deltas", "fmllr", standard=True),
 }
 SETS = {"standard": [name for name, each in BASELINES.items() if each.standard], "all": list(BASELINES)}
 
