@@ -1,5 +1,7 @@
 """Triphones with LDA+MLLT and fMLLR through the command line, on two threads, with nothing but the kernels cached."""
 
+import os
+
 import numpy as np
 import soundfile
 
@@ -8,6 +10,7 @@ from asrkit.corpus import load_corpus
 from benchmarks.harness import Bench
 
 LADDER = "--units", "triphone", "--adapt", "fmllr"
+QUICK = "--set", "mmi=0", "--set", "iterations=10"
 READY = "import sys, asrkit; asrkit.load('model').with_language(lm=sys.argv[1]).network"
 
 
@@ -22,10 +25,16 @@ def run(bench: Bench) -> None:
         training = "train", data / "train", "model", *LADDER, "--lexicon", data / "lexicon.txt"
         if name == "librispeech":
             untuned = "--set", "lm_weight=14", "--set", "word_penalty=0"
+            tuned = "--lm", data / "lm.arpa", "--dev", data / "dev"
+            command(f"{name}: features and training, quick settings", *training, *QUICK, *untuned, audio=hours)
+            bench.command(*training, *QUICK, *tuned)()
+            errors = asrkit.score(test, asrkit.load(bench.scratch / "model").decode(test)).error_rate
+            bench.note(f"{name}: WER, quick settings", f"{errors:.1%}")
+            os.environ["ASRKIT_CACHE"] = str(bench.scratch / "empty cache")
             command(f"{name}: features and training", *training, *untuned, audio=hours)
             bench.once(f"{name}: ARPA text to ready to decode", "-c", READY, data / "lm.arpa")
             bench.once(f"{name}: the same, cached", "-c", READY, data / "lm.arpa")
-            command(f"{name}: tuning on dev", *training, "--lm", data / "lm.arpa", "--dev", data / "dev")
+            command(f"{name}: tuning on dev", *training, *tuned)
         else:
             command(f"{name}: features, training and tuning", *training, "--lm", data / "lm.arpa", audio=hours)
         command(f"{name}: decode test", "decode", "model", data / "test", "--out", "words", audio=heard)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from asrkit.chain import parse
 from asrkit.corpus import Corpus
 from asrkit.corpus.features.source import FeatureSource
-from asrkit.frontends import FeatureStage, Frontend
+from asrkit.frontends import FeatureStage, Frontend, fit_frontend
 from asrkit.language import Lexicon
 from asrkit.runtime.cache import Cache
 from asrkit.training.blocks import extract_blocks, frame_store
@@ -28,6 +28,7 @@ def sized(
     if options.units != "word" or options.states:
         return options
     plain = Frontend.plan(parse(_PLAIN, FeatureStage, built_in=True), max(rate, 8000))
+    plain = fit_frontend(plain, parts[0], cache=cache).for_training()  # The default's features are then cached once.
     with frame_store(sum(part.durations().sum() for part in parts), cache) as store:
         blocks = [block for part in parts for block in extract_blocks([(plain, part)], store, cache)]
         return replace(options, word_states=tuple(word_lengths(blocks, lexicon, plain.layout).tolist()))

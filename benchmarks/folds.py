@@ -1,0 +1,33 @@
+"""What each part of training is worth on AN4, by three folds of its training speakers. The test set is not used."""
+
+import asrkit
+from asrkit.corpus import Corpus, load_corpus
+from benchmarks.harness import Bench
+
+FOLDS = 3
+SYSTEMS = {
+    "defaults": {},
+    "without MMI": {"mmi": 0},
+    "with speed perturbation": {"train_on": ["", "speed(0.9)", "speed(1.1)"]},
+}
+
+
+def fold(corpus: Corpus, number: int) -> tuple[Corpus, Corpus, Corpus]:
+    """The speakers to train on, to tune on and to test on. Every third one, by name, is tested."""
+    tested = sorted({each.speaker for each in corpus})[number::FOLDS]
+    rest = corpus.with_utterances(each for each in corpus if each.speaker not in tested)
+    return *rest.hold_out(), corpus.with_utterances(each for each in corpus if each.speaker in tested)
+
+
+def run(bench: Bench) -> None:
+    data = bench.data / "an4"
+    corpus, scores = load_corpus(data / "train"), {}
+    shared = {"units": "triphone", "adapt": "fmllr", "lexicon": data / "lexicon.txt", "lm": data / "lm.arpa"}
+    for name, options in SYSTEMS.items():
+        words: dict[str, str] = {}
+        for number in range(FOLDS):
+            train, dev, test = fold(corpus, number)
+            words |= asrkit.train(train, dev=dev, **shared, **options).decode(test)
+        scores[name] = asrkit.score(corpus, words)
+        difference = str(asrkit.compare(scores["defaults"], scores[name])) if options else ""
+        bench.note(f"WER {name}", f"{scores[name].error_rate:.2%}", peers=difference)
