@@ -31,7 +31,7 @@ BASELINES = {
     "pncc": Baseline("pncc(filters=30, low=100) | cmvn | deltas", standard=True),
     "subbands": Baseline("subbands | mfcc | cms | deltas"),
     # Enhancers
-    "afe": Baseline("afe(floor=20) | cms | deltas", standard=True),
+    "afe": Baseline("afe(floor=20, equalise=False) | cms | deltas", standard=True),
     "wiener": Baseline("wiener | logmel | floor | dct | cmvn | deltas"),
     "spectral_subtraction": Baseline("spectral_subtraction | logmel | floor | dct | cmvn | deltas"),
     "logmmse": Baseline("logmmse | logmel | floor | dct | cmvn | deltas", standard=True),
