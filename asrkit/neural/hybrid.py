@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _WINDOW, _CONTEXT = 1024, 64  # Steps. A long recording is scored in windows, with so much heard on either side.
 _KEPT_FRAMES = 12_000
+_ADAPTING_FRAMES = 12_000  # The most that a costly first pass covers. More gave the network no better transform.
 _ROUND = 16  # Steps. PyTorch prepares its products anew for each length that it meets.
 
 
@@ -138,6 +139,7 @@ class _NetworkPass(Guesser):
 
     def roughly(self, utterances: Sequence[Any], frames: float = np.inf) -> list[np.ndarray]:
         paths, lengths, search = [], list(map(len, utterances)), self.first_pass
+        frames = min(frames / 2, _ADAPTING_FRAMES)
         for run in parallel.chunks(lengths, _KEPT_FRAMES, _KEPT_FRAMES):
             heard = [self.model.utterance(self.speaker[index], utterances[index]).loaded() for index in run]
             share = max(sum(map(len, heard)), 1) / max(sum(lengths), 1)
@@ -166,7 +168,7 @@ class NetworkEmissions(Emissions):
         return self if self.windows is not None else replace(self, windows={})
 
     def shortlisted(self, margin: float) -> NetworkEmissions:
-        return replace(self, margin=margin)
+        return replace(self, margin=margin / 2)  # A network's guesses are far better than rough Gaussians'.
 
     def block(self, start: int, stop: int, states: np.ndarray | None = None) -> np.ndarray:
         windows = {} if self.windows is None else self.windows

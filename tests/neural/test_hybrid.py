@@ -100,7 +100,7 @@ def test_the_network_hears_the_adapted_frames_and_is_scored_with_the_gaussians(a
 
 def test_a_shortlist_keeps_the_joint_scores_of_the_states_that_the_network_favours(adapted, digits):
     joint = adapted.decoding().emissions([digits.test[0].load()])[0]
-    exact, alone, quick = (each.block(3, 40) for each in (joint, replace(joint, gaussians=None), joint.shortlisted(6)))
+    exact, alone, quick = (each.block(3, 40) for each in (joint, replace(joint, gaussians=None), joint.shortlisted(12)))
     favoured = alone > alone.max(axis=1, keepdims=True) - 6
     assert quick[favoured] == pytest.approx(exact[favoured], abs=1e-3)
     assert 0.1 < np.isclose(quick, exact, atol=1e-3).mean() < 0.9
