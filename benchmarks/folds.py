@@ -2,6 +2,7 @@
 
 import asrkit
 from asrkit.corpus import Corpus, load_corpus
+from asrkit.scoring import compare
 from benchmarks.harness import Bench
 
 FOLDS = 3
@@ -29,5 +30,5 @@ def run(bench: Bench) -> None:
             train, dev, test = fold(corpus, number)
             words |= asrkit.train(train, dev=dev, **shared, **options).decode(test)
         scores[name] = asrkit.score(corpus, words)
-        difference = str(asrkit.compare(scores["defaults"], scores[name])) if options else ""
+        difference = str(compare(scores["defaults"], scores[name])) if options else ""
         bench.note(f"WER {name}", f"{scores[name].error_rate:.2%}", peers=difference)
