@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -114,3 +115,20 @@ def _vocabulary(words: Iterable[str]) -> list[str]:
     if not vocabulary:
         raise AsrkitError("there are no words to recognise. Give at least one")
     return vocabulary
+
+
+class Arcs(NamedTuple):
+    """A :class:`WordAutomaton` as a kernel takes it."""
+
+    start: int
+    first_arc: np.ndarray
+    arc_word: np.ndarray
+    arc_weight: np.ndarray
+    arc_next: np.ndarray
+    backoff: np.ndarray
+    backoff_weight: np.ndarray
+    final_weight: np.ndarray
+
+    @classmethod
+    def of(cls, automaton: WordAutomaton) -> Arcs:
+        return cls(*(getattr(automaton, name) for name in cls._fields))

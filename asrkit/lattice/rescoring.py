@@ -15,6 +15,7 @@ import numpy as np
 from asrkit.errors import AsrkitError, listing
 from asrkit.hmm import Emissions
 from asrkit.language import WordAutomaton, read_arpa
+from asrkit.language.automaton import Arcs
 from asrkit.lattice.hypotheses import Hypotheses, Search
 from asrkit.lattice.lattice import Lattice
 from asrkit.lattice.paths import NO_WORD
@@ -46,19 +47,12 @@ def read_rescoring(path: Path | None, old: WordAutomaton, cache: Cache) -> WordA
 class _Model(NamedTuple):
     """A word automaton, and its number for each word of the lattice's vocabulary, or -1."""
 
-    start: int
-    first_arc: np.ndarray
-    arc_word: np.ndarray
-    arc_weight: np.ndarray
-    arc_next: np.ndarray
-    backoff: np.ndarray
-    backoff_weight: np.ndarray
-    final_weight: np.ndarray
+    automaton: Arcs
     numbers: np.ndarray
 
     @classmethod
     def of(cls, automaton: WordAutomaton, words: Sequence[str]) -> _Model:
-        return cls(*(getattr(automaton, name) for name in cls._fields[:-1]), automaton.index.find(words))  # type: ignore[call-arg]
+        return cls(Arcs.of(automaton), automaton.index.find(words))
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,23 +99,26 @@ class RescoredSearch:
 @subroutine
 def _step(model: _Model, state: int, word: int) -> tuple[float, int]:
     """As :meth:`WordAutomaton.step`, but a word that cannot follow leads to state 0."""
-    weight = 0.0
+    own, weight = model.automaton, 0.0
     while state >= 0:
-        arc, stop = model.first_arc[state], model.first_arc[state + 1]
+        arc, stop = own.first_arc[state], own.first_arc[state + 1]
         while arc < stop:
             middle = (arc + stop) >> 1
-            if model.arc_word[middle] == model.numbers[word]:
-                return weight + model.arc_weight[middle], model.arc_next[middle]
-            arc, stop = (middle + 1, stop) if model.arc_word[middle] < model.numbers[word] else (arc, middle)
-        weight += model.backoff_weight[state]
-        state = model.backoff[state]
+            if own.arc_word[middle] == model.numbers[word]:
+                return weight + own.arc_weight[middle], own.arc_next[middle]
+            arc, stop = (middle + 1, stop) if own.arc_word[middle] < model.numbers[word] else (arc, middle)
+        weight += own.backoff_weight[state]
+        state = own.backoff[state]
     return -np.inf, 0
 
 
 @kernel
 def _compose(arcs: np.ndarray, nodes: int, old: _Model, new: _Model) -> tuple[np.ndarray, np.ndarray]:
     """Rows of (arc, source copy, target copy, change of its language score), and the node of each copy."""
-    copies: list[Any] = [(0, old.start, new.start, -1), (nodes - 1, 0, 0, -1)]  # The last field chains a node's copies.
+    copies: list[Any] = [
+        (0, old.automaton.start, new.automaton.start, -1),
+        (nodes - 1, 0, 0, -1),
+    ]  # The last field chains a node's copies.
     newest, found = np.full(nodes, -1), [(0, 0, 0, 0.0)]
     newest[0], newest[nodes - 1] = 0, 1
     for index in range(len(arcs)):
@@ -136,7 +133,7 @@ def _compose(arcs: np.ndarray, nodes: int, old: _Model, new: _Model) -> tuple[np
                 change = new_weight - old_weight if new.numbers[arc.word] >= 0 else 0.0
             target = newest[arc.target]
             if arc.target == nodes - 1:
-                change += new.final_weight[new_state] - old.final_weight[old_state]
+                change += new.automaton.final_weight[new_state] - old.automaton.final_weight[old_state]
             else:
                 while target >= 0 and (copies[target][1] != old_state or copies[target][2] != new_state):
                     target = copies[target][3]

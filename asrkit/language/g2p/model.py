@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from asrkit.errors import AsrkitError
-from asrkit.language.automaton import WordAutomaton
+from asrkit.language.automaton import Arcs, WordAutomaton
 from asrkit.language.g2p.graphones import LONGEST, cut
 from asrkit.language.g2p.letters import letters
-from asrkit.language.g2p.search import Arcs, best_sequences
+from asrkit.language.g2p.search import best_sequences
 from asrkit.language.kneser_ney import estimate_numbered
 from asrkit.language.lexicon import Lexicon
 from asrkit.language.ngram import BEGIN_ID, END_ID

@@ -4,29 +4,10 @@ A beam search under one n-gram reads the letters in the order given. The sequenc
 by a second n-gram, which reads them the other way, and the two log probabilities are averaged.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from asrkit.language.automaton import WordAutomaton
+from asrkit.language.automaton import Arcs
 from asrkit.runtime.jit import inlined, kernel, subroutine
-
-
-class Arcs(NamedTuple):
-    """A :class:`WordAutomaton` as a kernel takes it."""
-
-    start: int
-    first_arc: np.ndarray
-    arc_word: np.ndarray
-    arc_weight: np.ndarray
-    arc_next: np.ndarray
-    backoff: np.ndarray
-    backoff_weight: np.ndarray
-    final_weight: np.ndarray
-
-    @classmethod
-    def of(cls, automaton: WordAutomaton) -> Arcs:
-        return cls(*(getattr(automaton, name) for name in cls._fields))
 
 
 @kernel

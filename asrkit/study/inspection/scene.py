@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from asrkit.chain import Stage
 from asrkit.dsp import pictures
@@ -15,9 +15,7 @@ from asrkit.study.inspection.subject import Hearing, Subject
 from asrkit.study.inspection.trace import Trace
 from asrkit.study.inspection.words import Window, timed_words
 from asrkit.study.run.steps import located
-
-if TYPE_CHECKING:
-    import jinja2
+from asrkit.study.templating import page_templates
 
 TEMPLATES = Path(__file__).parent / "templates"
 LONGEST = 20.0
@@ -115,16 +113,8 @@ def _streams(trace: Trace, painter: Painter) -> list[dict[str, Any]]:
 
 
 @functools.cache
-def _environment() -> jinja2.Environment:
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+def _environment() -> Any:
+    environment = page_templates(TEMPLATES)
     environment.filters["percent"] = lambda share: f"{100 * share:.2f}%"
     environment.globals.update(pictures=pictures, charts=charts, colours=COLOURS, change=CHANGE)
     return environment

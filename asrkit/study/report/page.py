@@ -18,6 +18,7 @@ from asrkit.study.report.opening import Passage
 from asrkit.study.report.plain_text import caption
 from asrkit.study.report.tables import Table
 from asrkit.study.run.results import Results
+from asrkit.study.templating import page_templates
 from asrkit.study.verdict.findings import leading_systems
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -43,15 +44,7 @@ _LIBRARIES = [
 @functools.cache
 def templates() -> Any:
     """The Jinja environment of the report's templates."""
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = page_templates(TEMPLATES)
     environment.filters["percent"] = lambda rate, sign="": f"{100 * rate:{sign}.1f}"
     environment.filters["p"] = lambda value: "<0.001" if value < 0.001 else f"{value:.3f}"
     environment.filters["plain"] = lambda value: (
