@@ -13,13 +13,14 @@ from asrkit.study.report.folder import check_folder, write_folder
 from asrkit.study.report.outputs import ALWAYS_WRITTEN, output_files
 from asrkit.study.run.cells import run_grid, time_left
 from asrkit.study.run.checks import checked_study
-from asrkit.study.run.combinations import with_combinations, with_votes, without_combinations
+from asrkit.study.run.combinations import with_combinations, without_combinations
 from asrkit.study.run.file import Study, read_study
 from asrkit.study.run.groups import study_groups
 from asrkit.study.run.labels import short_labels
 from asrkit.study.run.looks import read_looks, record_looks
 from asrkit.study.run.splits import Split, load_split
 from asrkit.study.run.steps import located
+from asrkit.study.run.votes import with_votes
 
 
 def run_study(

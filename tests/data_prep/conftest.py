@@ -28,8 +28,9 @@ def script(monkeypatch):
 
 
 @pytest.fixture
-def prepare(script, monkeypatch, tmp_path):
+def prepare(script, monkeypatch, tmp_path, caplog):
     """Runs a script's command line in this process, and returns OUT."""
+    caplog.set_level("INFO", "asrkit")  # As a script does, but this is undone after the test.
 
     def run(name, *arguments, out="out"):
         monkeypatch.setattr(sys, "argv", [name, str(tmp_path / out), *map(str, arguments)])

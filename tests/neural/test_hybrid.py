@@ -211,13 +211,16 @@ def test_stored_features_train_a_network(few):
 
 
 def test_a_study_compares_networks_with_gaussians_and_keeps_its_results(study, monkeypatch):
-    systems = f'[systems]\ngmm = {{}}\nnetwork = {{ acoustic = "{tiny(6)}" }}\nmine = {{ acoustic = "mine(epochs=6)" }}'
+    systems = (
+        f'[systems]\ngmm = {{}}\nnetwork = {{ acoustic = "{tiny(40)}" }}\nmine = {{ acoustic = "mine(epochs=40)" }}'
+    )
     path = study(systems, top='plugins = ["mine.py"]')
     (path.parent / "mine.py").write_text(PLUGIN)
     first = asrkit.run_study(path, jobs=1)
     monkeypatch.delattr(examples.Examples, "__init__")
     again = asrkit.run_study(path, jobs=1)
-    assert all(again.score(name).errors == first.score(name).errors < 14 for name in ("gmm", "network", "mine"))
+    before, after = ({name: each.score(name).errors for name in each.systems} for each in (first, again))
+    assert before == after and max(before.values()) < 10, before
 
 
 def test_a_user_s_module_trains_and_is_refused_once_it_has_changed(few, tmp_path):

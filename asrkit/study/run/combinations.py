@@ -1,41 +1,13 @@
-"""A row of a study that trains and decodes nothing: other rows vote on its words."""
+"""Setting a study's combinations apart from the systems that decode, and finding their members."""
 
-import dataclasses
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
 from asrkit.errors import AsrkitError, listing, unknown
-from asrkit.recogniser import Settings
-from asrkit.scoring.combining import combine
+from asrkit.study.run.combined_settings import CombinedSettings
+from asrkit.study.run.file import Study
 from asrkit.study.run.steps import located
 
-if TYPE_CHECKING:
-    from asrkit.study.run.file import Study
-    from asrkit.study.run.results import Results
-
 _FEWEST = 3
-
-
-@dataclass(frozen=True)
-class CombinedSettings(Settings):
-    """``members`` name the systems that vote, and ``voters`` are their settings once those are known."""
-
-    members: tuple[str, ...] = dataclasses.field(kw_only=True)
-    voters: tuple[Settings, ...] = dataclasses.field(default=(), kw_only=True)
-
-    @staticmethod
-    def read(options: Mapping[str, Any]) -> CombinedSettings:
-        """From a system's table."""
-        names = options["combine"]
-        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
-            raise AsrkitError('combine is a list of other systems\' names, such as ["mfcc", "plp", "pncc"]')
-        if unused := [key for key in options if key != "combine"]:
-            raise AsrkitError(f"a combination only counts votes, and takes no {listing(unused)}. Remove that")
-        return CombinedSettings(members=tuple(names))
-
-    def describe(self) -> dict[str, Any]:
-        return {"combine": list(self.members)}
 
 
 def combinations(study: Study) -> dict[str, CombinedSettings]:
@@ -68,24 +40,3 @@ def with_combinations(checked: Study, given: Study) -> Study:
         raise AsrkitError(f"[systems] {listing(clashes)}: a baseline has this name. Give the combination another")
     systems = {**given.systems, **checked.systems, **votes}
     return replace(checked, systems=systems, own=checked.own and tuple(given.systems))
-
-
-def with_votes(results: Results, study: Study) -> Results:
-    """The ``results`` of the systems that decode, with a row for each of the study's combinations."""
-    cells, trainings = dict(results.cells), dict(results.trainings)
-    for name, settings in combinations(study).items():
-        oracle = {"oracle": True} if any(map(results.is_oracle, settings.members)) else {}
-        summary = {"systems": len(settings.members), **oracle}
-        trainings[name] = [
-            replace(each, history=[], summary=summary, seconds=0.0) for each in trainings[settings.members[0]]
-        ]
-        for key, first in results.cells.items():
-            if key.system == settings.members[0]:
-                voters = [results.cells[key._replace(system=member)].hypotheses for member in settings.members]
-                voted = {seed: combine([each[seed] for each in voters]).texts for seed in first.hypotheses}
-                values: dict[str, list[Any]] = {measure: [None] * len(runs) for measure, runs in first.values.items()}
-                cells[key._replace(system=name)] = replace(first, hypotheses=voted, values=values, seconds=0.0)
-    order = {name: place for place, name in enumerate(study.systems)}
-    keys = sorted(cells, key=lambda key: (results.tests.index(key.test), order[key.system]))
-    trainings = {name: trainings[name] for name in order}
-    return replace(results, study=study, cells={key: cells[key] for key in keys}, trainings=trainings)

@@ -12,7 +12,7 @@ from asrkit.chain import Chain, Stage, parse, sweep
 from asrkit.conditions import Condition
 from asrkit.errors import AsrkitError
 from asrkit.recogniser import Settings
-from asrkit.study.run.combinations import CombinedSettings
+from asrkit.study.run.combined_settings import CombinedSettings
 from asrkit.study.run.pretrained import SHARED_SETTINGS, PretrainedSettings
 
 MAX_CELLS = 5000

@@ -273,7 +273,7 @@ def test_an_old_model_keeps_features_that_its_true_layout_would_change(few_digit
 def test_weights_are_tuned_on_the_system_that_decodes(setting, digits, plugin, monkeypatch):
     plugin(SHAPES)
     tuned = []
-    monkeypatch.setattr(building, "tune", lambda recogniser, *_: tuned.append(recogniser) or (10.0, 0.0))
+    monkeypatch.setattr(building, "tune", lambda recogniser, *_: tuned.append(recogniser) or {})
     corpus = connected(digits.train[:60])
     shared = {"frontend": "mfcc | deltas", "grammar": "loop", "tune_on": "noise('white', snr=5)"}
     plain = quick(corpus, **shared)
