@@ -13,9 +13,19 @@ if TYPE_CHECKING:
 
 
 class _Messages(logging.Handler):
+    """A warning is printed once, however many steps of a command give it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._warned: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "asrkit: warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + record.getMessage(), file=sys.stderr)
+        message = record.getMessage()
+        if record.levelno < logging.WARNING:
+            print(message, file=sys.stderr)
+        elif message not in self._warned:
+            self._warned.add(message)
+            print(f"asrkit: warning: {message}", file=sys.stderr)
 
 
 class _Bars:

@@ -6,6 +6,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -27,6 +28,7 @@ SHORTEST_WORD = 0.03
 MOST_CLIPPED = 0.001
 """The share of samples that may be at full scale."""
 
+_SAMPLED, _SMALL = 16, 1 << 18  # Utterances; bytes.
 _PART = 256
 
 
@@ -98,8 +100,9 @@ def check_corpus(
     problems = Problems()
     corpus = read_corpus(source, problems)
     parts = [list(corpus[start : start + _PART]) for start in range(0, len(corpus), _PART)]
-    results = parallel.each(functools.partial(_inspect_part, quick=quick), parts, "Checking audio")
-    found = list(zip(corpus, (each for result in results for each in result), strict=True))
+    with parallel.using(1 if _are_small_waves(corpus[:_SAMPLED]) else None):
+        results = parallel.each(functools.partial(_inspect_part, quick=quick), parts, "Checking audio")
+        found = list(zip(corpus, (each for result in results for each in result), strict=True))
     readable = [(utterance, each) for utterance, each in found if not each.error]
 
     for error, ids in _grouped((each.error, utterance.id) for utterance, each in found).items():
@@ -130,6 +133,17 @@ def check_corpus(
         problems=list(problems),
         warnings=_corpus_warnings(corpus) + _utterance_warnings(readable),
     )
+
+
+def _are_small_waves(corpus: Corpus) -> bool:
+    """Reading such files is mostly the interpreter's work, for which threads only contend."""
+    return all(
+        path.suffix.lower() == ".wav" and path.is_file() and path.stat().st_size < _SMALL for path in _paths(corpus)
+    )
+
+
+def _paths(corpus: Corpus) -> list[Path]:
+    return [Path(each.source.recording.path) for each in corpus if isinstance(each.source, Segment)]
 
 
 def _inspect_part(utterances: list[Utterance], quick: bool) -> list[_Inspection]:
