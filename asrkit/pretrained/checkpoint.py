@@ -134,8 +134,10 @@ class Checkpoint:
 def _download(name: str, file: str, revision: str | None) -> Path:
     """Once for each process, so that a study keeps to one commit. The hub's cache names the file's folder for it."""
     require_extra()
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    # Some sites set a timeout of years to mean none, which overflows the client's wait for a connection.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
     try:
         return Path(hf_hub_download(name, file, revision=revision))
     except Exception as error:  # Those of the HTTP client come through as they are.
