@@ -137,13 +137,8 @@ def check_corpus(
 
 def _are_small_waves(corpus: Corpus) -> bool:
     """Reading such files is mostly the interpreter's work, for which threads only contend."""
-    return all(
-        path.suffix.lower() == ".wav" and path.is_file() and path.stat().st_size < _SMALL for path in _paths(corpus)
-    )
-
-
-def _paths(corpus: Corpus) -> list[Path]:
-    return [Path(each.source.recording.path) for each in corpus if isinstance(each.source, Segment)]
+    paths = (Path(recording.path) for recording in corpus.recordings())
+    return all(path.suffix.lower() == ".wav" and path.is_file() and path.stat().st_size < _SMALL for path in paths)
 
 
 def _inspect_part(utterances: list[Utterance], quick: bool) -> list[_Inspection]:
