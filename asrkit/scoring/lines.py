@@ -1,6 +1,7 @@
 """Text files whose names do not give their format: what the lines are, and whether they start with ids."""
 
 import re
+import string
 from itertools import islice
 from pathlib import Path
 
@@ -16,10 +17,12 @@ _LAYOUTS = {
     "stm": rf"\S+\s+\S+\s+\S+\s+{_TIME}\s+{_TIME}(\s.*)?",
     "hypseg": r"\S+\s+S\s+-?\d+\s+T\s+-?\d+\s+A\s+-?\d+\s+L\s.*",
 }
+_SECONDS_SPAN = r"(\S+\s+)?\[?\d[\d:]*[.,]\d+(\s+|\s*-->\s*)\d[\d:]*[.,]\d+\]?\s.*"
+_WHOLE_SPAN = r"(\S+\s+){0,3}(0|\d{3,})\s+[1-9]\d{2,}\s+[^\d\s].*"  # In milliseconds, frames or samples.
 # Layouts that would be scored as words, each with what to do about it.
 _FOREIGN = {
     r'[\[{]\s*".*|\[\s*\{.*': "this is JSON. Give the file the suffix .json",
-    r"(\S+\s+)?\[?\d[\d:]*[.,]\d+(\s+|\s*-->\s*)\d[\d:]*[.,]\d+\]?\s.*": (
+    rf"{_SECONDS_SPAN}|{_WHOLE_SPAN}": (
         "the times would count as words. Write a table with columns id and text, or an STM or CTM file"
     ),
     r"[^\s,;|]*[\d_][^\s,;|]*(\||[,;][^\s\d]).*|[^\t]+\t[^\t]*\t[^\t]* [^\t]*(\t.*)?|[^\t]+\t[^\t]* [^\t]*\t[-\d.e]+": (
@@ -90,7 +93,7 @@ def _wordlike(path: Path, text: str, firsts: list[str]) -> list[str]:
     if all(map(_ID.search, firsts)):
         lowered = set(map(str.lower, firsts))
         is_english = lowered <= {"a", "i"} and ("i" in lowered or len(firsts) > 1)
-        return firsts if is_english or _is_digit_strings(text, firsts) else []
+        return firsts if is_english or _are_like_the_rest(text, firsts) else []
     if (path.with_name("utt2spk").exists() and path.stem == "text") or _ids_end_in_tabs(text):
         return []
     return [first for first in firsts if len(first) == 1 or not _ID.search(first)]
@@ -100,14 +103,22 @@ def _ids_end_in_tabs(text: str) -> bool:
     return all(re.fullmatch(r"\S+(\t[^\t]*)?", line) for _, line in tables.numbered_lines(text)) and "\t" in text
 
 
-def _is_digit_strings(text: str, firsts: list[str]) -> bool:
-    """Whether the lines are all numbers, and the first of each is like the others rather than a count of the lines."""
-    if not all(map(str.isdigit, firsts)) or not re.fullmatch(r"[\d\s]+", text):
-        return False
-    if len(firsts) > 2 and firsts in ([str(start + k) for k in range(len(firsts))] for start in (0, 1)):
+def _are_like_the_rest(text: str, firsts: list[str]) -> bool:
+    """Whether the lines start with numbers or letters, as other words in them do, and these do not count the lines."""
+    digits = all(map(str.isdigit, firsts))
+    if not digits and not all(len(first) == 1 and first.isalpha() for first in firsts):
         return False
     others = [word for _, line in tables.numbered_lines(text) for word in line.split()[1:]]
-    return not others or max(map(len, firsts)) <= max(map(len, others))
+    if not digits:
+        counted = "".join(firsts).lower() == string.ascii_lowercase[: len(firsts)]
+        return not counted and any(len(word) == 1 and word.isalpha() and word not in "aAI" for word in others)
+    counted = firsts in ([str(start + k) for k in range(len(firsts))] for start in (0, 1))
+    numbers = [word for word in others if word.isdigit()]
+    if counted and (len(firsts) > 2 or len(numbers) < len(others)):
+        return False
+    if len(numbers) < len(others) and firsts == sorted(firsts, key=lambda first: (len(first), first)):
+        return False
+    return not others or max(map(len, firsts)) <= max(map(len, numbers), default=0)
 
 
 def _are_words(firsts: list[str], followed: bool) -> bool:

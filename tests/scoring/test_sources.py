@@ -114,6 +114,8 @@ HYPSEG = "a1 S 0 T -9 A -6 L -3 0 -1 0 <s> 5 -2 -1 ZERO(2) 20 -2 -1 TWO 40 -1 -1
         ("ctm", "r A 0 1 yes\nr B 0 1 no\n", "r B 0 1 no\n", (1, 2)),
         ("txt", "r A s 0.0 2.0 yes\n", "r A 0.5 0.3 no\n", (1, 1)),
         ("ref hyp", "a;x { b;x/ c;x} d* e\\;f g; (s_1)\n", "a;y c d e\\;h g (s_1)\n", (1, 5)),
+        ("txt", "a R O C H\nb B E L L\n", "a R O K H\nb B E L L\n", (1, 8)),
+        ("txt", "17 or 15 apples\n20 main street\n", "17 or 50 apples\n20 main street\n", (1, 5)),
         ("trn txt", "yes; no (u1)\n", "u1 yes; no\n", (0, 2)),
     ],
 )
@@ -127,6 +129,9 @@ def test_the_right_count(counted, suffixes, said, heard, expected):
         ("txt", "hello world\ngood day\n", "hello word\ngood day\n", "'hello' may be an utterance id or a word"),
         ("txt", "I am\nA dog\n", "I am\nA log\n", "'I' may be"),
         ("txt", "4 2 3\n9 5 6\n", "4 2 3\n9 5 5\n", "'4' may be"),
+        ("txt", "R O C H\nB E L L\n", "R O K\nB E L\n", "'R' may be"),
+        ("txt", "12 main street\n7 or 15 apples\n", "12 main treat\n7 or 15 apples\n", "'12' may be"),
+        ("txt", "u1 0 1500 one two\nu2 1500 2750 six\n", None, "times would count as words"),
         ("txt", "My results\nu1 a\nu2 b\n", "u1 a\nu2 b\n", "'My' may be"),
         ("txt", "# a note\nu1 a\nu2 b\n", None, "'#' may be"),
         ("txt", "the cat\nthe dog\n", "the cat\n", "has 2 lines and .* has 1"),
