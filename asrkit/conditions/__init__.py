@@ -2,7 +2,7 @@
 
 from asrkit.conditions.applying import degrade, prepare
 from asrkit.conditions.bandpass import Bandpass
-from asrkit.conditions.channels import Channel, Lowpass, Telephone
+from asrkit.conditions.channels import Channel, Lowpass, Microphone, Telephone
 from asrkit.conditions.clipping import Clip
 from asrkit.conditions.codecs import Alaw, Gsm, Mulaw
 from asrkit.conditions.condition import Condition, Draw, Role
@@ -24,6 +24,7 @@ __all__ = [
     "Draw",
     "Gsm",
     "Lowpass",
+    "Microphone",
     "Mulaw",
     "Noise",
     "PacketLoss",

@@ -29,11 +29,12 @@ class _Step:
     degrading: bool
     model_rate: int | None
 
-    def apply(self, audio: Audio, position: int) -> Audio:
+    def apply(self, audio: Audio, position: int, key: str | None = None) -> Audio:
+        """The random numbers are those of ``key``, or else of the audio's id."""
         audio = audio.resampled(self._rate(audio.rate))
         if self.degrading and audio.clean is None:
             audio = audio.with_fields(clean=audio)
-        draw = self.draw(audio.id, position)
+        draw = self.draw(key or audio.id, position)
         condition = self.condition.drawn(draw) if self._ranged else self.condition
         result = condition.apply(audio, draw)
         if not condition.built_in():
@@ -44,10 +45,12 @@ class _Step:
     def draw(self, id: str, position: int) -> Draw:
         return Draw(self.seed, id, position, self.role, self.model_rate or SPEECH_RATE)
 
-    def of(self, utterance: Utterance, position: int) -> _Step | _OwnShape:
-        """The step for one utterance, which is shared unless a range may decide the duration."""
+    def of(self, utterance: Utterance, position: int) -> _Step | _Keyed:
+        """The step for one utterance. It is shared, unless it needs the speaker or a range may decide the duration."""
+        if self.condition.by_speaker:
+            return _Keyed(self, utterance.speaker, position)
         if self._ranged and type(self.condition).shape is not Condition.shape:
-            return _OwnShape(self, utterance.id, position)
+            return _Keyed(self, utterance.id, position)
         return self
 
     def _rate(self, rate: int) -> int:
@@ -96,24 +99,24 @@ class _Step:
 
 
 @dataclass(frozen=True)
-class _OwnShape:
-    """A step that knows its utterance, and so the duration that it draws."""
+class _Keyed:
+    """A step that knows whose random numbers it draws, an utterance's or a speaker's, and so its result's duration."""
 
     step: _Step
-    id: str
+    key: str
     position: int
 
     def apply(self, audio: Audio, position: int) -> Audio:
-        return self.step.apply(audio.with_fields(id=self.id), self.position).with_fields(id=audio.id)
+        return self.step.apply(audio, self.position, self.key)
 
     def shape(self, rate: int, seconds: float) -> tuple[int, float]:
-        return self.step.condition.drawn(self.step.draw(self.id, self.position)).shape(self.step._rate(rate), seconds)
+        return self.step.condition.drawn(self.step.draw(self.key, self.position)).shape(self.step._rate(rate), seconds)
 
     def files(self) -> list[Path]:
         return self.step.files()
 
     def fingerprint(self) -> str | None:
-        return self.step._digest and f"{self.step._digest} {self.id} {self.position}"
+        return self.step._digest and f"{self.step._digest} {self.key} {self.position}"
 
 
 def degrade(

@@ -9,12 +9,14 @@ from typing import Self
 import numpy as np
 
 from asrkit.conditions.bandpass import band_filter
-from asrkit.conditions.condition import Condition, Draw, Role
+from asrkit.conditions.condition import SPEECH_RATE, Condition, Draw, Role
 from asrkit.conditions.responses import read_response, response_taps
 from asrkit.corpus import Audio
+from asrkit.dsp.filterbank import to_mel
 from asrkit.dsp.filters import Filter, biquad_response, zero_phase
 
 TELEPHONE_RATE = 8000
+_RIPPLES = np.arange(1, 5)
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,26 @@ class Channel(Condition):
         return read_response(self.response or "", self.name)
 
 
+@dataclass(frozen=True)
+class Microphone(Condition):
+    """Give each speaker a random, smooth frequency response, which departs from flat by ``depth`` dB (RMS).
+
+    In dB it is Σ aₖ cos(π k m) / k for k = 1 to 4, with Gaussian aₖ. m is the mel scale, from 0 at 0 Hz to 1 at 8 kHz.
+    """
+
+    by_speaker = True
+
+    depth: float = 6.0
+
+    def check(self) -> None:
+        self.require(0 <= self.depth <= 20, "depth must be 0 to 20 dB")
+
+    def apply(self, audio: Audio, draw: Draw) -> Audio:
+        sizes = draw.random.standard_normal(len(_RIPPLES)) / _RIPPLES
+        sizes *= self.depth * np.sqrt(2 / (sizes @ sizes))
+        return audio.filtered(_ripple_filter(tuple(sizes), audio.rate))
+
+
 @functools.cache
 def _g712() -> Filter:
     """The two second-order sections of the ITU-T Software Tools' filter for 8 kHz. Its delay is about one sample."""
@@ -95,6 +117,15 @@ def _g712() -> Filter:
 @functools.lru_cache(maxsize=32)
 def _tilt_filter(tilt: float, rate: int) -> Filter:
     return zero_phase(lambda hertz: 10 ** (tilt * np.log2(np.maximum(hertz, 100) / 1000) / 20), rate, 0.064)
+
+
+@functools.lru_cache(maxsize=32)
+def _ripple_filter(sizes: tuple[float, ...], rate: int) -> Filter:
+    def gains(hertz: np.ndarray) -> np.ndarray:
+        place = np.minimum(to_mel(hertz) / to_mel(SPEECH_RATE / 2), 1)
+        return 10 ** (np.cos(np.pi * np.outer(place, _RIPPLES)) @ sizes / 20)
+
+    return zero_phase(gains, rate, 0.064)
 
 
 @functools.lru_cache(maxsize=32)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -29,6 +29,7 @@ class Draw:
 
     seed: int
     id: str
+    """The utterance's, or its speaker's name for a condition that is :attr:`~Condition.by_speaker`."""
     position: int
     role: Role
     rate: int = SPEECH_RATE
@@ -50,6 +51,8 @@ class Condition(Stage):
     """
 
     family = "condition"
+    by_speaker: ClassVar[bool] = False
+    """Whether all the utterances of a speaker get the same draw."""
 
     def __post_init__(self) -> None:
         if not (ranges := self.ranges()):

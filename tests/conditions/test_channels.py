@@ -4,7 +4,8 @@ import scipy.signal
 import soundfile
 
 from asrkit import AsrkitError
-from asrkit.conditions import Channel
+from asrkit.conditions import Channel, Microphone, degrade
+from asrkit.corpus import Utterance
 
 
 @pytest.fixture
@@ -78,3 +79,25 @@ def test_the_noise_goes_through_later_filters(hear):
     noisy = hear(f"noise | {line}")
     assert np.allclose(noisy.samples - noisy.noise, hear(line).samples, atol=1e-5)
     assert (noisy.rate, noisy.clean.rate) == (8000, 16000)
+
+
+def microphone_gains(depth=6, **options):
+    """In dB at 200 even steps of the mel scale, for two utterances by one speaker and one by another."""
+    impulse = np.eye(1, 16000, 8000)[0]
+    corpus = [Utterance.from_array(name, impulse, 16000, speaker=name[0]) for name in ("a1", "a2", "b1")]
+    heard = [each.load() for each in degrade(corpus, Microphone(depth), **options)]
+    assert [each.id for each in heard] == [each.clean.id for each in heard] == ["a1", "a2", "b1"]
+    hertz = np.round(700 * np.expm1(np.linspace(0, np.log1p(8000 / 700), 200))).astype(int)
+    return np.array([20 * np.log10(np.abs(np.fft.rfft(each.samples)))[hertz] for each in heard])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_microphone_departs_from_flat_by_its_depth(seed):
+    gains = microphone_gains(4, seed=seed)
+    assert gains.mean(axis=1) == pytest.approx(0, abs=0.1) and gains.std(axis=1) == pytest.approx(4, abs=0.1)
+
+
+def test_a_microphone_belongs_to_a_speaker_and_training_hears_another():
+    (first, second, other), trained = microphone_gains((4, 8)), microphone_gains((4, 8), role="train")[0]
+    assert np.array_equal(first, second)
+    assert np.std(first - other) > 1 and np.std(first - trained) > 1
