@@ -22,9 +22,9 @@ from asrkit.gmm import Mixtures
 class Vts(FeatureStage):
     """Remove noise and the channel from log-mel energies, by a vector Taylor series.
 
-    EM finds each utterance's noise and, with ``channel``, the speaker's channel, in at most ``iterations``. ``order``
-    is that of the clean estimate, and ``smooth`` steadies its posteriors. The notes gain noise_mean, noise_variance,
-    channel and log_likelihoods.
+    EM finds each utterance's noise and, with ``channel``, one channel for each ``scope``, in at most ``iterations``.
+    ``order`` is that of the clean estimate, and ``smooth`` steadies its posteriors. The notes gain noise_mean,
+    noise_variance, channel and log_likelihoods.
     """
 
     takes = ("logmel",)
@@ -36,6 +36,7 @@ class Vts(FeatureStage):
     smooth: bool = True
     channel: bool = True
     iterations: int = 8
+    scope: Literal["speaker", "utterance"] = "speaker"
 
     def check(self) -> None:
         self.require(1 <= self.components <= 4096, "components must be 1 to 4096")
@@ -63,6 +64,11 @@ class Vts(FeatureStage):
         return gmm.fit_mixture(frames, self.components)
 
     def apply_speaker(self, utterances: list[Features]) -> list[Features]:
+        groups = [utterances] if self.scope == "speaker" else [[features] for features in utterances]
+        return [features for group in groups for features in self._compensated(group)]
+
+    def _compensated(self, utterances: list[Features]) -> list[Features]:
+        """These share a channel."""
         prior, approximation = self.learned, type(self).approximation
         self.require(prior is not None, "it must be fitted first. Use asrkit.train or fit_frontend")
         energies = [features.values[:, : prior.dimensions] for features in utterances]
@@ -75,7 +81,6 @@ class Vts(FeatureStage):
             values[:, : prior.dimensions] = Enhancer.of(prior, own, approximation, self.order)(
                 energies[index], self.smooth
             )
-
             notes = {**features.notes, **vars(own), "log_likelihoods": scores}
             results.append(replace(features, values=values, notes=notes))
         return results
