@@ -1,7 +1,7 @@
 """Prepare ten everyday sounds for training, from ESC-10 (K. Piczak, CC BY 3.0).
 
 Each joins every second clip of its kind into 100 seconds at 16 kHz. CREDITS.txt names each clip's author. No recording
-is among those of noise_test, though both sets have a rain. --source also takes a folder that has the ten.
+is among the test noises, though both sets have a rain. --source also takes a folder that has the ten.
 """
 
 from argparse import Namespace

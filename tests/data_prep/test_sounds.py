@@ -28,22 +28,16 @@ def published(site, source):
     return replace(source, digest=content_digest(site.folder / source.repository / source.commit, source.patterns))
 
 
-def test_noises_are_converted_and_babble_has_every_reader(
-    script, site, prepare, put, publish_file, monkeypatch, tmp_path
-):
-    module, with_babble = script("noise_test"), script("noise")
-    monkeypatch.setattr(with_babble, "RECORDED", vars(module))
+def test_noises_are_converted(script, site, prepare, monkeypatch):
+    module = script("noise")
     for source in module.PUBLISHED:
         for path in source.patterns:
             hertz, seconds = {"coffee-shop.ogg": (700, 1), "boiler.wav": (300, 31)}.get(path.split("/")[-1], (500, 1))
             tone(site.folder / source.repository / source.commit / path, hertz, 22050, seconds, 2)
-    for reader in 1, 2, 3:
-        tone(tmp_path / f"files/LibriSpeech/dev-clean-2/{reader}/9/{reader}-9-0000.flac", 1000 * reader, 16000)
     monkeypatch.setattr(module, "PUBLISHED", [published(site, source) for source in module.PUBLISHED])
-    monkeypatch.setattr(with_babble, "SPEECH", publish_file(with_babble.SPEECH))
     out = prepare("noise", *site.options)
-    assert {path.stem for path in out.glob("*.flac")} == {*module.CREDITS, "babble"}
-    assert (peaks(out / "restaurant.flac"), peaks(out / "babble.flac", 3)) == ([700], [1000, 2000, 3000])
+    assert {path.stem for path in out.glob("*.flac")} == set(module.CREDITS)
+    assert peaks(out / "restaurant.flac") == [700]
     assert soundfile.info(out / "boiler.flac").duration == 30
     again = prepare("noise", "--source", out, out="again")
     assert (again / "city.flac").read_bytes() == (out / "city.flac").read_bytes()
