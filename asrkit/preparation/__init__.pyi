@@ -9,6 +9,7 @@ from .running import Splits as Splits
 from .running import prepare as prepare
 from .running import run_script as run_script
 from .shipping import shipped as shipped
+from .shipping import shipped_module as shipped_module
 from .sources import DIGITS as DIGITS
 from .sources import convert_raw as convert_raw
 from .sources import copy_file as copy_file

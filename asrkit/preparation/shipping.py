@@ -2,7 +2,9 @@
 
 import ast
 import re
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Literal
 
 _HERE = Path(__file__).resolve().parent
@@ -11,6 +13,11 @@ _HERE = Path(__file__).resolve().parent
 def shipped(folder: Literal["data_prep", "lexicons", "recipes"]) -> Path:
     """Where one of the repository's folders is in this installation."""
     return _HERE / folder if (_HERE / folder).is_dir() else _HERE.parents[1] / folder
+
+
+def shipped_module(name: str) -> SimpleNamespace:
+    """A module that recipes share, such as ``reporting``. It is not copied with a recipe, and is not in a package."""
+    return SimpleNamespace(runpy.run_path(str(shipped("recipes") / f"{name}.py")))
 
 
 def preparations() -> dict[str, Path]:

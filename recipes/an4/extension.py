@@ -1,18 +1,20 @@
-"""Bandwidth extension: the paper's table and two figures, word error rates and spectrograms. See extension.md."""
+"""Bandwidth extension: the paper's claims, table and two figures, error rates and spectrograms. See extension.md."""
 
-import argparse
-import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import asrkit
 from asrkit.conditions import Noise, Telephone, degrade
 from asrkit.corpus import Corpus, Utterance
-from asrkit.frontends import Extender, mean_distortion
-from asrkit.preparation import shipped
+from asrkit.frontends import Extender, Frontend, mean_distortion
+from asrkit.preparation import shipped_module
 from asrkit.study import Results
+
+reporting = shipped_module("reporting")
+Claim, table = reporting.Claim, reporting.table
 
 HERE = Path(__file__).resolve().parent
 SNRS = [0, 5, 10, 15, 20, 25]
@@ -31,77 +33,110 @@ CHANNELS = {
 }
 BANDS = {"low": "50-300 Hz", "narrow": "300-3400 Hz", "high": "3400-8000 Hz"}
 
-Curves = dict[str, list[dict[str, float]]]  # For each method, the distortion by band at each SNR.
-table = runpy.run_path(str(shipped("recipes") / "markdown_table.py"))["table"]
+NEGLIGIBLE = 0.5  # dB
+
+Distortion = dict[str, np.ndarray]  # By band, each speaker's.
+Curves = dict[str, list[Distortion]]  # By method, at each SNR.
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=f"Write tables.md, figures and audio in {HERE / 'results'}.")
-    parser.add_argument("--split", choices=["test", "dev"], default="test")
-    split = parser.parse_args().split
+    split, out = reporting.command_line(HERE, "extension")
     if not (noises := sorted(path for path in HERE.glob("data/noise/*") if path.suffix in (".flac", ".wav"))):
         sys.exit(f"error: {HERE / 'data/noise'} has no WAV or FLAC files. Use: run.py extension --noise DIR")
-    out = HERE / "results" / ("extension" if split == "test" else "extension-dev")
     results = asrkit.run_study(HERE / "extension.toml", out / "study", split)
     train, (test,) = results.split.whole.train, results.split.whole.tests.values()
     extenders = {name: Extender.fit(train, method) for name, method in METHODS.items()}
 
     paper = Extender.fit(train, f"bwe({PAPER})")
-    tables = [clean_table(test, {**extenders, "BWE, the paper's form": paper})]
+    clean = on_clean_calls(test, {**extenders, "BWE, the paper's form": paper})
+    rows = {name: [f"{row[band].mean():.2f}" for band in BANDS] for name, row in clean.items()}
+    tables = [table(["clean", *BANDS.values()], rows)]
     tables.append(channel_table(test, {"BWE": extenders["BWE"], "BWE, the paper's form": paper}))
-    for name, source in {"recorded": str(HERE / "data/noise"), "white": "white"}.items():
-        curves = in_noise(test, extenders, source)
-        for band, title in BANDS.items():
-            draw_curves(curves, band, f"{title}, {name} noise", out / f"{band}-{name}.svg")
-            rows = {method: [f"{point[band]:.1f}" for point in curve] for method, curve in curves.items()}
-            tables.append(table([f"{title}, {name} noise", *(f"{snr} dB" for snr in SNRS)], rows))
+    curves = in_noise(test, extenders)
+    for band, title in BANDS.items():
+        draw_curves(curves, band, title, out / f"{band}.svg")
+        rows = {method: [f"{point[band].mean():.1f}" for point in curve] for method, curve in curves.items()}
+        tables.append(table([title, *(f"{snr} dB" for snr in SNRS)], rows))
     show_example(test[int(test.durations().argmax())], extenders["FE-BWE"], noises[0], out)
-    (out / "tables.md").write_text(text := "\n".join([*tables, error_table(results)]), encoding="utf-8")
-    print(text)
+    reporting.publish([distortion_claims(clean, curves), *tables, error_claims(results), error_table(results)], out)
 
 
-def clean_table(test: Corpus, extenders: dict[str, Extender]) -> str:
+def distortion(corpus: Corpus, frontend: Frontend | None = None) -> Distortion:
+    speakers = [mean_distortion(corpus.subset(group), frontend) for group in corpus.by_speaker()]
+    return {band: np.array([each[band] for each in speakers]) for band in BANDS}
+
+
+def on_clean_calls(test: Corpus, extenders: dict[str, Extender]) -> dict[str, Distortion]:
     calls = degrade(test, "telephone")
-    rows = {"no extension": mean_distortion(calls)}
-    rows |= {name: mean_distortion(calls, extender.frontend) for name, extender in extenders.items()}
-    rows |= {f"{name}, written audio": mean_distortion(extenders[name].extend(calls)) for name in ("BWE", "FE-BWE")}
-    return table(["clean", *BANDS.values()], {name: [f"{row[b]:.2f}" for b in BANDS] for name, row in rows.items()})
+    rows = {"no extension": distortion(calls)}
+    rows |= {name: distortion(calls, extender.frontend) for name, extender in extenders.items()}
+    return rows | {f"{name}, written audio": distortion(extenders[name].extend(calls)) for name in ("BWE", "FE-BWE")}
 
 
 def channel_table(test: Corpus, extenders: dict[str, Extender]) -> str:
     rows = {}
     for name, channel in CHANNELS.items():
-        found = [mean_distortion(degrade(test, channel), extender.frontend) for extender in extenders.values()]
-        rows[name] = [f"{each['low']:.1f} / {each['high']:.1f}" for each in found]
+        found = [distortion(degrade(test, channel), extender.frontend) for extender in extenders.values()]
+        rows[name] = [f"{each['low'].mean():.1f} / {each['high'].mean():.1f}" for each in found]
     return table(["low / high band", *extenders], rows)
 
 
-def in_noise(test: Corpus, extenders: dict[str, Extender], source: str) -> Curves:
-    """From a folder, each utterance gets one of the noises, as in the study."""
+def in_noise(test: Corpus, extenders: dict[str, Extender]) -> Curves:
+    """Each utterance gets one of the recorded noises, as in the study."""
     curves: Curves = {name: [] for name in extenders}
     for snr in SNRS:
-        heard = degrade(test, Noise(source, snr) | Telephone())
+        heard = degrade(test, Noise(str(HERE / "data/noise"), snr) | Telephone())
         heard = Corpus(Utterance(each.id, each.load(), speaker=each.speaker) for each in heard)
         for name, extender in extenders.items():
-            curves[name].append(mean_distortion(heard, extender.frontend))
+            curves[name].append(distortion(heard, extender.frontend))
     return curves
 
 
-def error_table(results: Results) -> str:
-    rows = {
-        condition: [f"{100 * results.score(system, condition).error_rate:.1f}" for system in results.systems]
-        for condition in results.conditions
+def distortion_claims(clean: dict[str, Distortion], curves: Curves) -> str:
+    """In noise, over all the SNRs."""
+
+    def noisy(method: str, rival: str, band: str, limit: float = 0) -> Claim:
+        means = (np.mean([point[band] for point in curves[name]], axis=0) for name in (method, rival))
+        return Claim.of_speakers(*means, limit)
+
+    paper, wiener = "FE-BWE, the paper's form", "Wiener, then BWE"
+    pair = clean[paper]["high"], clean["BWE, the paper's form"]["high"]
+    found = {
+        "On clean speech, FE-BWE is as good as BWE": Claim.of_speakers(*pair, NEGLIGIBLE),
+        "In noise, it beats Wiener filtering and BWE in the telephone band": noisy(paper, wiener, "narrow"),
+        "The same, in the high band": noisy(paper, wiener, "high"),
+        "In noise, BWE is as good without the Wiener filter": noisy("BWE", wiener, "high", NEGLIGIBLE),
     }
-    none, best = (results.score(system, "clean").errors for system in ("none", "retrained"))
-    shares = [(none - results.score(system, "clean").errors) / max(none - best, 1) for system in results.systems]
-    return table(["WER (%)", *results.systems], {**rows, "clean gap closed": [f"{share:.0%}" for share in shares]})
+    return reporting.claims_table(found)
+
+
+def error_claims(results: Results) -> str:
+    found = {}
+    for adapt, suffix in ("none", ""), ("fmllr", ", with fMLLR"):
+        for label, rival, conditions, margin in [
+            ("On clean calls, FE-BWE is as good as retraining", "retrained", "clean", reporting.AS_GOOD),
+            ("In noise, it beats Wiener filtering and BWE", "wiener_bwe", ["white", "recorded"], 0),
+            ("In noise, it beats retraining with VPP", "retrained_vpp", ["white", "recorded"], 0),
+        ]:
+            scores = (results.score(f"{name} adapt={adapt}", conditions) for name in ("fe_bwe", rival))
+            found[label + suffix] = Claim.of_errors(*scores, margin)
+    return reporting.claims_table(found)
+
+
+def error_table(results: Results) -> str:
+    groups = {name: name for name in results.conditions} | {"mean in noise": ["white", "recorded"]}
+    rows = {
+        system: [reporting.percent(results.score(system, group)) for group in groups.values()]
+        for system in results.systems
+    }
+    return table(["WER (%)", *groups], rows)
 
 
 def draw_curves(curves: Curves, band: str, title: str, path: Path) -> None:
     figure = Figure(figsize=(4.6, 3.2), layout="constrained")
     axes = figure.add_subplot(title=title, xlabel="SNR (dB)", ylabel="RMS log-spectral distortion (dB)", xticks=SNRS)
     for (name, curve), marker in zip(curves.items(), "os^D", strict=True):
-        axes.plot(SNRS, [point[band] for point in curve], marker=marker, label=name)
+        axes.plot(SNRS, [point[band].mean() for point in curve], marker=marker, label=name)
     axes.set_ylim(0)
     axes.legend(frameon=False, fontsize=8)
     figure.savefig(path, metadata={"Date": None})

@@ -1,7 +1,5 @@
-"""Wavelet sub-bands: the paper's seven tables and two figures, further noises, and the weights. See subbands.md."""
+"""Wavelet sub-bands: the paper's claims, seven tables and two figures, and the weights. See subbands.md."""
 
-import argparse
-import runpy
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -10,15 +8,17 @@ import numpy as np
 from matplotlib.figure import Figure
 
 import asrkit
-from asrkit import scoring
 from asrkit.conditions import degrade
-from asrkit.corpus import Corpus
+from asrkit.corpus import Corpus, Utterance, load_corpus, write_kaldi_directory
 from asrkit.frontends import Frontend, fit_frontend, stream_weights
-from asrkit.preparation import shipped
+from asrkit.preparation import shipped_module
 from asrkit.study import Results
 
+reporting = shipped_module("reporting")
+Claim, table = reporting.Claim, reporting.table
+
 HERE = Path(__file__).resolve().parent
-FULL, BANDS = "mfcc | deltas", "subbands | mfcc | deltas"
+BANDS = "subbands | mfcc | deltas"
 NOISES, SNRS, SPLITS = ("pink", "car", "white"), (30, 10, 0), ("dyadic", "equal")
 WEIGHTS = {"equal": "equal", "oracle_snr": "SNR (oracle)", "wth": "WTH"}
 SHOWN_NOISES = {
@@ -31,28 +31,35 @@ SHOWN_NOISES = {
     "2.8-3.2 kHz, 0 dB": "noise(snr=0, band=(2800, 3200))",
 }
 COLOURS = ["#777777", "#0072B2", "#009E73", "#E69F00", "#D55E00"]
-FOLDS = 5
-table = runpy.run_path(str(shipped("recipes") / "markdown_table.py"))["table"]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--split", choices=["test", "dev"], default="test")
-    split = parser.parse_args().split
-    out = HERE / "results" / ("subbands" if split == "test" else "subbands-dev")
+    split, out = reporting.command_line(HERE, "subbands")
+    if not (HERE / "data/trimmed").exists():
+        everyone = Corpus(each for name in ("train", "dev", "test") for each in load_corpus(HERE / "data" / name))
+        write_kaldi_directory(trimmed(everyone), HERE / "data/trimmed")
     paper = asrkit.run_study(HERE / "subbands_paper.toml", out / "paper", split)
     ours = asrkit.run_study(HERE / "subbands.toml", out / "defaults", split)
+    reporting.publish([claims(paper, ours), *paper_tables(paper), means(paper), means(ours)], out)
+
     corpora = ours.split.whole
     (heard,) = corpora.tests.values()
-    everyone = Corpus({each.id: each for part in (corpora.train, corpora.dev, heard) for each in part}.values())
-    sections = [*paper_tables(paper), means(paper), claims(paper), means(ours), clean_margin(everyone)]
-    (out / "tables.md").write_text(text := "\n".join(sections), encoding="utf-8")
-    print(text)
-
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "subbands", "font.size": 9})
     figures = {**paper_figures(paper), "weights": weights_figure(corpora.train, heard)}
     for name, figure in figures.items():
         figure.savefig(out / f"{name}.svg", metadata={"Date": None})
+
+
+def trimmed(corpus: Corpus) -> Corpus:
+    """Each clean recording cut to its word, where a default model aligns that. All systems get the same endpoints."""
+    timings = asrkit.train(corpus).align(corpus, min_fit=0)
+
+    def cut(utterance: Utterance) -> Utterance:
+        audio, (word,) = utterance.load(), timings[utterance.id].words
+        samples = audio.samples[round(word.start * audio.rate) : round(word.end * audio.rate)]
+        return Utterance.from_array(utterance.id, samples, audio.rate, utterance.words, utterance.speaker)
+
+    return Corpus(map(cut, corpus))
 
 
 def bands(split: str, weights: str) -> str:
@@ -80,7 +87,7 @@ def paper_tables(paper: Results) -> list[str]:
 def means(results: Results) -> str:
     """Each system's error rate in each kind of noise."""
     groups = {"clean": "clean", **{noise: noise for noise in NOISES}, "paper's grid": NOISES}
-    groups |= {"band-limited": "band", "recorded": "recorded"}
+    groups |= {"band-limited": "band"} | ({"recorded": "recorded"} if "recorded snr=0" in results.conditions else {})
     rows = {
         results.title(system): [f"{100 - accuracy(results, system, group):.1f}" for group in groups.values()]
         for system in results.systems
@@ -88,29 +95,27 @@ def means(results: Results) -> str:
     return table(["errors (%)", *groups], rows)
 
 
-def claims(paper: Results) -> str:
-    """Paired tests of the paper's claims, over its grid of noises."""
-    pairs = {f"dyadic less equal bands, {WEIGHTS[w]} weights": (bands("equal", w), bands("dyadic", w)) for w in WEIGHTS}
-    for split in SPLITS:
-        pairs[f"WTH less SNR weights, {split} bands"] = bands(split, "oracle_snr"), bands(split, "wth")
-    pairs["dyadic WTH less the full band"] = "full", bands("dyadic", "wth")
-    rows = {label: [difference(paper.compare(*pair, NOISES))] for label, pair in pairs.items()}
-    return table(["errors over the paper's grid", "points [95% interval]"], rows)
+def claims(paper: Results, ours: Results) -> str:
+    """Over the paper's grid of noises, unless the claim names others."""
 
+    def claim(
+        method: str, rival: str, margin: float = 0, study: Results = paper, noises: Iterable[str] = NOISES
+    ) -> Claim:
+        return Claim.of_errors(study.score(method, noises), study.score(rival, noises), margin)
 
-def clean_margin(corpus: Corpus) -> str:
-    """One test set is too coarse to show a margin of a point, so every speaker is held out in turn."""
-    speakers = sorted({each.speaker for each in corpus})
-    hypotheses: dict[str, dict[str, str]] = {FULL: {}, BANDS: {}}
-    for fold in range(FOLDS):
-        held = [each for each in corpus if each.speaker in speakers[fold::FOLDS]]
-        rest = [each for each in corpus if each.speaker not in speakers[fold::FOLDS]]
-        for frontend, found in hypotheses.items():
-            found |= asrkit.train(rest, frontend).decode(held)
-    scores = [asrkit.score(corpus, found) for found in hypotheses.values()]
-    cells = [*(f"{100 * score.error_rate:.2f}" for score in scores), difference(scoring.compare(*scores))]
-    rows = {f"clean, {FOLDS} folds of {len(speakers)} speakers": cells}
-    return table(["errors (%)", "full", "bands", "difference [95% interval]"], rows)
+    wth, snr = bands("dyadic", "wth"), bands("dyadic", "oracle_snr")
+    found = {
+        "Sub-bands beat the full band": claim(wth, "full"),
+        "The same, when both have the floor and `cms`": claim("bands_floor", "full_floor"),
+        "WTH weights beat equal ones": claim(wth, bands("dyadic", "equal")),
+        "WTH weights are as good as the true SNR": claim(wth, snr, reporting.AS_GOOD),
+        "Dyadic bands beat equal ones, with WTH weights": claim(wth, bands("equal", "wth")),
+        "The same, with the true SNR": claim(snr, bands("equal", "oracle_snr")),
+        "Ours: default sub-bands beat the full band with the floor": claim("bands", "full", 0, ours),
+        "Ours: the same in band-limited noise": claim("bands", "full", 0, ours, ["band"]),
+        "Ours: the same in recorded noise": claim("bands", "full", 0, ours, ["recorded"]),
+    }
+    return reporting.claims_table(found)
 
 
 def paper_figures(paper: Results) -> dict[str, Figure]:
@@ -153,10 +158,6 @@ def weights_figure(train: Corpus, heard: Corpus) -> Figure:
         axes.set(title=name, xlabel="Share of the weight", xlim=(0, 1), ylim=(len(features) - 0.4, -0.6))
     figure.legend(labels, loc="outside upper center", ncols=len(labels), frameon=False)
     return figure
-
-
-def difference(test: scoring.Comparison) -> str:
-    return "{:+.1f} [{:+.1f}, {:+.1f}]".format(*(100 * value for value in (test.difference, *test.interval)))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
-"""Recognition from the GSM bitstream: three tables and three figures. See gsm.md."""
+"""Recognition from the GSM bitstream: the paper's claims, three tables and three figures."""
 
-import runpy
 from pathlib import Path
 
-from asrkit.preparation import shipped
+from asrkit.preparation import shipped_module
 
 if __name__ == "__main__":
-    runpy.run_path(str(shipped("recipes") / "gsm_paper.py"))["main"](Path(__file__).resolve().parent)
+    shipped_module("gsm_paper").main(Path(__file__).resolve().parent)
