@@ -9,9 +9,8 @@ from pathlib import Path
 
 from benchmarks.harness import Bench
 
-TOPICS = sorted(
-    {module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])} - {"__main__", "harness"}
-)
+_SHARED = {"__main__", "harness", "kaldi", "kaldi_comparison"}
+TOPICS = sorted({module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])} - _SHARED)
 
 
 def main() -> None:

@@ -56,9 +56,13 @@ class Bench:
         with parallel.using(jobs):
             ours = seconds(work)
             theirs = {peer: seconds(other) for peer, other in peers.items()}
+        self.beside(name, ours, audio, **theirs)
+        return ours
+
+    def beside(self, name: str, ours: float, audio: float = 0, **theirs: float) -> None:
+        """Print a row with our seconds and each peer's."""
         beside = "; ".join(f"{peer} {_duration(taken)}, ratio {taken / ours:.3g}" for peer, taken in theirs.items())
         self.note(name, _duration(ours), f"{audio / ours:,.0f}" if audio else "", beside)
-        return ours
 
     def note(self, name: str, value: str, speed: str = "", peers: str = "") -> None:
         """Print a row of the table."""
@@ -66,7 +70,11 @@ class Bench:
 
     def command(self, *arguments: object) -> Work:
         """An asrkit command, as a whole process."""
-        line = [sys.executable, "-m", "asrkit", *map(str, arguments)]
+        return self.python("-m", "asrkit", *arguments)
+
+    def python(self, *arguments: object) -> Work:
+        """Python with ``arguments``, as a whole process."""
+        line = [sys.executable, *map(str, arguments)]
         return lambda: subprocess.run(line, check=True, capture_output=True, cwd=self.scratch)
 
     def once(self, name: str, *arguments: object, audio: float = 0) -> float:
