@@ -23,11 +23,14 @@ LISTS = {
 
 
 def listed(split: str, source: Path, files: dict[str, Path]) -> Iterator[Path]:
-    """A dev list's paths start with a folder such as devtest_01_16k, which lies in devtest01_16k."""
-    names = [
-        line.split()[0] for line in read_text(source / "lists" / f"{LISTS[split]}.list").splitlines() if line.strip()
-    ]
-    for name in sorted({name.lower() for name in names if not name.startswith(";")}):
+    """A sentence that is listed for both microphones has the first, as in Kaldi.
+
+    A dev list's paths start with a folder such as devtest_01_16k, which lies in devtest01_16k.
+    """
+    lines = read_text(source / "lists" / f"{LISTS[split]}.list").lower().splitlines()
+    names = [line.split()[0] for line in lines if line.strip() and not line.startswith(";")]
+    by_sentence = {Path(name).stem: name for name in sorted(names, key=lambda name: name.endswith(".wv1"))}
+    for name in sorted(by_sentence.values()):
         if split.startswith("dev"):
             name = "{}{}_{}/{name}".format(*name.partition("/")[0].split("_"), name=name)
         if name not in files:

@@ -25,8 +25,8 @@ def test_a_corpus_without_a_download_asks_for_a_copy(prepare):
 
 def test_common_voice_keeps_stray_quotes_and_refuses_two_languages(prepare, put, tmp_path):
     for split, client in ("train", "a"), ("dev", "b"), ("test", "c"):
-        rows = [f'{client * 128}\t{split}_{n}.mp3\t"Well, it is {n}.\t2\t0\t\t\n' for n in (1, 2)]
-        header = "client_id\tpath\tsentence\tup_votes\tdown_votes\tage\tgender\n"
+        rows = [f'{client * 128}\t{split}_{n}.mp3\t"Well, it is {n}.\t2\t0\t\t\t\t\ten\t\n' for n in (1, 2)]
+        header = "client_id\tpath\tsentence\tup_votes\tdown_votes\tage\tgender\taccents\tvariant\tlocale\tsegment\n"
         put(tmp_path / f"cv/en/{split}.tsv", header + "".join(rows))
         (tmp_path / "cv/en/clips").mkdir(exist_ok=True)
         for n in 1, 2:
@@ -145,6 +145,10 @@ def test_aurora4_takes_its_transcripts_from_wsj(script, prepare, put, discs, tmp
         path = f"devtest_{split[3:]}_16k/440/440c0401.wv1" if split.startswith("dev") else f"{split}/440/440c0402.wv2"
         put(tmp_path / f"aurora/lists/{name}.list", f"{path}\n")
         put_raw(tmp_path / "aurora" / (f"devtest{split[3:]}_16k" if split.startswith("dev") else "") / path)
+    twice = "train_multi/440/440c0402.wv2\ntrain_multi/440/440c0402.wv1\n"
+    put(tmp_path / "aurora/lists/training_multicondition_16k.list", twice)
+    put_raw(tmp_path / "aurora/train_multi/440/440c0402.wv1")
     out = prepare("aurora4", "--source", tmp_path / "aurora", "--wsj", discs)
+    assert list(texts(out / "train_multi")) == ["440c0402-train_multi-wv1"]
     assert texts(out / "dev14") == {"440c0401-dev14-wv1": "FIRST ONE"}
     assert np.array_equal(load_corpus(out / "test08")[0].load().samples * 2**15, WAVE)
