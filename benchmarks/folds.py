@@ -1,4 +1,4 @@
-"""AN4 by three folds of all its speakers: what each part of training is worth, and Kaldi if it is installed."""
+"""AN4 by three folds of its training speakers: what each part of training is worth, and Kaldi if it is installed."""
 
 import asrkit
 from asrkit.corpus import Corpus, load_corpus
@@ -24,7 +24,7 @@ def fold(corpus: Corpus, number: int) -> tuple[Corpus, Corpus, Corpus]:
 
 def run(bench: Bench) -> None:
     data = bench.data / "an4"
-    corpus, scores = load_corpus(data / "all"), {}
+    corpus, scores = load_corpus(data / "train"), {}
     shared = {"units": "triphone", "adapt": "fmllr", "lexicon": data / "lexicon.txt", "lm": data / "lm.arpa"}
     for name, options in SYSTEMS.items():
         words: dict[str, str] = {}
