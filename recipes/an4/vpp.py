@@ -54,7 +54,7 @@ def claims(methods: Results, sweep: Results) -> str:
         "VPP beats the floor with `cmvn`": claim(vpp, floor),
         "The same, when both pool the speaker": claim("vpp scope=speaker", "floor scope=speaker"),
         "Two steps of EM are as good as eight": Claim.of_errors(early, settled, reporting.AS_GOOD),
-        "Ours: the baseline `vpp` beats the floor with `cmvn`": claim("our_vpp", "floor scope=speaker"),
+        "Ours: the baseline `vpp` beats the floor with `cmvn`": claim("our_vpp", floor),
         "Ours: it beats the baseline `vts`": claim("our_vpp", "our_vts"),
     }
     return reporting.claims_table(found)

@@ -114,6 +114,7 @@ def claims(paper: Results, ours: Results) -> str:
         "Ours: default sub-bands beat the full band with the floor": claim("bands", "full", 0, ours),
         "Ours: the same in band-limited noise": claim("bands", "full", 0, ours, ["band"]),
         "Ours: the same in recorded noise": claim("bands", "full", 0, ours, ["recorded"]),
+        "Ours: they beat the full band with VPP": claim("bands", "vpp", 0, ours),
     }
     return reporting.claims_table(found)
 

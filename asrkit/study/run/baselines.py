@@ -24,6 +24,8 @@ BASELINES = {
     "rasta": Baseline("mfcc | rasta | deltas"),
     "sbr": Baseline("mfcc | sbr | deltas"),
     "floor": Baseline("logmel | floor | dct | cmvn | deltas", standard=True),
+    "utterance_cms": Baseline("mfcc | cms(scope='utterance') | deltas"),
+    "utterance_floor": Baseline("logmel | floor | dct | cmvn(scope='utterance') | deltas"),
     # Features
     "plp": Baseline("plp | cms | deltas"),
     "rasta_plp": Baseline("plp(rasta=True) | cmvn | deltas"),
