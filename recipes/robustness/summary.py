@@ -82,7 +82,7 @@ def draw(tracks: dict[str, Results], path: Path) -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "robustness", "font.size": 9})
     systems = in_order(tracks)
     figure = Figure(figsize=(1 + 2.1 * len(tracks), 0.9 + 0.25 * len(systems)), layout="constrained")
-    panels = figure.subplots(1, len(tracks), sharex=True, sharey=True, squeeze=False)[0]
+    panels = figure.subplots(1, len(tracks), sharey=True, squeeze=False)[0]
     for axes, (title, results) in zip(panels, tracks.items(), strict=True):
         for row, system in enumerate(systems):
             if system in results.systems:
